@@ -33,6 +33,14 @@ export const addressCaptured: Check = {
     gateway: "a Service has taken the gateway's address",
   },
   collectors: ['network'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyAddressCaptured',
+    for: '1m',
+    keepFiringFor: '5m',
+    summary: "A Service has taken the API server's or the gateway's address.",
+    impact: 'The node talks to itself instead. Take the address off that Service.',
+  },
   // kube-ipvs0 outlives both kube-proxy and IPVS mode, and goes on capturing.
   judge: (view) =>
     factsOf(view.snapshot.network)?.serviceAddresses.size

@@ -25,6 +25,13 @@ export const apiUnreachable: Check = {
     "kube-proxy's GET requests have kept ending in a connection error, 401, 403 or 5xx for `--sync.stale-after`, whatever else succeeds. Skipped where other components share its page (k3s)",
   reasons,
   collectors: ['kubeproxy'],
+  causedBy: ['conntrack_full', 'neighbour_full', 'address_captured', 'kube_proxy_down'],
+  alert: {
+    name: 'KubeProxyAPIUnreachable',
+    for: '2m',
+    summary: 'kube-proxy cannot read from the API server.',
+    impact: 'It calls itself healthy, and serves an old view of Services.',
+  },
   judge: (view) =>
     whileAnswering(view, ({ page }, run) => {
       if (page.shared) return skipped('shared_page', "Other components' API requests are counted with kube-proxy's.");

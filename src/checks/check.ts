@@ -34,6 +34,17 @@ export interface Verdict {
   readonly severity?: Severity;
 }
 
+/** The alert that follows a check. Checks that give the same name share one alert. */
+export interface CheckAlert {
+  readonly name: string;
+  readonly for: string;
+  /** A cause must keep firing for longer than its effects, or they would notify once it no longer inhibits them. */
+  readonly keepFiringFor?: string;
+  readonly summary: string;
+  /** What it means for traffic. In the description it follows the node and the cause. */
+  readonly impact: string;
+}
+
 export interface Check {
   readonly id: string;
   /** The highest severity that it can have. */
@@ -44,6 +55,9 @@ export interface Check {
   readonly reasons: Readonly<Record<string, string>>;
   /** It is skipped when one of these is turned off. */
   readonly collectors: readonly CollectorName[];
+  /** The ids of the checks whose fault can make this one fail too. */
+  readonly causedBy: readonly string[];
+  readonly alert: CheckAlert;
   judge(view: View): Verdict;
 }
 

@@ -11,6 +11,13 @@ export const conntrackInvalidUnprotected: Check = {
     "INVALID packets were counted in the last 10 minutes, with neither `tcp_be_liberal` nor kube-proxy's drop rule",
   reasons: { unprotected: 'INVALID packets are neither tolerated nor dropped' },
   collectors: ['conntrack', 'conntrack_stats', 'rules'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyConntrackInvalidUnprotected',
+    for: '15m',
+    summary: 'INVALID packets can reset Service connections.',
+    impact: 'If clients see connection resets, this may be why.',
+  },
   judge({ snapshot: { conntrack, conntrack_stats: stats, rules }, history: { invalidPackets }, policy, now }) {
     if (policy.kubeProxyExpected === 'no') return NOT_EXPECTED;
     if (conntrack.state !== 'ok') return unread('the conntrack settings', conntrack);

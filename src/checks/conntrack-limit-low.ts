@@ -12,6 +12,13 @@ export const conntrackLimitLow: Check = {
     "`nf_conntrack_max` is below what kube-proxy's `maxPerCore` and `min` call for. Skipped when `maxPerCore` is 0",
   reasons: { below_configured: 'nf_conntrack_max was lowered after kube-proxy set it' },
   collectors: ['conntrack', 'host', 'kubeproxy'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyConntrackLimitLow',
+    for: '10m',
+    summary: 'The conntrack table is smaller than kube-proxy was configured to make it.',
+    impact: 'The table will fill sooner than planned.',
+  },
   judge(view) {
     const { conntrack, host } = view.snapshot;
     const { conntrackMaxPerCore, conntrackMin = 0 } = view.history.lastKnown?.config ?? {};

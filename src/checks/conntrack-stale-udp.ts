@@ -12,6 +12,22 @@ export const conntrackStaleUdp: Check = {
     untranslated: 'UDP flows began before the Service had rules, and still bypass them',
   } satisfies Record<StaleFlowKind, string>,
   collectors: ['audit', 'udp_flows'],
+  causedBy: [
+    'kube_proxy_down',
+    'api_unreachable',
+    'sync_failing',
+    'sync_stale',
+    'rules_missing',
+    'ipset_wrong_type',
+    'ipset_full',
+    'dataplane_drift',
+  ],
+  alert: {
+    name: 'KubeProxyConntrackStaleUDP',
+    for: '5m',
+    summary: 'UDP flows to a Service reach no serving endpoint.',
+    impact: 'Their clients, often of DNS, get no answer until the flows are deleted.',
+  },
   judge({ snapshot: { udp_flows: flows }, policy }) {
     if (policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
     if (flows.state === 'absent') return skipped('absent', `Not checked: ${flows.why}.`);

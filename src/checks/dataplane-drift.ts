@@ -27,6 +27,25 @@ export const dataplaneDrift: Check = {
     leftover_frontend: 'an address of a deleted or changed Service is still programmed',
   } satisfies Record<Problem, string>,
   collectors: ['audit'],
+  causedBy: [
+    'conntrack_full',
+    'neighbour_full',
+    'address_captured',
+    'node_name_mismatch',
+    'kube_proxy_down',
+    'api_unreachable',
+    'sync_failing',
+    'sync_stale',
+    'rules_missing',
+    'ipset_wrong_type',
+    'ipset_full',
+  ],
+  alert: {
+    name: 'KubeProxyDataplaneDrift',
+    for: '5m',
+    summary: "The kernel's Service rules differ from what the API server says.",
+    impact: 'Restarting its kube-proxy rewrites the rules.',
+  },
   judge({ snapshot: { audit }, history, policy, now }) {
     if (policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
     if (audit.state !== 'ok') return unread('the Services and their rules', audit);

@@ -7,6 +7,14 @@ export const ipsetFull: Check = {
   failsWhen: "one of kube-proxy's sets is at `maxelem`",
   reasons: reasonsBySet('is full'),
   collectors: ['ipset'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyIPSetFull',
+    for: '2m',
+    keepFiringFor: '5m',
+    summary: "One of kube-proxy's ipsets is full.",
+    impact: 'New Services do not work there, though kube-proxy calls its syncs good.',
+  },
   judge: (view) =>
     judgeOwnIpsets(view, (sets) => {
       const hashes = sets.filter(({ type }) => type.startsWith('hash:'));

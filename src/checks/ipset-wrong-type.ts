@@ -9,6 +9,14 @@ export const ipsetWrongType: Check = {
   failsWhen: "one of kube-proxy's sets is not of the type and family that it needs",
   reasons: reasonsBySet('has the wrong type or family'),
   collectors: ['ipset'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyIPSetWrongType',
+    for: '2m',
+    keepFiringFor: '5m',
+    summary: "One of kube-proxy's ipsets has the wrong type.",
+    impact: 'kube-proxy programs no Service of that family until the set is destroyed.',
+  },
   judge: (view) =>
     judgeOwnIpsets(view, (sets) => {
       const wrong = sets.flatMap(({ name, type, family }) => {

@@ -14,6 +14,13 @@ export const iptablesBackendSplit: Check = {
     differs_from_kubelet: 'kube-proxy and kubelet use different iptables stores',
   },
   collectors: ['rules'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyIptablesBackendSplit',
+    for: '10m',
+    summary: 'Rules are split between the legacy and the nft iptables store.',
+    impact: 'Both stores act on packets, and can overrule each other.',
+  },
   judge({ snapshot: { rules }, history, policy }) {
     if (policy.kubeProxyExpected === 'no') return NOT_EXPECTED;
     if (history.lastKnown?.mode === 'nftables') return skipped('other_mode', 'nftables mode does not use iptables.');

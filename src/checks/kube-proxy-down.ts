@@ -13,6 +13,14 @@ export const kubeProxyDown: Check = {
   failsWhen: 'kube-proxy is expected and does not answer',
   reasons,
   collectors: ['kubeproxy'],
+  causedBy: ['conntrack_full', 'neighbour_full', 'address_captured'],
+  alert: {
+    name: 'KubeProxyNotResponding',
+    for: '5m',
+    keepFiringFor: '5m',
+    summary: 'kube-proxy is down.',
+    impact: 'The old rules stay, but Service changes no longer reach the node.',
+  },
   judge(view) {
     const reading = view.snapshot.kubeproxy;
     const expected = isExpected(view);

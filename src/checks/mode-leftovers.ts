@@ -50,6 +50,13 @@ export const modeLeftovers: Check = {
   failsWhen: 'there are live rules or virtual servers of a mode that kube-proxy is not running in',
   reasons,
   collectors: ['rules'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyModeLeftovers',
+    for: '10m',
+    summary: 'Rules of another proxy mode are still live.',
+    impact: 'They act on Service traffic, and nothing keeps them up to date.',
+  },
   judge: (view) =>
     view.policy.kubeProxyExpected === 'no'
       ? judgeAgainst(view, undefined)

@@ -44,6 +44,14 @@ export const rulesMissing: Check = {
     "after a good sync, the hooks into kube-proxy's chains (masquerade and forward too) or its nftables table are gone",
   reasons,
   collectors: ['rules', 'kubeproxy'],
+  causedBy: ['ipset_wrong_type'],
+  alert: {
+    name: 'KubeProxyRulesMissing',
+    for: '2m',
+    keepFiringFor: '4m',
+    summary: "Something removed kube-proxy's rules.",
+    impact: 'Something removed rules, and kube-proxy may not notice for an hour: restart it.',
+  },
   judge: (view) =>
     inKnownMode(view, (mode) => {
       const { rules } = view.snapshot;

@@ -32,6 +32,13 @@ export const strictArpMissing: Check = {
     "in IPVS mode, strict ARP is needed and an uplink would answer for, or announce, a kube-ipvs0 address. Critical if it is declared `on` or configured in kube-proxy; a warning if only inferred from a LoadBalancer IP in an uplink's subnet",
   reasons,
   collectors: ['arp', 'network'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyStrictARPMisconfigured',
+    for: '5m',
+    summary: 'Strict ARP is not as this node needs it.',
+    impact: 'The node claims Service addresses by ARP and can draw their traffic.',
+  },
   judge(view) {
     const declared = view.policy.strictArpExpected;
     if (declared === 'off' || declared === 'ignore')

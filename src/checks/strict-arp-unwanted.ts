@@ -11,6 +11,13 @@ export const strictArpUnwanted: Check = {
     sysctl_left: 'the sysctls are still strict, though kube-proxy does not ask for it',
   },
   collectors: ['arp', 'network'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxyStrictARPMisconfigured',
+    for: '5m',
+    summary: 'Strict ARP is not as this node needs it.',
+    impact: 'That breaks unnumbered pod links and on-link externalIPs.',
+  },
   judge({ snapshot: { arp }, history, policy }) {
     if (policy.strictArpExpected !== 'off') return skipped('not_declared', 'Applies with --strict-arp.expected=off.');
     if (arp.state !== 'ok') return unread('the ARP sysctls', arp);

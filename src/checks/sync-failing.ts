@@ -46,6 +46,14 @@ export const syncFailing: Check = {
     'syncs have failed and none has succeeded since, in an address family that is in use. Before 1.33 the counter has no family, so work must be waiting too',
   reasons: { iptables_restore: 'iptables-restore fails', nft: 'the nft transaction fails' },
   collectors: ['kubeproxy'],
+  causedBy: ['kube_proxy_down'],
+  alert: {
+    name: 'KubeProxySyncFailing',
+    for: '3m',
+    keepFiringFor: '5m',
+    summary: "kube-proxy's syncs fail.",
+    impact: "Service changes do not reach the kernel. kube-proxy's log has the tool's own error.",
+  },
   judge: (view) =>
     whileAnswering(view, (facts, run) =>
       worstOf(tracksInUse(view, run).map(([scope, track]) => judgeScope(view, facts, run, scope, track))),

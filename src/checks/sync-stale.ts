@@ -72,6 +72,15 @@ export const syncStale: Check = {
     periodic_overdue: 'even the periodic sync is overdue',
   },
   collectors: ['kubeproxy'],
+  causedBy: ['kube_proxy_down', 'sync_failing', 'ipset_wrong_type', 'api_unreachable'],
+  // The check fails 2 minutes into a first sync, and a large cluster's takes 4 with the old rules in place.
+  alert: {
+    name: 'KubeProxySyncStale',
+    for: '4m',
+    keepFiringFor: '4m',
+    summary: "kube-proxy's rules are out of date.",
+    impact: "Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.",
+  },
   judge: (view) =>
     whileAnswering(view, (facts, run) =>
       worstOf(tracksInUse(view, run).map(([scope, track]) => judgeScope(view, facts, run, scope, track))),

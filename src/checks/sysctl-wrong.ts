@@ -75,6 +75,13 @@ export const sysctlWrong: Check = {
     'forwarding in a family in use, or an IPVS sysctl that this kernel needs, is off; or a bridge holds pods and bridge filtering is off or not loaded. A warning where it is only tuning',
   reasons: Object.fromEntries(REQUIREMENTS.map(({ name, wanted }) => [name, `${name} is not ${wanted}`])),
   collectors: ['sysctl'],
+  causedBy: [],
+  alert: {
+    name: 'KubeProxySysctlWrong',
+    for: '5m',
+    summary: 'A sysctl that Service traffic needs is wrong.',
+    impact: 'Service traffic needs it, and kube-proxy will not set it while it runs.',
+  },
   judge(view) {
     const { sysctl, network } = view.snapshot;
     if (!isExpected(view)) return withoutKubeProxy(view, 'its mode');
