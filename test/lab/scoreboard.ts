@@ -1,18 +1,25 @@
 // Plays every fault and healthy state through the exporter, the shipped rules, Prometheus and Alertmanager.
-// `npm run faults [-- F3 H1-ipvs]`; a complete run rewrites the results in docs/scoreboard.md.
+// `npm run faults [-- --checks-only F3 H1-ipvs]`; a complete run rewrites the results in docs/scoreboard.md.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { format, resolveConfig } from 'prettier';
 import { fastAlertmanager, fastRules } from '../support/alerting.ts';
 import { REPO, sleep } from './harness/index.ts';
 import { scoreboard, select } from './scenarios/index.ts';
-import { FAULT_IDS, HEALTHY_IDS, report } from './scenarios/report.ts';
+import { report } from './scenarios/report.ts';
 import { type Outcome, Runner } from './scenarios/runner.ts';
 import { nameOf, type Scenario } from './scenarios/scenario.ts';
 import { SPEED_UP } from './scenarios/stage.ts';
 
+const { values, positionals: names } = parseArgs({
+  options: { 'checks-only': { type: 'boolean', default: false } },
+  allowPositionals: true,
+});
+const checksOnly = values['checks-only'];
+
 // Scenarios mostly wait. Setting one up is what takes CPU, so they start a little apart.
-const START_GAP_MS = 13_000;
+const START_GAP_MS = checksOnly ? 3000 : 13_000;
 
 const PAGE = join(REPO, 'docs/scoreboard.md');
 const RESULTS = /(?<=<!-- results -->\n)[\s\S]*(?=<!-- end of results -->)/;
@@ -32,22 +39,23 @@ function play(runner: Runner, scenarios: Scenario[]): Promise<Outcome[]> {
   );
 }
 
-const names = process.argv.slice(2);
 const chosen = names.length > 0 ? select(names, scoreboard) : scoreboard;
-const uncovered = [...FAULT_IDS, ...HEALTHY_IDS].filter((id) => !scoreboard.some((scenario) => scenario.id === id));
-if (uncovered.length > 0) throw new Error(`No scenario covers ${uncovered.join(', ')}.`);
 
 const started = performance.now();
-const runner = await Runner.start({
-  rules: [fastRules(SPEED_UP)],
-  alertmanager: (webhookUrl) => fastAlertmanager(SPEED_UP, webhookUrl),
-});
+const runner = await Runner.start(
+  checksOnly
+    ? undefined
+    : {
+        rules: [fastRules(SPEED_UP)],
+        alertmanager: (webhookUrl) => fastAlertmanager(SPEED_UP, webhookUrl),
+      },
+);
 const outcomes = await play(runner, chosen).finally(() => runner.lab.stop());
 
 const options = { ...(await resolveConfig(PAGE)), filepath: PAGE };
 const results = await format(report(outcomes, (performance.now() - started) / 1000), options);
 console.log(results);
-if (names.length === 0)
+if (names.length === 0 && !checksOnly)
   writeFileSync(
     PAGE,
     readFileSync(PAGE, 'utf8').replace(RESULTS, () => `\n${results}\n`),

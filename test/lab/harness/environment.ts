@@ -49,7 +49,7 @@ export function nodeBinary(version?: 20 | 24): string {
 }
 
 export function exporterBundle(): string {
-  const path = join(runFolder(), 'dist/kube-proxy-exporter.js');
+  const path = process.env.LAB_EXPORTER ?? join(runFolder(), 'dist/kube-proxy-exporter.js');
   if (existsSync(path)) return path;
   throw new Error(`The exporter did not build:\n${readFileSync(join(runFolder(), 'build.log'), 'utf8')}`);
 }

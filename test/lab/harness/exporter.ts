@@ -16,6 +16,7 @@ export interface Finding {
   summary: string;
   details: string[];
   remedy: string;
+  causedBy: string[];
 }
 
 export interface Findings {

@@ -7,6 +7,9 @@ import { kubeProxyFaults } from './kube-proxy-faults.ts';
 import { monitoringFaults } from './monitoring-faults.ts';
 import { rulesetFaults } from './ruleset-faults.ts';
 import { nameOf, type Scenario } from './scenario.ts';
+import { misleadingSigns } from './misleading-signs.ts';
+import { auditViewScenarios } from './audit-view.ts';
+import { ruleLayoutScenarios } from './rule-layouts.ts';
 import { tableFaults } from './table-faults.ts';
 
 /** The scenarios with these ids (F9) or names (F9-nftables). */
@@ -28,6 +31,9 @@ export const scoreboard: Scenario[] = [
   ...arpFaults,
   ...rulesetFaults,
   ...select(AUDIT_SAMPLE, auditScenarios),
+  ...misleadingSigns,
+  ...auditViewScenarios,
+  ...ruleLayoutScenarios,
   ...monitoringFaults,
   ...healthyActivity,
   ...healthySurroundings,

@@ -2,10 +2,6 @@ import { cpus, release, totalmem } from 'node:os';
 import type { Outcome } from './runner.ts';
 import { isFault } from './scenario.ts';
 
-const numbered = (prefix: string, count: number) => Array.from({ length: count }, (_, n) => `${prefix}${n + 1}`);
-export const FAULT_IDS = numbered('F', 31);
-export const HEALTHY_IDS = numbered('H', 13);
-
 const distinct = <T>(values: T[]) => [...new Set(values)];
 const code = (names: string[]) =>
   distinct(names)
@@ -14,8 +10,11 @@ const code = (names: string[]) =>
 const passed = (row: Outcome[]) => row.every(({ problems }) => problems.length === 0);
 
 /** One row for each id that was played, holding the outcomes of all its variants. */
-function rowsOf(ids: string[], outcomes: Outcome[]): Outcome[][] {
-  return ids.map((id) => outcomes.filter(({ scenario }) => scenario.id === id)).filter((row) => row.length > 0);
+function rowsOf(outcomes: Outcome[]): Outcome[][] {
+  const ids = distinct(outcomes.map(({ scenario }) => scenario.id)).sort((a, b) =>
+    a.localeCompare(b, 'en', { numeric: true }),
+  );
+  return ids.map((id) => outcomes.filter(({ scenario }) => scenario.id === id));
 }
 
 function table(header: string[], rows: string[][]): string {
@@ -40,8 +39,8 @@ function cells(row: Outcome[]) {
 
 /** The results as Markdown. */
 export function report(outcomes: Outcome[], seconds: number): string {
-  const faults = rowsOf(FAULT_IDS, outcomes);
-  const healthy = rowsOf(HEALTHY_IDS, outcomes);
+  const faults = rowsOf(outcomes.filter(({ scenario }) => isFault(scenario)));
+  const healthy = rowsOf(outcomes.filter(({ scenario }) => !isFault(scenario)));
   const missedByLivez = faults.filter((row) => row.every(({ livez }) => livez === 200));
   const falseAlerts = outcomes.flatMap((outcome) => outcome.falseAlerts);
   const hardware = `${cpus().length} cores (${cpus()[0]?.model.trim()}), ${Math.round(totalmem() / 2 ** 30)} GiB`;

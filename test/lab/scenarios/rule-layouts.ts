@@ -1,0 +1,4 @@
+// kube-proxy's rules in unusual encodings, replaced on purpose, or broken behind intact hooks.
+import type { Scenario } from './scenario.ts';
+
+export const ruleLayoutScenarios: Scenario[] = [];
