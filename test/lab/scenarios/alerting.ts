@@ -27,6 +27,11 @@ export class Alerting {
     return [...new Set(this.webhook.alerts({ cluster }, 'firing').map(({ labels }) => labels.alertname!))];
   }
 
+  /** Each severity with which an alert was notified as firing. */
+  severities(cluster: string, alertname: string): (string | undefined)[] {
+    return this.webhook.alerts({ cluster, alertname }, 'firing').map(({ labels }) => labels.severity);
+  }
+
   private async active(cluster: string): Promise<string[]> {
     const alerts = await this.prometheus.query(`ALERTS{cluster="${cluster}"}`);
     return alerts.map(({ metric }) => `${metric.alertname} ${metric.alertstate}`);

@@ -51,7 +51,7 @@ export class Runner implements Theatre {
   async run(scenario: Scenario): Promise<Outcome> {
     const started = performance.now();
     const stage = new Stage(this, nameOf(scenario).toLowerCase().replaceAll('.', '-'));
-    const watch = new Watch(stage, scenario.tolerates);
+    const watch = new Watch(stage, scenario.tolerates, isFault(scenario) ? [] : scenario.mayWarn);
     const outcome: Outcome = {
       scenario,
       problems: [],
@@ -66,14 +66,16 @@ export class Runner implements Theatre {
     try {
       await stage.open();
       if (isFault(scenario)) await this.playFault(scenario, stage, watch, outcome);
-      else await this.playHealthy(scenario, stage, outcome);
+      else await this.playHealthy(scenario, stage, watch, outcome);
     } catch (error) {
       note(error);
     }
     await watch.stop();
     outcome.problems.push(...watch.problems);
     outcome.received = this.alerting?.received(stage.name) ?? [];
-    outcome.falseAlerts = outcome.received.filter((name) => !watch.allows(name));
+    const onlyWarned = (name: string) =>
+      this.alerting?.severities(stage.name, name).every((severity) => watch.allowsWarning(name, severity));
+    outcome.falseAlerts = outcome.received.filter((name) => !watch.allows(name) && !onlyWarned(name));
     if (outcome.falseAlerts.length > 0) note(`False alert: ${outcome.falseAlerts.join(', ')}`);
     outcome.logs = stage.nodes.map((node) => node.logTails()).join('\n');
     await stage.close().catch(note);
@@ -101,7 +103,7 @@ export class Runner implements Theatre {
     const followRunbooks = (alerts: string[]) =>
       tryRunbooks(alerts, node).catch((error: Error) => outcome.problems.push(error.message));
 
-    await this.expectAllWell(stage);
+    await this.expectAllWell(stage, watch);
     const early = this.alerting?.received(stage.name) ?? [];
     if (early.length > 0) throw new Error(`Received before the fault: ${early.join(', ')}`);
     watch.allow([...fault.alerts, ...(fault.sideAlerts ?? [])]);
@@ -127,21 +129,23 @@ export class Runner implements Theatre {
     outcome.cleared = true;
   }
 
-  private async playHealthy(state: HealthyState, stage: Stage, outcome: Outcome): Promise<void> {
+  private async playHealthy(state: HealthyState, stage: Stage, watch: Watch, outcome: Outcome): Promise<void> {
     await state.play(stage);
     if (stage.watched.size === 0) throw new Error('The scenario started no exporter.');
     await sleep(minutes(this.alerting ? 12 : 5));
     await this.alerting?.waitUntilSettled(stage.name);
     outcome.livez = (await stage.nodes[0]!.kubeProxy.livez()).status;
-    await this.expectAllWell(stage, state.staysUnknown);
+    await this.expectAllWell(stage, watch, state.staysUnknown);
   }
 
   /** A blind exporter is quiet too, so every check must also be decided. */
-  private async expectAllWell(stage: Stage, mayBeUnknown = false): Promise<void> {
+  private async expectAllWell(stage: Stage, watch: Watch, mayBeUnknown = false): Promise<void> {
     const bad = mayBeUnknown ? ['failing'] : ['failing', 'unknown'];
     const allWell = async (node: LabNode) => {
       const { checks } = await node.exporter.findings();
-      const doubts = checks.filter((check) => countsAgainstNode(check) && bad.includes(check.status));
+      const doubts = checks
+        .filter((check) => countsAgainstNode(check) && bad.includes(check.status))
+        .filter(({ id, status, severity }) => !(status === 'failing' && watch.allowsWarning(id, severity)));
       if (doubts.length > 0) throw new Error(doubts.map(describeFinding).join('\n'));
       return true;
     };

@@ -40,6 +40,8 @@ export interface FaultSteps {
 export interface HealthyState extends Row {
   /** Checks may end up unknown. Otherwise each must be decided. */
   staysUnknown?: boolean;
+  /** Checks that may fail, to the end, and alerts that may be received, but only as warnings. */
+  mayWarn?: string[];
   /**
    * Brings the state about, and throws if it does not come about. Every node is watched from the moment its
    * exporter starts, until every threshold has passed after this returns.

@@ -9,7 +9,11 @@ export class Watch {
   private readonly allowed: Set<string>;
   private readonly unexpected = new Map<string, string>();
 
-  constructor(stage: Stage, tolerated: string[] = []) {
+  constructor(
+    stage: Stage,
+    tolerated: string[] = [],
+    private readonly mayWarn: string[] = [],
+  ) {
     this.allowed = new Set(tolerated);
     this.stop = repeat(2000, async (round) => {
       for (const node of stage.watched) {
@@ -26,7 +30,8 @@ export class Watch {
   }
 
   /** Where kube-proxy is restarted, its start-up takes real time, which can exceed the short threshold. */
-  private excuses({ id, reason }: Finding): boolean {
+  private excuses({ id, reason, severity }: Finding): boolean {
+    if (this.allowsWarning(id, severity)) return true;
     const starting = id === 'sync_stale' && reason === 'first_sync';
     return this.allowed.has(id) || (starting && this.allowed.has('kube_proxy_down'));
   }
@@ -38,6 +43,11 @@ export class Watch {
 
   allows(name: string): boolean {
     return this.allowed.has(name);
+  }
+
+  /** Whether a check or an alert is one that may warn, and does no more than that. */
+  allowsWarning(name: string, severity: string | undefined): boolean {
+    return this.mayWarn.includes(name) && (severity === 'warning' || severity === 'info');
   }
 
   get problems(): string[] {
