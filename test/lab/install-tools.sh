@@ -4,8 +4,9 @@ set -euo pipefail
 source "$(dirname "$0")/paths.sh"
 
 DEBIAN_PACKAGES=(
-  buildah busybox-static chromium conntrack curl etcd-server git iproute2 ipset iptables iputils-arping ipvsadm kmod
-  mmdebstrap nftables openssl procps prometheus prometheus-alertmanager prometheus-node-exporter runc user-mode-linux
+  buildah busybox-static chromium conntrack curl dbus-daemon etcd-server firewalld git iproute2 ipset iptables
+  iputils-arping ipvsadm kmod mmdebstrap nftables openssl procps prometheus prometheus-alertmanager
+  prometheus-node-exporter runc ufw user-mode-linux
 )
 
 # folder in the cache | program | conda-forge package | whether the program goes on PATH
@@ -43,12 +44,20 @@ install_debian_packages() (
   fi
   export DEBIAN_FRONTEND=noninteractive
   apt-get -qq update
-  apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 install --no-install-recommends "$@" >/dev/null
+  local install=(apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 install --no-install-recommends)
+  "${install[@]}" --download-only "$@" >/dev/null
+  # In an empty network namespace, so that no package's scripts can reach this machine's firewall.
+  unshare --net "${install[@]}" --no-download "$@" >/dev/null
   # Nor should they start at the next boot.
   for package in "$@"; do
     case $package in
       etcd-server) rm -f /etc/systemd/system/multi-user.target.wants/etcd.service ;;
       prometheus*) rm -f "/etc/systemd/system/multi-user.target.wants/$package.service" ;;
+      firewalld | ufw)
+        rm -f "/etc/systemd/system/multi-user.target.wants/$package.service" /etc/rc?.d/[SK]??"$package"
+        # Through this alias, a D-Bus call would start firewalld.
+        [[ $package == ufw ]] || rm -f /etc/systemd/system/dbus-org.fedoraproject.FirewallD1.service
+        ;;
     esac
   done
 )
