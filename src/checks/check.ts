@@ -10,6 +10,11 @@ export interface Policy {
   readonly kubeProxyExpected: 'auto' | 'yes' | 'no';
   readonly strictArpExpected: 'auto' | 'on' | 'off' | 'ignore';
   readonly staleAfterMs: number;
+  /** From `--node-name` or `$NODE_NAME`, and never inferred. */
+  readonly nodeName?: string;
+  /** The Node's primary address, from `$NODE_IP`. It may be empty. */
+  readonly nodeIp?: string;
+  readonly hostname?: string;
 }
 
 /** All that is known about the node at one moment. Checks and metrics are pure functions of it. */

@@ -91,6 +91,9 @@ export async function wire(
     kubeProxyExpected: settings['kube-proxy.expected'],
     strictArpExpected: settings['strict-arp.expected'],
     staleAfterMs,
+    nodeName: settings['node-name'] || process.env.NODE_NAME,
+    nodeIp: process.env.NODE_IP,
+    hostname: hostname(),
   };
   return { scheduler, kubeProxy, judging: { policy, nodeName, disabledChecks: settings['check.disable'] ?? [] } };
 }

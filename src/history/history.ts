@@ -1,4 +1,5 @@
 import { SECOND } from '../lib/duration.ts';
+import type { Family } from '../lib/ip.ts';
 import { factsOf } from '../sources/reading.ts';
 import type { ProxyConfig } from '../sources/kube-proxy/facts.ts';
 import type { Snapshot } from '../sources/snapshot.ts';
@@ -15,6 +16,8 @@ export interface Run {
   readonly sampledAt: number;
   readonly syncs: SyncTracks;
   readonly api: ApiTrack;
+  /** The families in which the kernel has held its rules. They stay here after a flush. */
+  readonly rulesSeen?: Partial<Record<Family, { readonly hadServices: boolean }>>;
 }
 
 /** What earlier readings add to the newest. */
@@ -31,15 +34,17 @@ const START_JITTER_MS = 1.5 * SECOND;
 function advanceKubeProxy(history: History, reading: Snapshot['kubeproxy'], staleAfterMs: number): History {
   if (reading.state !== 'ok' || reading.at === history.run?.sampledAt) return history;
   const { facts, at } = reading;
-  const { startedAt: id, cpuSeconds } = facts.page.process;
+  const { cpuSeconds } = facts.page.process;
+  const id = facts.page.process.startedAt || undefined;
   const startedAt = at - Math.max(0, facts.clock - (id ?? facts.clock)) * SECOND;
   const { run } = history;
   // A step of the node's clock moves the start time too, but leaves the uptime as it was.
   const restarted =
     run !== undefined &&
-    ((Math.abs((id ?? 0) - (run.id ?? 0)) * SECOND > START_JITTER_MS &&
+    ((id !== undefined &&
+      Math.abs(id - (run.id ?? 0)) * SECOND > START_JITTER_MS &&
       Math.abs(startedAt - run.startedAt) > START_JITTER_MS) ||
-      (cpuSeconds ?? 0) < (run.cpuSeconds ?? 0));
+      (cpuSeconds ?? Infinity) < (run.cpuSeconds ?? 0));
   const before = restarted ? undefined : run;
   return {
     ...history,
@@ -57,12 +62,23 @@ function advanceKubeProxy(history: History, reading: Snapshot['kubeproxy'], stal
       sampledAt: at,
       syncs: advanceSyncTracks(before?.syncs, facts, at),
       api: advanceApiTrack(before?.api, facts.page.apiGets, at, staleAfterMs),
+      rulesSeen: before?.rulesSeen,
     },
   };
 }
 
+function rememberRules(history: History, snapshot: Snapshot): History {
+  const { run } = history;
+  if (!run) return history;
+  const rulesSeen = { ...run.rulesSeen };
+  for (const { family, liveModes, hasServices } of factsOf(snapshot.rules)?.sets ?? []) {
+    if (liveModes.length > 0) rulesSeen[family] = { hadServices: hasServices || !!rulesSeen[family]?.hadServices };
+  }
+  return { ...history, run: { ...run, rulesSeen } };
+}
+
 export function advanceHistory(history: History, snapshot: Snapshot, now: number, staleAfterMs: number): History {
-  const next = advanceKubeProxy(history, snapshot.kubeproxy, staleAfterMs);
+  const next = rememberRules(advanceKubeProxy(history, snapshot.kubeproxy, staleAfterMs), snapshot);
   const count = factsOf(snapshot.conntrack_stats)?.invalid;
   const before = history.invalidPackets;
   if (count === undefined || count === before?.count) return next;

@@ -21,6 +21,8 @@ export const API_OUTCOMES = [
   'server_error',
 ] as const;
 export type ApiOutcome = (typeof API_OUTCOMES)[number];
+/** For a GET, a 404 is told apart from the other client errors. */
+export type GetOutcome = ApiOutcome | 'not_found';
 
 /** What kube-proxy's /metrics page says, with version differences removed. Times are Unix seconds. */
 export interface Page {
@@ -48,7 +50,7 @@ export interface Page {
   invalidDropped?: number;
   apiRequests: Record<ApiOutcome, number>;
   /** Only GETs: the lists and watches that keep kube-proxy informed. */
-  apiGets: Record<ApiOutcome, number>;
+  apiGets: Record<GetOutcome, number>;
   /** The host names or addresses at which kube-proxy calls the API server, with the port. */
   apiHosts: string[];
   process: { startedAt?: number; cpuSeconds?: number; residentBytes?: number };

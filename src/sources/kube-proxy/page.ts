@@ -81,7 +81,7 @@ const GENERIC: Record<string, Take> = {
   rest_client_requests_total(page, { labels, value }) {
     const outcome = outcomeOf(labels.get('code') ?? '');
     page.apiRequests[outcome] += value;
-    if (labels.get('method') === 'GET') page.apiGets[outcome] += value;
+    if (labels.get('method') === 'GET') page.apiGets[labels.get('code') === '404' ? 'not_found' : outcome] += value;
     const host = labels.get('host');
     if (host && page.apiHosts.length < MOST_API_HOSTS && !page.apiHosts.includes(host)) page.apiHosts.push(host);
   },
@@ -134,8 +134,8 @@ function roleOf({ name, labels }: Sample): Role {
 const roles = new WeakMap<Sample['labels'], Role>();
 
 function emptyPage(): Page {
-  const noRequests = (): Page['apiGets'] =>
-    Object.fromEntries(API_OUTCOMES.map((outcome) => [outcome, 0])) as Page['apiGets'];
+  const noRequests = (): Page['apiRequests'] =>
+    Object.fromEntries(API_OUTCOMES.map((outcome) => [outcome, 0])) as Page['apiRequests'];
   return {
     shared: false,
     perFamily: false,
@@ -155,7 +155,7 @@ function emptyPage(): Page {
     iptablesRules: { nat: {}, filter: {} },
     withoutLocalEndpoints: { internal: {}, external: {} },
     apiRequests: noRequests(),
-    apiGets: noRequests(),
+    apiGets: { ...noRequests(), not_found: 0 },
     apiHosts: [],
     process: {},
   };
