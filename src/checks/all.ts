@@ -1,6 +1,7 @@
 import { addressCaptured } from './address-captured.ts';
 import { apiUnreachable } from './api-unreachable.ts';
 import type { Check } from './check.ts';
+import { conntrackFull } from './conntrack-full.ts';
 import { conntrackInvalidUnprotected } from './conntrack-invalid-unprotected.ts';
 import { conntrackLimitLow } from './conntrack-limit-low.ts';
 import { conntrackStaleUdp } from './conntrack-stale-udp.ts';
@@ -10,6 +11,8 @@ import { ipsetWrongType } from './ipset-wrong-type.ts';
 import { iptablesBackendSplit } from './iptables-backend-split.ts';
 import { kubeProxyDown } from './kube-proxy-down.ts';
 import { modeLeftovers } from './mode-leftovers.ts';
+import { neighbourFull } from './neighbour-full.ts';
+import { nodeNameMismatch } from './node-name-mismatch.ts';
 import { rulesMissing } from './rules-missing.ts';
 import { strictArpMissing } from './strict-arp-missing.ts';
 import { strictArpUnwanted } from './strict-arp-unwanted.ts';
@@ -19,9 +22,12 @@ import { sysctlWrong } from './sysctl-wrong.ts';
 
 /** Causes stand before their effects, which is the order in which failing checks are shown. */
 export const CHECKS: readonly Check[] = [
-  kubeProxyDown,
+  conntrackFull,
+  neighbourFull,
   addressCaptured,
+  kubeProxyDown,
   apiUnreachable,
+  nodeNameMismatch,
   ipsetWrongType,
   ipsetFull,
   syncFailing,

@@ -50,6 +50,12 @@ export interface CheckAlert {
   readonly impact: string;
 }
 
+/** An alert that judges the same facts in PromQL, so that operators can tune it. It is written in alerts/src/pack. */
+export interface ThresholdAlert {
+  readonly name: string;
+  readonly hasThreshold: true;
+}
+
 export interface Check {
   readonly id: string;
   /** The highest severity that it can have. */
@@ -62,7 +68,7 @@ export interface Check {
   readonly collectors: readonly CollectorName[];
   /** The ids of the checks whose fault can make this one fail too. */
   readonly causedBy: readonly string[];
-  readonly alert: CheckAlert;
+  readonly alert: CheckAlert | ThresholdAlert;
   judge(view: View): Verdict;
 }
 

@@ -5,6 +5,7 @@ import type { ProxyConfig } from '../sources/kube-proxy/facts.ts';
 import type { Snapshot } from '../sources/snapshot.ts';
 import { advanceApiTrack, type ApiTrack } from './api-track.ts';
 import { advanceSyncTracks, type SyncTracks } from './sync-track.ts';
+import { advanceTableTracks, type TableTracks } from './table-track.ts';
 
 /** One kube-proxy process, as far as it was watched. Times are `performance.now()` milliseconds. */
 export interface Run {
@@ -26,6 +27,7 @@ export interface History {
   readonly lastKnown?: { mode?: string; version?: string; config?: ProxyConfig; apiHosts: readonly string[] };
   readonly run?: Run;
   readonly invalidPackets?: { count: number; roseAt?: number };
+  readonly tables?: TableTracks;
 }
 
 // The start time is derived from the boot time, which jitters by a second.
@@ -78,7 +80,8 @@ function rememberRules(history: History, snapshot: Snapshot): History {
 }
 
 export function advanceHistory(history: History, snapshot: Snapshot, now: number, staleAfterMs: number): History {
-  const next = rememberRules(advanceKubeProxy(history, snapshot.kubeproxy, staleAfterMs), snapshot);
+  const tables = advanceTableTracks(history.tables, snapshot, now);
+  const next = { ...rememberRules(advanceKubeProxy(history, snapshot.kubeproxy, staleAfterMs), snapshot), tables };
   const count = factsOf(snapshot.conntrack_stats)?.invalid;
   const before = history.invalidPackets;
   if (count === undefined || count === before?.count) return next;

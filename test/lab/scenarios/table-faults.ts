@@ -1,6 +1,6 @@
 // The conntrack and neighbour tables.
 import assert from 'node:assert/strict';
-import { LAB_ADDRESS, type LabNode, waitFor } from '../harness/index.ts';
+import { exporterCommand, type Finding, LAB_ADDRESS, type LabNode, waitFor } from '../harness/index.ts';
 import { BRIDGE_MAC } from '../harness/network.ts';
 import { tryRunbooks } from './runbooks.ts';
 import type { Fault } from './scenario.ts';
@@ -14,25 +14,61 @@ async function expectCounted(node: LabNode, counter: string): Promise<void> {
   await waitFor(`the kernel to count ${counter}`, counted, { interval: 1000 });
 }
 
+/** The table's finding is critical, and kube-proxy is not blamed if the table cuts it off too. */
+function assertIsTheCause(id: string, findings: Finding[]): void {
+  const [table, down] = [id, 'kube_proxy_down'].map((wanted) => findings.find((finding) => finding.id === wanted)!);
+  assert.deepEqual([table?.status, table?.severity, table?.causedBy], ['failing', 'critical', []]);
+  if (down?.status !== 'failing') return;
+  assert.deepEqual(down.causedBy, [id]);
+  assert.doesNotMatch(down.remedy, /restart/i);
+}
+
+async function expectCritical(node: LabNode, id: string): Promise<void> {
+  const critical = async () => (await node.exporter.finding(id)).reason === 'full';
+  await waitFor(`${id} to be critical`, critical, { interval: 2500 });
+}
+
 const conntrackFull: Fault = {
   id: 'F19',
   title: 'Conntrack table filling, then dropping',
-  checks: [],
+  checks: ['conntrack_full'],
   alerts: ['KubeProxyConntrackTableFull'],
   sideAlerts: ['KubeProxyConntrackWillFill'],
-  // A full table also refuses connections over loopback.
-  tolerates: ['kube_proxy_down'],
+  // A full table also refuses connections over loopback. Its own check warns before the fault is complete.
+  tolerates: ['kube_proxy_down', 'conntrack_full'],
   async setUp(stage) {
     const node = await stage.addNode({ ownKernel: true, exporter: false });
     // The lab's own probes must not pile up in so small a table.
     await node.sysctl({ [CONNTRACK_MAX]: 500, 'net.netfilter.nf_conntrack_tcp_timeout_time_wait': 2 });
-    await stage.startExporter(node);
+    // The socket is how the runbooks reach the exporter, and the only way in while the table is full.
+    const socket = '/run/exporter.sock';
+    await stage.startExporter(node, { args: [`--web.socket=${socket}`] });
     const hold = (count: number) => holdConnections(node, stage.web.clusterIP, 80, count);
     return {
       node,
-      warning: { alert: 'KubeProxyConntrackFillingUp', cause: () => hold(430) },
+      warning: {
+        alert: 'KubeProxyConntrackFillingUp',
+        async cause() {
+          hold(430);
+          const finding = await node.exporter.waitForCheck('conntrack_full', 'failing');
+          assert.deepEqual([finding.reason, finding.severity], ['nearly_full', 'warning']);
+        },
+      },
       cause: () => hold(100),
-      confirm: () => expectCounted(node, 'drop'),
+      async confirm() {
+        await expectCounted(node, 'drop');
+        const remote = await node.tryRun(exporterCommand(node, ['check', `--url=unix:${socket}`]));
+        assert.equal(remote.code, 1, remote.stdout + remote.stderr);
+        assert.match(remote.stdout, /^.*\n\nCRITICAL +conntrack_full\n/);
+        // An entry that has just expired can let a connection to kube-proxy through.
+        const cutOff = async () => {
+          const { code, findings } = await node.check({ args: ['--kube-proxy.expected=yes'] });
+          assert.equal(code, 1);
+          return findings.checks.some(({ id, status }) => id === 'kube_proxy_down' && status === 'failing') && findings;
+        };
+        const { checks } = await waitFor('a one-shot check to be cut off from kube-proxy', cutOff, { timeout: 90_000 });
+        assertIsTheCause('conntrack_full', checks);
+      },
       repair: () => node.sysctl({ [CONNTRACK_MAX]: 131_072 }),
     };
   },
@@ -101,10 +137,10 @@ const invalidPackets: Fault = {
 const neighboursFull: Fault = {
   id: 'F24',
   title: 'Neighbour table near or over its limit',
-  checks: [],
+  checks: ['neighbour_full'],
   alerts: ['KubeProxyNeighbourTableFull'],
-  // Loopback needs a neighbour entry too.
-  tolerates: ['kube_proxy_down'],
+  // Loopback needs a neighbour entry too. The table's own check warns before the fault is complete.
+  tolerates: ['kube_proxy_down', 'neighbour_full'],
   async setUp(stage) {
     const node = await stage.addNode({ ownKernel: true });
     const setLimit = (limit: number) =>
@@ -120,7 +156,11 @@ const neighboursFull: Fault = {
       node,
       warning: { alert: 'KubeProxyNeighbourTableFillingUp', cause: () => addressNeighbours(node, '10.99', 86) },
       cause: () => addressNeighbours(node, '10.99', 140),
-      confirm: () => waitFor('an overflow', async () => /neighbor table overflow/.test(await node.sh('dmesg'))),
+      async confirm() {
+        await waitFor('an overflow', async () => /neighbor table overflow/.test(await node.sh('dmesg')));
+        await expectCritical(node, 'neighbour_full');
+        assertIsTheCause('neighbour_full', (await node.exporter.findings()).checks);
+      },
       repair: () => setLimit(4096),
     };
   },
