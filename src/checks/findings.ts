@@ -18,6 +18,8 @@ export interface Finding {
   readonly summary: string;
   readonly details: readonly string[];
   readonly remedy: string;
+  /** The failing checks that cause this one, the first cause first. An older exporter's report lacks it. */
+  readonly causedBy?: readonly string[];
 }
 
 /** What `/api/v1/findings` and `check --output=json` print. */
@@ -38,9 +40,36 @@ function judge(check: Check, view: View, disabled: readonly string[]): Verdict {
   }
 }
 
+// The exporter's own faults, which no fault of the node explains.
+const OWN_REASONS = new Set(['denied', 'internal_error']);
+
+export const needsAttention = ({ status }: Pick<Finding, 'status'>): boolean =>
+  status === 'failing' || status === 'unknown';
+
+/** A chain of causes leads through checks that fail or are unknown, and ends at one that passes. */
+function causesOf(effect: Check, verdicts: ReadonlyMap<Check, Verdict>): string[] {
+  const suspects = new Set([effect]);
+  for (const suspect of suspects) {
+    for (const [check, verdict] of verdicts) {
+      // The mild form of a fault, such as a table that is only nearly full, breaks nothing else.
+      const inFull = (verdict.severity ?? check.severity) === check.severity;
+      if (suspect.causedBy.includes(check.id) && needsAttention(verdict) && inFull) suspects.add(check);
+    }
+  }
+  return [...verdicts]
+    .filter(([check, { status }]) => check !== effect && suspects.has(check) && status === 'failing')
+    .map(([{ id }]) => id);
+}
+
 export function evaluate(checks: readonly Check[], view: View, disabled: readonly string[]): Finding[] {
-  return checks.map((check) => {
-    const verdict = judge(check, view, disabled);
+  const verdicts = new Map(checks.map((check) => [check, judge(check, view, disabled)]));
+  return [...verdicts].map(([check, verdict]) => {
+    const causedBy = needsAttention(verdict) && !OWN_REASONS.has(verdict.reason) ? causesOf(check, verdicts) : [];
+    // An effect's own remedy, often a restart, cannot help while its cause stands.
+    const remedy =
+      verdict.status === 'failing' && causedBy.length > 0
+        ? `Fix ${causedBy[0]} first. If this check still fails after that, it will give its own fix.`
+        : verdict.remedy;
     return {
       id: check.id,
       status: verdict.status,
@@ -48,14 +77,15 @@ export function evaluate(checks: readonly Check[], view: View, disabled: readonl
       reason: verdict.reason,
       summary: printable(verdict.summary),
       details: (verdict.details ?? []).map((detail) => printable(detail)),
-      remedy: printable(verdict.remedy ?? ''),
+      remedy: printable(remedy ?? ''),
+      causedBy,
     };
   });
 }
 
 const SEVERITY_ORDER: readonly Severity[] = ['critical', 'warning', 'info'];
 
-export function worstFirst(findings: readonly Finding[]): Finding[] {
+function worstFirst(findings: readonly Finding[]): Finding[] {
   return findings.toSorted(
     (a, b) =>
       STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status) ||
@@ -63,15 +93,38 @@ export function worstFirst(findings: readonly Finding[]): Finding[] {
   );
 }
 
+export interface FindingGroup {
+  readonly finding: Finding;
+  readonly effects: readonly Finding[];
+}
+
+/** Every finding once, each effect under its first cause. The group that holds the worst finding comes first. */
+export function groupByCause(findings: readonly Finding[]): FindingGroup[] {
+  // A report from another process can hold anything here.
+  const causes = ({ causedBy }: Finding): readonly unknown[] => (Array.isArray(causedBy) ? causedBy : []);
+  const sorted = worstFirst(findings);
+  const roots = findings.filter((finding) => finding.status === 'failing' && causes(finding).length === 0);
+  const rootOf = (finding: Finding): Finding => roots.find(({ id }) => causes(finding).includes(id)) ?? finding;
+  return [...new Set(sorted.map(rootOf))].map((finding) => ({
+    finding,
+    effects: sorted.filter((other) => other !== finding && rootOf(other) === finding),
+  }));
+}
+
 /** The node as a whole. Info never counts against it. */
 export function overall(findings: readonly Finding[]): { status: 'ok' | 'failing' | 'unknown'; headline: string } {
   const count = (status: Status): number => findings.filter((f) => f.status === status && f.severity !== 'info').length;
   const checks = (n: number): string => (n === 1 ? '1 check' : `${n} checks`);
   const [failing, undecided] = [count('failing'), count('unknown')];
-  if (failing > 0) return { status: 'failing', headline: `${checks(failing)} ${failing === 1 ? 'fails' : 'fail'}` };
-  if (undecided > 0)
-    return { status: 'unknown', headline: `Nothing fails, but ${checks(undecided)} could not be decided` };
-  return { status: 'ok', headline: 'All is well' };
+  const uncompared = findings.some(({ id, status }) => id === 'dataplane_drift' && status === 'skipped');
+  const caveat = (conjunction: string): string => (uncompared ? `, ${conjunction} Services were not compared` : '');
+  if (failing > 0)
+    return { status: 'failing', headline: `${checks(failing)} ${failing === 1 ? 'fails' : 'fail'}${caveat('and')}` };
+  if (undecided > 0) {
+    const headline = `Nothing fails, but ${checks(undecided)} could not be decided${caveat('and')}`;
+    return { status: 'unknown', headline };
+  }
+  return { status: 'ok', headline: uncompared ? `Nothing fails${caveat('but')}` : 'All is well' };
 }
 
 export function describeProxy({ kubeProxy }: Report): string {

@@ -1,5 +1,12 @@
 import { styleText } from 'node:util';
-import { describeProxy, type Finding, overall, type Report, worstFirst } from '../checks/findings.ts';
+import {
+  describeProxy,
+  type Finding,
+  type FindingGroup,
+  groupByCause,
+  overall,
+  type Report,
+} from '../checks/findings.ts';
 import { printable } from '../lib/text.ts';
 
 const COLOURS = {
@@ -19,20 +26,26 @@ export function formatReport(report: Report, colour: boolean): string {
     colour && tone in COLOURS ? styleText(COLOURS[tone], text) : text;
   const idWidth = Math.max(...report.checks.map(({ id }) => id.length));
 
-  function lines({ id, status, severity, summary, details, remedy }: Finding): string[] {
+  function lines({ id, status, severity, summary, details, remedy }: Finding, cause?: Finding): string[] {
     if (status === 'ok' || status === 'skipped') {
       return [paint(status, status.padEnd(TAG_WIDTH)) + printable(`${id.padEnd(idWidth)}  ${summary}`)];
     }
     const tone = status === 'failing' ? severity : status;
     const body = [summary, ...details.map((detail) => `- ${detail}`), ...(remedy ? [`Fix: ${remedy}`] : [])];
     return [
-      paint(tone, printable(tone).toUpperCase().padEnd(TAG_WIDTH)) + printable(id),
+      paint(tone, printable(tone).toUpperCase().padEnd(TAG_WIDTH)) +
+        printable(cause ? `${id}, caused by ${cause.id}` : id),
       ...body.map((line) => ' '.repeat(TAG_WIDTH) + printable(line)),
       '',
     ];
   }
 
+  const group = ({ finding, effects }: FindingGroup): string[] => [
+    ...lines(finding),
+    ...effects.flatMap((effect) => lines(effect, finding)).map((line) => line && ' '.repeat(TAG_WIDTH) + line),
+  ];
+
   const { status, headline } = overall(report.checks);
   const title = `${printable(`${report.node} (${describeProxy(report)})`)}: ${paint(status, headline)}`;
-  return `${[title, '', ...worstFirst(report.checks).flatMap(lines)].join('\n')}\n`;
+  return `${[title, '', ...groupByCause(report.checks).flatMap(group)].join('\n')}\n`;
 }

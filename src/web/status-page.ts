@@ -1,4 +1,4 @@
-import { describeProxy, type Finding, overall, type Report, worstFirst } from '../checks/findings.ts';
+import { describeProxy, type Finding, groupByCause, needsAttention, overall, type Report } from '../checks/findings.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 
 const STYLE = `
@@ -14,8 +14,10 @@ p, ul { margin: .4rem 0 0 } ul { padding-left: 1.2rem } a { color: var(--info) }
 .headline { margin: .8rem 0 1.2rem; font-size: 1.2rem; font-weight: 600; color: var(--tone) }
 section, table { margin-bottom: .8rem; background: var(--card); border: 1px solid var(--line); border-radius: 6px }
 section { padding: .8rem 1rem; border-left: 4px solid var(--tone) }
+section section { margin: .8rem 0 0; background: var(--page) }
+h3 { margin: 0; font: 600 .9rem ui-monospace, monospace }
 .tag { color: var(--tone); font: 600 .75rem system-ui, sans-serif; text-transform: uppercase; letter-spacing: .04em }
-h2 .tag { margin-right: .6rem } table { width: 100%; border-spacing: 0 }
+h2 .tag, h3 .tag { margin-right: .6rem } table { width: 100%; border-spacing: 0 }
 td, th { padding: .4rem .8rem; text-align: left; vertical-align: baseline } tr + tr > * { border-top: 1px solid var(--line) }
 th { font: .9rem ui-monospace, monospace } th, td.tag { overflow-wrap: normal }
 @media (max-width: 40rem) { tr { display: block; padding: .4rem .8rem } tr + tr { border-top: 1px solid var(--line) }
@@ -28,13 +30,17 @@ export const CONTENT_SECURITY_POLICY =
 
 const escape = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
-function card({ id, status, severity, summary, details, remedy }: Finding): string {
+function card(finding: Finding, effects: readonly Finding[], cause?: Finding): string {
+  const { id, status, severity, summary, details, remedy } = finding;
+  const heading = cause ? 'h3' : 'h2';
   const tone = status === 'failing' ? severity : status;
   return `<section class="${tone}" id="${id}">
-<h2><span class="tag">${tone}</span> ${id}</h2>
+<${heading}><span class="tag">${tone}</span> ${id}</${heading}>
+${cause ? `<p class="dim">Caused by ${cause.id}.</p>` : ''}
 <p>${escape(summary)}</p>
 ${details.length > 0 ? `<ul>${details.map((detail) => `<li>${escape(detail)}</li>`).join('')}</ul>` : ''}
 ${remedy ? `<p><strong>Fix:</strong> ${escape(remedy)}</p>` : ''}
+${effects.map((effect) => card(effect, [], finding)).join('\n')}
 </section>`;
 }
 
@@ -46,8 +52,9 @@ function row({ id, status, summary, details }: Finding): string {
 /** Links are relative, so that they work through the API server's pod proxy too. */
 export function renderStatusPage(report: Report, paths: readonly string[]): string {
   const { status, headline } = overall(report.checks);
-  const findings = worstFirst(report.checks);
-  const needsAttention = (finding: Finding): boolean => finding.status === 'failing' || finding.status === 'unknown';
+  const groups = groupByCause(report.checks);
+  const cards = groups.flatMap(({ finding, effects }) => (needsAttention(finding) ? card(finding, effects) : []));
+  const rows = groups.flatMap(({ finding }) => (needsAttention(finding) ? [] : row(finding)));
   const links = paths.map((path) => `<a href=".${escape(path)}">${escape(path)}</a>`);
   return `<!doctype html>
 <html lang="en">
@@ -59,11 +66,8 @@ export function renderStatusPage(report: Report, paths: readonly string[]): stri
 <h1>${escape(report.node)}</h1>
 <div class="dim">${escape(describeProxy(report))}</div>
 <p class="headline ${status}">${headline}</p>
-${findings.filter(needsAttention).map(card).join('\n')}
-<table aria-label="Other checks">${findings
-    .filter((finding) => !needsAttention(finding))
-    .map(row)
-    .join('\n')}</table>
+${cards.join('\n')}
+<table aria-label="Other checks">${rows.join('\n')}</table>
 <footer>kube-proxy-exporter ${EXPORTER_VERSION} · ${links.join(' · ')}</footer>
 </html>
 `;
