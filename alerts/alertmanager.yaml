@@ -42,62 +42,182 @@ receivers:
         text: '{{ template "kube_proxy.text" . }}'
   - name: nobody
 
-# These match on `fault`, so they order the widespread alerts among themselves as they do a node's.
-# `severity` is left out of `equal`: if you lower a cause to a warning, take it off these lists.
+# `npm run generate` writes the rest of this file, from the causes that the checks and the alerts declare.
+# The first rule makes a fault on many nodes one alert for the cluster. The others come in pairs: a critical cause hides
+# all of its effects, and a milder one hides only those that are not critical.
+# They match on `fault`, so they order the widespread alerts among themselves as they do a node's.
 inhibit_rules:
-  # A fault on many nodes is one alert for the cluster.
-  - source_matchers: ['alertname = "KubeProxyFaultWidespread"']
-    target_matchers: ['alertname != "KubeProxyFaultWidespread"', 'fault =~ "KubeProxy.+"']
+  - source_matchers:
+      - 'alertname = "KubeProxyFaultWidespread"'
+    target_matchers:
+      - 'alertname != "KubeProxyFaultWidespread"'
+      - 'fault =~ "KubeProxy.+"'
     equal: [cluster, fault, severity]
-
-  # A full table, or a captured address, cuts the node off in every direction.
-  - source_matchers: ['fault =~ "KubeProxy(ConntrackTableFull|NeighbourTableFull|AddressCaptured)"']
+  - source_matchers:
+      - 'fault =~ "KubeProxy(AddressCaptured|NeighbourTableFull)"'
+      - 'severity = "critical"'
     target_matchers:
       - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
     equal: [cluster, node, instance]
-  - source_matchers: ['fault = "KubeProxyConntrackTableFull"']
-    target_matchers: ['fault =~ "KubeProxyConntrack(FillingUp|WillFill|InsertsFailing)"']
-    equal: [cluster, node, instance]
-  - source_matchers: ['fault = "KubeProxyConntrackFillingUp"']
-    target_matchers: ['fault = "KubeProxyConntrackWillFill"']
-    equal: [cluster, node, instance]
-  - source_matchers: ['fault = "KubeProxyNeighbourTableFull"']
-    target_matchers: ['fault = "KubeProxyNeighbourTableFillingUp"']
-    equal: [cluster, node, instance, ip_family]
-  - source_matchers: ['fault = "KubeProxyIPSetFull"']
-    target_matchers: ['fault = "KubeProxyIPSetFillingUp"']
-    equal: [cluster, node, instance]
-
-  # kube-proxy down, over all that follows from it.
-  - source_matchers: ['fault = "KubeProxyNotResponding"']
-    target_matchers:
-      - 'fault =~ "KubeProxy(SyncFailing|SyncStale|APIUnreachable|Restarting|SyncSlow|ProgrammingSlow|CheckUndecided)"'
-    equal: [cluster, node, instance]
-
-  # The reason that syncs do not succeed, over the work that waits.
-  - source_matchers: ['fault =~ "KubeProxy(SyncFailing|IPSetWrongType|APIUnreachable)"']
-    target_matchers: ['fault =~ "KubeProxy(SyncStale|SyncSlow|ProgrammingSlow|CheckUndecided)"']
-    equal: [cluster, node, instance]
-  - source_matchers: ['fault = "KubeProxyIPSetWrongType"']
-    target_matchers: ['fault = "KubeProxyRulesMissing"']
-    equal: [cluster, node, instance]
-  - source_matchers: ['fault = "KubeProxySyncStale"']
-    target_matchers: ['fault =~ "KubeProxy(SyncSlow|ProgrammingSlow|CheckUndecided)"']
-    equal: [cluster, node, instance]
-  - source_matchers: ['fault = "KubeProxySyncSlow"']
-    target_matchers: ['fault = "KubeProxyProgrammingSlow"']
-    equal: [cluster, node, instance]
-
-  # A known cause, over the drift that it leads to; and drift, over its lesser signs.
   - source_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|SyncFailing|SyncStale|RulesMissing|IPSetWrongType|IPSetFull)"'
-    target_matchers: ['fault =~ "KubeProxy(DataplaneDrift|MissingChanges|ConntrackStaleUDP)"']
+      - 'fault =~ "KubeProxy(AddressCaptured|NeighbourTableFull)"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'severity != "critical"'
     equal: [cluster, node, instance]
-  - source_matchers: ['fault = "KubeProxyDataplaneDrift"']
-    target_matchers: ['fault =~ "KubeProxy(MissingChanges|ConntrackStaleUDP)"']
+  - source_matchers:
+      - 'fault = "KubeProxyNotResponding"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
     equal: [cluster, node, instance]
-
-  # A source that cannot be read, over the checks that need it.
-  - source_matchers: ['fault =~ "KubeProxyExporter(Down|Blind)"']
-    target_matchers: ['fault = "KubeProxyCheckUndecided"']
+  - source_matchers:
+      - 'fault = "KubeProxyNotResponding"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing)"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing)"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyNodeNameMismatch"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault = "KubeProxyDataplaneDrift"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyNodeNameMismatch"'
+    target_matchers:
+      - 'fault = "KubeProxyDataplaneDrift"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyIPSetWrongType"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(SyncStale|RulesMissing|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyIPSetWrongType"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(SyncStale|RulesMissing|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyIPSetFull"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|IPSetFillingUp|MissingChanges)"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyIPSetFull"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|IPSetFillingUp|MissingChanges)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxySyncStale"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxySyncStale"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyRulesMissing"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|MissingChanges)"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyRulesMissing"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|MissingChanges)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyDataplaneDrift"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(ConntrackStaleUDP|MissingChanges)"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyDataplaneDrift"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(ConntrackStaleUDP|MissingChanges)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyConntrackTableFull"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyConntrackTableFull"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyConntrackFillingUp"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault = "KubeProxyConntrackWillFill"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyConntrackFillingUp"'
+    target_matchers:
+      - 'fault = "KubeProxyConntrackWillFill"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyNeighbourTableFull"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault = "KubeProxyNeighbourTableFillingUp"'
+    equal: [cluster, node, instance, ip_family]
+  - source_matchers:
+      - 'fault = "KubeProxyNeighbourTableFull"'
+    target_matchers:
+      - 'fault = "KubeProxyNeighbourTableFillingUp"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance, ip_family]
+  - source_matchers:
+      - 'fault = "KubeProxySyncSlow"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault = "KubeProxyProgrammingSlow"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxySyncSlow"'
+    target_matchers:
+      - 'fault = "KubeProxyProgrammingSlow"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault =~ "KubeProxy(ExporterDown|ExporterBlind)"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault = "KubeProxyCheckUndecided"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault =~ "KubeProxy(ExporterDown|ExporterBlind)"'
+    target_matchers:
+      - 'fault = "KubeProxyCheckUndecided"'
+      - 'severity != "critical"'
     equal: [cluster, node, instance]

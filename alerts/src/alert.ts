@@ -21,6 +21,10 @@ export interface Alert extends Omit<AlertSettings, 'enabled'> {
   readonly expr: string;
   /** A lesser form of the fault: a second rule of the same name, which is never more than a warning. */
   readonly mildExpr?: string;
+  /** The names of the alerts that hide it on the same node. A check's alert gets these from the check. */
+  readonly causedBy?: readonly string[];
+  /** A further label that tells a node's alerts apart. */
+  readonly per?: string;
   /** Labels that the description uses. They are taken off the alert, so that a change in them is no new page. */
   readonly textOnly?: readonly string[];
   /** How long the fault must stay away before the alert resolves, where that is not the usual time. */

@@ -61,15 +61,13 @@ interface HeldAlert extends Omit<Alert, 'expr'> {
   readonly raise: string;
   /** Once it fires it goes on firing, with the value -1, for as long as this has its node. */
   readonly holdWhile: string;
-  /** A further label that tells its alerts apart. */
-  readonly per?: string;
   /** The labels of what it is about, where that is not a node. */
   readonly scope?: string;
 }
 
 /** An alert that does not resolve merely because its evidence can no longer be read. */
-export function held({ raise, holdWhile, per, scope = NODE, ...alert }: HeldAlert): Alert {
-  const identity = per ? `${scope}, ${per}` : scope;
+export function held({ raise, holdWhile, scope = NODE, ...alert }: HeldAlert): Alert {
+  const identity = alert.per ? `${scope}, ${alert.per}` : scope;
   const holding = block(`-max by (${identity}) (${firing(alert.name)})`, `and on (${scope}) ${block(holdWhile)}`);
   return { ...alert, expr: lines(raise, `or on (${identity}) ${holding}`) };
 }

@@ -13,14 +13,20 @@ function thresholdOf({ threshold, unit, nodes }: Alert): string {
 }
 
 function alertRow(alert: Alert): string {
-  const severity = alert.mildExpr ? `${alert.severity}, or warning` : alert.severity;
-  return row(`[${alert.name}](../runbooks/${alert.name}.md)`, severity, alert.for, thresholdOf(alert), alert.firesWhen);
+  return row(
+    `[${alert.name}](../runbooks/${alert.name}.md)`,
+    alert.severity,
+    alert.for,
+    thresholdOf(alert),
+    alert.firesWhen,
+  );
 }
 
 export function reference(): string {
   return `# Alert reference
 
 Generated from \`alerts/src\`. Each name leads to its runbook. [Alerts](../alerts.md) shows how to change these defaults.
+A critical alert that follows a check, or other alerts, is a warning with \`degree="mild"\` while they are only warnings.
 
 ${table(['Alert', 'Severity', '`for`', 'Threshold', 'Fires when'], ALERTS.map(alertRow))}
 

@@ -3,6 +3,7 @@ import { CHECKS } from '../../../src/checks/all.ts';
 import type { Alert } from '../alert.ts';
 import { block, CLUSTER, held, lines, NODE, outOfSight, perNode, series, TARGETS, UP } from '../promql.ts';
 import { THE_CLUSTER, THE_NODE, UNCONFIRMED } from '../wording.ts';
+import { CUT_OFF, NOT_SYNCING } from './causes.ts';
 
 const nodes = (name: string, matchers: string): string => `${name}{${matchers}, __KUBE_STATE_METRICS_SELECTOR__}`;
 const ready = nodes('kube_node_status_condition', 'condition="Ready", status="true"');
@@ -16,6 +17,7 @@ const mereInfo = CHECKS.filter(({ severity }) => severity === 'info').map(({ id 
 export const exporterAlerts: readonly Alert[] = [
   held({
     name: 'KubeProxyExporterDown',
+    causedBy: CUT_OFF,
     severity: 'warning',
     for: '10m',
     firesWhen: 'Prometheus cannot scrape an exporter',
@@ -58,6 +60,7 @@ export const exporterAlerts: readonly Alert[] = [
   }),
   held({
     name: 'KubeProxyExporterBlind',
+    causedBy: CUT_OFF,
     severity: 'warning',
     for: '10m',
     firesWhen: 'a collector that is turned on fails or is denied',
@@ -71,6 +74,7 @@ export const exporterAlerts: readonly Alert[] = [
   }),
   held({
     name: 'KubeProxyCheckUndecided',
+    causedBy: [...CUT_OFF, ...NOT_SYNCING, 'KubeProxyExporterDown', 'KubeProxyExporterBlind'],
     severity: 'warning',
     for: '30m',
     firesWhen: 'a critical or warning check stays unknown while kube-proxy answers',

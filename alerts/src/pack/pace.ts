@@ -14,6 +14,7 @@ import {
   THRESHOLD,
 } from '../promql.ts';
 import { measured, ROUNDED, THE_NODE } from '../wording.ts';
+import { CUT_OFF, NOT_SYNCING } from './causes.ts';
 
 // The window is shorter than `for`, so that one long sync, such as the first, leaves it before the alert fires.
 const mean = (histogram: string): string =>
@@ -27,6 +28,7 @@ const busyPeers = `count by (${CLUSTER}) ${settled(`changes(${QUEUED}[15m]) >= $
 export const paceAlerts: readonly Alert[] = [
   held({
     name: 'KubeProxySyncSlow',
+    causedBy: NOT_SYNCING,
     severity: 'warning',
     for: '15m',
     threshold: 10,
@@ -39,6 +41,7 @@ export const paceAlerts: readonly Alert[] = [
   }),
   held({
     name: 'KubeProxyProgrammingSlow',
+    causedBy: [...NOT_SYNCING, 'KubeProxySyncSlow'],
     severity: 'warning',
     for: '15m',
     threshold: 30,
@@ -58,6 +61,7 @@ export const paceAlerts: readonly Alert[] = [
   }),
   held({
     name: 'KubeProxyMissingChanges',
+    causedBy: [...CUT_OFF, ...NOT_SYNCING, 'KubeProxyRulesMissing', 'KubeProxyIPSetFull', 'KubeProxyDataplaneDrift'],
     severity: 'warning',
     for: '5m',
     threshold: 3,
@@ -76,6 +80,7 @@ export const paceAlerts: readonly Alert[] = [
   }),
   held({
     name: 'KubeProxyRestarting',
+    causedBy: ['KubeProxyNotResponding'],
     severity: 'warning',
     for: '5m',
     threshold: 3,

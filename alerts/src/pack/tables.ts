@@ -1,13 +1,30 @@
 // Kernel tables that can fill: conntrack, ipsets and neighbours.
+import type { Check } from '../../../src/checks/check.ts';
+import {
+  CONNTRACK_FULL_SHARE_WITHOUT_COUNTERS,
+  CONNTRACK_NEARLY_FULL_SHARE,
+  conntrackFull,
+} from '../../../src/checks/conntrack-full.ts';
+import {
+  NEIGHBOUR_NEARLY_FULL_SHARE,
+  NEIGHBOUR_PERMANENT_SHARE,
+  neighbourFull,
+} from '../../../src/checks/neighbour-full.ts';
+import { CONNTRACK_FULL_SHARE, REFUSAL_WINDOW_MS } from '../../../src/history/table-track.ts';
+import { formatDuration } from '../../../src/lib/duration.ts';
 import type { Alert } from '../alert.ts';
-import { block, held, lines, minutes, outOfSight, perNode, series, THRESHOLD } from '../promql.ts';
+import { block, held, lines, minutes, NODE, outOfSight, perNode, series, THRESHOLD } from '../promql.ts';
 import { measured, PERCENT, ROUNDED, THE_NODE } from '../wording.ts';
+
+const WINDOW = formatDuration(REFUSAL_WINDOW_MS);
+/** 0 on the nodes where the check passes. The window of an alert can outlast the fault, or the exporter that saw it. */
+const passing = ({ id }: Check): string => `${perNode(series('kube_proxy_check_failing', `check="${id}"`))} == 0`;
 
 const entries = series('kube_proxy_conntrack_entries');
 const limit = series('kube_proxy_conntrack_entries_limit');
 // A limit of 0 means none.
 const used = `${entries} / (${limit} > 0)`;
-const counted = (counter: string): string => `increase(${series(`kube_proxy_conntrack_${counter}_total`)}[5m])`;
+const counted = (counter: string): string => `increase(${series(`kube_proxy_conntrack_${counter}_total`)}[${WINDOW}])`;
 const fullAtThePaceOf = (window: string): string =>
   `predict_linear(${entries}[${window}], ${minutes(THRESHOLD)}) > ${limit}`;
 
@@ -18,30 +35,35 @@ export const tableAlerts: readonly Alert[] = [
     name: 'KubeProxyConntrackTableFull',
     severity: 'critical',
     for: '1m',
-    threshold: 0.95,
+    threshold: CONNTRACK_FULL_SHARE,
     unit: 'share',
     firesWhen:
       'in the last 5 minutes, conntrack dropped packets or evicted flows, and the table was fuller than the threshold. Without those counters: it is 99% full',
     summary: 'The conntrack table is full, and new connections are dropped.',
     description: `The conntrack table on ${THE_NODE} is full, so new connections are dropped. ${measured(`It reached ${PERCENT} of nf_conntrack_max.`)}`,
     // `drop` also counts lost insert races, which a table with room has too.
-    raise: perNode(
-      lines(
-        `max_over_time(${entries}[5m]) / (last_over_time(${limit}[5m]) > 0) > ${THRESHOLD}`,
-        `and ${block(
-          `${counted('drop')} > 0`,
-          `or ${counted('early_drop')} > 0`,
-          `or (${used} >= 0.99 unless ${series('kube_proxy_conntrack_drop_total')})`,
-        )}`,
+    raise: lines(
+      perNode(
+        lines(
+          `max_over_time(${entries}[${WINDOW}]) / (last_over_time(${limit}[${WINDOW}]) > 0) > ${THRESHOLD}`,
+          `and ${block(
+            `${counted('drop')} > 0`,
+            `or ${counted('early_drop')} > 0`,
+            `or (${used} >= ${CONNTRACK_FULL_SHARE_WITHOUT_COUNTERS} unless ${series('kube_proxy_conntrack_drop_total')})`,
+          )}`,
+        ),
       ),
+      // An operator who lowers the threshold asks to be paged before the check fails.
+      `unless on (${NODE}) (${passing(conntrackFull)}) + ${THRESHOLD} >= ${CONNTRACK_FULL_SHARE}`,
     ),
     holdWhile: outOfSight('conntrack'),
   }),
   held({
     name: 'KubeProxyConntrackFillingUp',
+    causedBy: ['KubeProxyConntrackTableFull'],
     severity: 'warning',
     for: '5m',
-    threshold: 0.8,
+    threshold: CONNTRACK_NEARLY_FULL_SHARE,
     unit: 'share',
     firesWhen: 'the conntrack table is fuller than the threshold',
     summary: 'The conntrack table is nearly full.',
@@ -51,6 +73,7 @@ export const tableAlerts: readonly Alert[] = [
   }),
   held({
     name: 'KubeProxyConntrackWillFill',
+    causedBy: ['KubeProxyConntrackTableFull', 'KubeProxyConntrackFillingUp'],
     severity: 'warning',
     for: '6m',
     threshold: 30,
@@ -64,6 +87,7 @@ export const tableAlerts: readonly Alert[] = [
   }),
   held({
     name: 'KubeProxyConntrackInsertsFailing',
+    causedBy: ['KubeProxyConntrackTableFull'],
     severity: 'warning',
     for: '10m',
     threshold: 10,
@@ -77,6 +101,7 @@ export const tableAlerts: readonly Alert[] = [
   }),
   held({
     name: 'KubeProxyIPSetFillingUp',
+    causedBy: ['KubeProxyIPSetFull'],
     severity: 'warning',
     for: '10m',
     threshold: 0.8,
@@ -101,24 +126,29 @@ export const tableAlerts: readonly Alert[] = [
     for: '1m',
     threshold: 0,
     unit: 'count',
-    firesWhen: 'in 5 minutes, the kernel refused more new neighbours than the threshold',
+    firesWhen:
+      'in 5 minutes, the kernel refused more new neighbours than the threshold, unless `neighbour_full` passes',
     summary: 'The neighbour table is full, and packets to new neighbours are dropped.',
     description: `The {{ $labels.ip_family }} neighbour table on ${THE_NODE} is at gc_thresh3, so packets to new neighbours are dropped. ${measured(`${ROUNDED} were refused in 5 minutes.`)}`,
-    raise: perNode(`increase(${series('kube_proxy_neighbour_overflows_total')}[5m]) > ${THRESHOLD}`, 'ip_family'),
+    raise: lines(
+      perNode(`increase(${series('kube_proxy_neighbour_overflows_total')}[${WINDOW}]) > ${THRESHOLD}`, 'ip_family'),
+      `unless on (${NODE}) ${passing(neighbourFull)}`,
+    ),
     per: 'ip_family',
     holdWhile: outOfSight('neighbour'),
   }),
   held({
     name: 'KubeProxyNeighbourTableFillingUp',
+    causedBy: ['KubeProxyNeighbourTableFull'],
     severity: 'warning',
     for: '10m',
-    threshold: 0.8,
+    threshold: NEIGHBOUR_NEARLY_FULL_SHARE,
     unit: 'share',
     firesWhen:
       'a neighbour table is fuller than the threshold, unless it is well past the limit, as only permanent entries can be',
     summary: 'The neighbour table is nearly full.',
     description: `The {{ $labels.ip_family }} neighbour table on ${THE_NODE} is nearly full; at the limit, packets to new neighbours are dropped. ${measured(`It is at ${PERCENT} of gc_thresh3.`)}`,
-    raise: perNode(`${neighbours} > ${THRESHOLD} < 1.1`, 'ip_family'),
+    raise: perNode(`${neighbours} > ${THRESHOLD} < ${NEIGHBOUR_PERMANENT_SHARE}`, 'ip_family'),
     per: 'ip_family',
     holdWhile: outOfSight('neighbour'),
   }),

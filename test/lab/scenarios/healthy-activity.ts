@@ -149,4 +149,31 @@ const upgrade: HealthyState = {
   },
 };
 
-export const healthyActivity = [...idle, churn, restarts, beingDeleted, ...ipv6HalfFails, draining, clockOff, upgrade];
+const briefOutage: HealthyState = {
+  id: 'H20',
+  title: 'kube-proxy is down for 4 minutes and comes back',
+  // The check is right to say so. It must wake nobody.
+  tolerates: ['kube_proxy_down'],
+  async play(stage) {
+    const node = await stage.addNode();
+    await sleep(minutes(1));
+    await node.kubeProxy.stop();
+    // Start-up is not sped up, and takes the rest of the 4 minutes.
+    const outage = sleep(minutes(3.8));
+    await node.exporter.waitForCheck('kube_proxy_down', 'failing');
+    await outage;
+    await node.kubeProxy.start();
+  },
+};
+
+export const healthyActivity = [
+  ...idle,
+  churn,
+  restarts,
+  beingDeleted,
+  ...ipv6HalfFails,
+  draining,
+  clockOff,
+  upgrade,
+  briefOutage,
+];

@@ -14,13 +14,19 @@ const conntrackUse = (output: string) => {
 const EVIDENCE: Record<string, Evidence> = {
   NotResponding: (output) => output.includes('Connecting to') && !/iptables|ipvs|nftables/.test(output),
   AddressCaptured: /inet 192\.0\.2\.[23]\/32/,
-  APIUnreachable: /^rest_client_requests_total\{code="(<error>|40[13])"/m,
+  APIUnreachable: /^rest_client_requests_total\{code="(<error>|40[134]|429)"/m,
+  NodeNameMismatch: (output) => {
+    const [, node, override] = /^node\/(\S+)$.*"hostnameOverride":"([^"]*)"/ims.exec(output) ?? [];
+    return override !== node;
+  },
   IPSetWrongType: /Name: KUBE-CLUSTER-IP\nType: hash:ip\n/,
   IPSetFull: /maxelem (\d+) .*\nNumber of entries: \1\n/,
   IPSetFillingUp: /maxelem 20 .*\nNumber of entries: 1[7-9]\n/,
   SyncFailing: /broken by the lab/,
   SyncStale: /^ *\d+ .*wrappers\/(iptables-restore|nft) /m,
-  RulesMissing: (output) => !/^-A PREROUTING .*-j KUBE-SERVICES|^table ip kube-proxy/m.test(output),
+  // Either the hooks are gone, or a count of the programmed Services is 0.
+  RulesMissing: (output) =>
+    !/^-A PREROUTING .*-j KUBE-SERVICES|^table ip kube-proxy/m.test(output) || /^0$/m.test(output),
   // The damage takes too many forms for one pattern, so this asks only that the kernel's side is shown.
   DataplaneDrift: /KUBE-|chain (service|endpoint)-|IP Virtual Server/,
   SysctlWrong: /(ip_forward|vs\.conntrack) = 0/,
