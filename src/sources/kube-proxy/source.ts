@@ -4,7 +4,7 @@ import { formatDuration, SECOND } from '../../lib/duration.ts';
 import { errorCode, messageOf } from '../../lib/text.ts';
 import { factsOf, Unavailable } from '../reading.ts';
 import type { ReadContext, Source } from '../source.ts';
-import { healthUrlFor, metricsCandidates } from './addresses.ts';
+import { healthUrlFor, isOpenShiftPort, metricsCandidates } from './addresses.ts';
 import { Client, MAX_PAGE_BYTES, readBody } from './client.ts';
 import { parseConfigz } from './configz.ts';
 import type { KubeProxyFacts, Liveness, Page, ProxyConfig } from './facts.ts';
@@ -87,13 +87,14 @@ export class KubeProxySource implements Source<KubeProxyFacts> {
     for (const url of candidates(known, () =>
       metricsUrl ? [] : metricsCandidates(nodeIp, factsOf(snapshot.network)),
     )) {
-      tried.add(url.host);
       try {
         return { url, page: await this.#readPage(url, signal) };
       } catch (error) {
         if (signal.aborted)
           throw new Unavailable('timeout', `${url.href} sent no whole page within ${formatDuration(timeoutMs)}`, FIX);
-        if (!NOBODY_THERE.includes(errorCode(error) ?? '')) wrongAnswer ??= `${url.href}: ${messageOf(error)}`;
+        if (NOBODY_THERE.includes(errorCode(error) ?? '')) tried.add(url.host);
+        // Another program on OpenShift's port is no sign of a broken kube-proxy.
+        else if (url === known || !isOpenShiftPort(url)) wrongAnswer ??= `${url.href}: ${messageOf(error)}`;
       }
     }
     if (wrongAnswer) throw new Unavailable('failed', wrongAnswer, FIX);

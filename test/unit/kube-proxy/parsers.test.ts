@@ -207,12 +207,21 @@ describe('addresses', () => {
     },
   );
 
-  test('loopback is tried before the node', () => {
+  test("loopback is tried before the node, and OpenShift's port last", () => {
     expect(metricsCandidates('2001:db8::a', undefined).map(({ host }) => host)).toEqual([
       '127.0.0.1:10249',
       '[::1]:10249',
       '[2001:db8::a]:10249',
+      '127.0.0.1:29102',
+      '[::1]:29102',
     ]);
+  });
+
+  test.each([
+    [10249, 10256],
+    [29102, 10255],
+  ])('with no configuration to read, metrics on %i mean health on %i', (metrics, health) => {
+    expect(healthUrlFor(new URL(`http://127.0.0.1:${metrics}/metrics`), undefined)?.port).toBe(String(health));
   });
 
   test.each([
