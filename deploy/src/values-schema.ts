@@ -2,8 +2,13 @@
 
 export type Schema = Record<string, unknown>;
 
-const DURATION = '([0-9]+(\\.[0-9]+)?(ms|s|m|h))*';
-const duration: Schema = { type: 'string', pattern: `^${DURATION}$` };
+const duration: Schema = { type: 'string', pattern: '^([0-9]+(\\.[0-9]+)?(ms|s|m|h|d))*$' };
+/** JSON Schema's patterns have no flag for it. */
+const inAnyCase = (words: string): string => words.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+const yesNoOrAuto: Schema = {
+  type: ['string', 'boolean'],
+  pattern: `^(${inAnyCase('auto|yes|no|on|off|true|false')})$`,
+};
 const switchOrAuto: Schema = { enum: [true, false, 'auto'] };
 // Null is how Helm takes a default away.
 const anyObject: Schema = { type: ['object', 'null'] };
@@ -21,7 +26,7 @@ const EXCEPTIONS: [path: RegExp, schema: Schema][] = [
   [/^image\.repository$/, { type: 'string', minLength: 1 }],
   [/^image\.digest$/, { type: 'string', pattern: '^(sha256:[0-9a-f]{64})?$' }],
   [/^image\.pullPolicy$/, { enum: ['Always', 'IfNotPresent', 'Never'] }],
-  [/^kubeProxy\.expected$/, { enum: ['yes', 'no', 'auto', true, false] }],
+  [/^kubeProxy\.expected$/, yesNoOrAuto],
   [/^service\.port$/, { type: 'integer', minimum: 1, maximum: 65535 }],
   [/^extraArgs$/, { type: 'array', items: { type: 'string' } }],
   [/^dashboards\.labelValue$/, { type: ['string', 'integer', 'boolean'] }],

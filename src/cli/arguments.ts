@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 import { messageOf } from '../lib/text.ts';
+import { boolean } from './flag-values.ts';
 import { environmentName, type Flag, FLAGS, type Settings } from './flags.ts';
 
 export class UsageError extends Error {}
@@ -11,13 +12,29 @@ const DESCRIPTION = `Checks kube-proxy, the kernel and the API server against ea
   check  reads this node once and explains it. Exits 0 if all is well, 1 if a
          check fails, 2 on bad usage, 3 if a check could not be decided
 
+A switch also takes a value, as in --collector.ipset=false.
 Every flag can also come from the environment: --sync.stale-after is ${environmentName('sync.stale-after')}.`;
 
 const flagEntries = Object.entries<Flag>(FLAGS);
 
-/** The text given for each flag on the command line. */
-function readCommandLine(argv: readonly string[]): { command: string; given: Map<string, string> } {
-  const given = new Map<string, string>();
+function parseValue<Value>(source: string, text: string, parse: (text: string) => Value): Value {
+  try {
+    return parse(text);
+  } catch (error) {
+    throw new UsageError(`${source} cannot be '${text}'. ${messageOf(error)}`);
+  }
+}
+
+/** Turns `--switch=false` into `--no-switch`. With an optional value, commander would take `check` for the value. */
+function withoutSwitchValue(argument: string): string {
+  const [, no = '', name, text = ''] = /^--(no-)?([^=]+)=(.*)$/s.exec(argument) ?? [];
+  if (!flagEntries.some(([known, flag]) => known === name && !flag.value)) return argument;
+  return parseValue(`--${no}${name}`, text, boolean) === !no ? `--${name}` : `--no-${name}`;
+}
+
+/** The texts given for each flag on the command line: only the last, unless the flag repeats. */
+function readCommandLine(argv: readonly string[]): { command: string; given: Map<string, string[]> } {
+  const given = new Map<string, string[]>();
   const program = new Command('kube-proxy-exporter')
     .description(DESCRIPTION)
     .usage('[serve|check] [flags]')
@@ -31,13 +48,13 @@ function readCommandLine(argv: readonly string[]): { command: string; given: Map
       .join(' ');
     program.addOption(new Option(flag.value ? `--${name} <${flag.value}>` : `--${name}`, help));
     program.on(`option:${name}`, (text: string = 'true') => {
-      given.set(name, flag.repeats && given.has(name) ? `${given.get(name)},${text}` : text);
+      given.set(name, [...((flag.repeats && given.get(name)) || []), text]);
     });
     if (flag.value) continue;
     program.addOption(new Option(`--no-${name}`, 'Turn it off.'));
-    program.on(`option:no-${name}`, () => given.set(name, 'false'));
+    program.on(`option:no-${name}`, () => given.set(name, ['false']));
   }
-  program.parse(argv, { from: 'user' });
+  program.parse(argv.map(withoutSwitchValue), { from: 'user' });
   return { command: program.args[0] ?? 'serve', given };
 }
 
@@ -65,15 +82,14 @@ export function parseArguments(
     // A pod's environment and arguments are written for serve, so check passes over what is not its own.
     if (given.has(name) && flag.command === 'check' && command !== 'check')
       throw new UsageError(`--${name} is a flag of check`);
-    if (given.get(name) === '' && flag.default) throw new UsageError(`--${name} needs a value`);
-    const text = given.get(name) || environment[environmentName(name)] || flag.default;
-    try {
-      return [name, text === undefined ? undefined : flag.parse(text)];
-    } catch (error) {
-      throw new UsageError(
-        `${given.has(name) ? `--${name}` : environmentName(name)} cannot be '${text}'. ${messageOf(error)}`,
-      );
+    const texts = given.get(name) ?? [];
+    if (texts.some(Boolean)) {
+      const values = texts.map((text) => parseValue(`--${name}`, text, (each) => flag.parse(each)));
+      return [name, flag.repeats ? values.flat() : values[0]];
     }
+    if (given.has(name) && flag.default) throw new UsageError(`--${name} needs a value`);
+    const text = environment[environmentName(name)] || flag.default;
+    return [name, text && parseValue(environmentName(name), text, (each) => flag.parse(each))];
   });
   return { command, settings: Object.fromEntries(settings) as Settings };
 }

@@ -4,6 +4,7 @@ import { CHECKS } from '../checks/all.ts';
 import { HOUR, parseDuration } from '../lib/duration.ts';
 import { splitHostPort } from '../lib/ip.ts';
 import { ROUTES } from '../web/routes.ts';
+import type { MissingHost } from './listen-host.ts';
 
 export function duration(text: string): number {
   const ms = parseDuration(text);
@@ -12,17 +13,21 @@ export function duration(text: string): number {
   return ms;
 }
 
+/** As in Kubernetes, M is a million bytes and Mi is 2^20. */
 export function byteSize(text: string): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?)(Ki|Mi|Gi)B?$/.exec(text) ?? [];
-  const bytes = Number(amount) * 1024 ** (['Ki', 'Mi', 'Gi'].indexOf(unit ?? '') + 1);
-  if (!(bytes > 0)) throw new Error('Expected a size such as 64MiB.');
+  const [, amount, prefix = '', binary] = /^(\d+(?:\.\d+)?)([kmg])(i)?b?$/.exec(text.toLowerCase()) ?? [];
+  const bytes = Number(amount) * (binary ? 1024 : 1000) ** ('kmg'.indexOf(prefix) + 1);
+  if (!(bytes > 0)) throw new Error('Expected a size such as 64MiB or 128MB.');
   return bytes;
 }
 
-export function listenAddress(text: string): { host: string; port: number } {
-  const address = splitHostPort(text);
+export function listenAddress(text: string): { host: string | MissingHost; port: number } {
+  // Empty brackets are what is left of [$(NODE_IP)]. They do not mean every address, as no host at all does.
+  const emptied = text.startsWith('[]:');
+  const address = splitHostPort(emptied ? text.slice('[]'.length) : text);
   if (!address) throw new Error('Expected host:port, such as :10349 or [::1]:10349.');
-  return address;
+  const variable = /^\$\((\w+)\)$/.exec(address.host)?.[1];
+  return emptied || variable ? { host: { variable }, port: address.port } : address;
 }
 
 export function telemetryPath(text: string): string {
@@ -32,7 +37,7 @@ export function telemetryPath(text: string): string {
 }
 
 export function checkIds(text: string): string[] {
-  const ids = text.split(',').flatMap((id) => id.trim() || []);
+  const ids = text.split(',').flatMap((id) => id.trim().toLowerCase() || []);
   const stranger = ids.find((id) => !CHECKS.some((check) => check.id === id));
   if (stranger)
     throw new Error(`There is no check "${stranger}". The checks are ${CHECKS.map(({ id }) => id).join(', ')}.`);
@@ -44,15 +49,22 @@ export function existingFile(path: string): string {
   return path;
 }
 
-export function boolean(text: string): boolean {
+function truthOf(text: string): boolean | undefined {
   if (/^(1|true|yes|on)$/i.test(text)) return true;
-  if (/^(0|false|no|off)$/i.test(text)) return false;
-  throw new Error('Expected true or false.');
+  return /^(0|false|no|off)$/i.test(text) ? false : undefined;
 }
 
+export function boolean(text: string): boolean {
+  const truth = truthOf(text);
+  if (truth === undefined) throw new Error('Expected true or false.');
+  return truth;
+}
+
+/** In any letter case. Every way to say yes or no stands for the choice that means the same. */
 export function oneOf<const Choice extends string>(...choices: Choice[]): (text: string) => Choice {
+  const meaning = (word: string): boolean | string => truthOf(word) ?? word.toLowerCase();
   return (text) => {
-    const choice = choices.find((candidate) => candidate === text);
+    const choice = choices.find((candidate) => meaning(candidate) === meaning(text));
     if (!choice) throw new Error(`Expected ${choices.join(', ')}.`);
     return choice;
   };

@@ -12,13 +12,13 @@ import {
 } from './flag-values.ts';
 
 export interface Flag<Value = unknown> {
-  /** The placeholder in the help. A flag without one is a switch, and has a `--no-` form. */
+  /** The placeholder in the help. A flag without one is a switch, and also has the forms `--no-NAME` and `--NAME=false`. */
   readonly value?: string;
   readonly help: string;
   readonly default?: string;
   /** The command that it is for, if only one. */
   readonly command?: 'serve' | 'check';
-  /** Given more than once, its values add up instead of replacing each other. */
+  /** Given more than once, the lists that `parse` gives add up instead of replacing each other. */
   readonly repeats?: boolean;
   parse(text: string): Value;
 }
@@ -41,7 +41,7 @@ export const FLAGS = {
     value: 'host:port',
     parse: listenAddress,
     default: ':10349',
-    help: 'Where to serve.',
+    help: 'Where to serve. No host means every address. If [$(NODE_IP)] arrives empty or unset, only 127.0.0.1 is served.',
   },
   'web.telemetry-path': {
     command: 'serve',
@@ -72,18 +72,19 @@ export const FLAGS = {
   url: {
     command: 'check',
     value: 'url',
-    parse: String,
-    help: 'Ask a running exporter instead of reading the node: a URL, host:port or unix:PATH.',
+    parse: (text: string) => [text],
+    repeats: true,
+    help: 'Ask a running exporter instead of reading the node: a URL, host:port or unix:PATH. Repeat the flag to ask several.',
   },
   'kube-proxy.metrics-url': {
     value: 'url',
     parse: (text: string) => parseEndpoint(text, 'metrics'),
-    help: "host:port, a base URL or a full URL. Without it, port 10249 is tried on 127.0.0.1, [::1], $NODE_IP and the node's addresses.",
+    help: "host:port, a base URL or a full URL. Without it, port 10249 is tried on 127.0.0.1, [::1], $NODE_IP and the node's addresses, and then OpenShift's port 29102 on loopback.",
   },
   'kube-proxy.health-url': {
     value: 'url',
     parse: (text: string) => parseEndpoint(text, 'livez'),
-    help: "The same for /livez. Without it, the address in kube-proxy's configuration, else port 10256.",
+    help: "The same for /livez. Without it, the address in kube-proxy's configuration, else port 10256 (10255 on OpenShift).",
   },
   'kube-proxy.timeout': {
     value: 'duration',

@@ -2,6 +2,8 @@
 import { messageOf, printable } from '../lib/text.ts';
 import { parseArguments, UsageError } from './arguments.ts';
 import { check, CHECK_EXIT_CODES } from './check.ts';
+import { unknownVariableWarnings } from './environment.ts';
+import { createLogger } from './logger.ts';
 
 const BAD_USAGE = 2;
 
@@ -10,6 +12,8 @@ async function main(): Promise<number> {
   try {
     const parsed = parseArguments(process.argv.slice(2), process.env);
     if (!parsed) return 0;
+    const log = createLogger(parsed.settings['log.level'], parsed.settings['log.format']);
+    for (const warning of unknownVariableWarnings(process.env)) log.warn(warning);
     if (parsed.command === 'check') {
       // 1 would say that the node is broken, and nothing is known about it.
       failureCode = CHECK_EXIT_CODES.unknown;
@@ -17,7 +21,7 @@ async function main(): Promise<number> {
     }
     // `check --url` runs inside the serving pod's memory limit, so it does without the web server.
     const { serve } = await import('./serve.ts');
-    await serve(parsed.settings);
+    await serve(parsed.settings, log);
     return 0;
   } catch (error) {
     process.stderr.write(`kube-proxy-exporter: ${printable(messageOf(error))}\n`);

@@ -18,20 +18,30 @@ function isReport(value: unknown): value is Report {
   return typeof node === 'string' && Array.isArray(checks) && checks.length > 0 && checks.every(isFinding);
 }
 
-function locate(target: string): { url: URL; socketPath?: string } {
-  if (target.startsWith('unix:'))
-    return { url: new URL(`http://localhost${ROUTES.findings}`), socketPath: target.replace(/^unix:(\/\/)?/, '') };
+/** A running exporter. */
+export interface Target {
+  /** For output, so without any password. */
+  readonly name: string;
+  readonly url: URL;
+  readonly socketPath?: string;
+}
+
+export function locate(target: string): Target {
+  if (target.startsWith('unix:')) {
+    const socketPath = target.replace(/^unix:(\/\/)?/, '');
+    if (!socketPath) throw new UsageError(`--url cannot be '${target}'. Expected the socket's path after it.`);
+    return { name: `unix:${socketPath}`, url: new URL(`http://localhost${ROUTES.findings}`), socketPath };
+  }
   const full = target.includes('://') ? target : `http://${target.startsWith(':') ? 'localhost' : ''}${target}`;
   if (!/^https?:/.test(full) || !URL.canParse(full))
     throw new UsageError(`--url cannot be '${target}'. Expected a URL, host:port or unix:PATH.`);
   const url = new URL(full);
   url.pathname = url.pathname.replace(/(\/api\/v1\/findings|\/metrics)?\/?$/, ROUTES.findings);
-  return { url };
+  return { name: url.origin + url.pathname.slice(0, -ROUTES.findings.length), url };
 }
 
 /** The findings of a running exporter. */
-export async function fetchReport(target: string): Promise<Report> {
-  const { url, socketPath } = locate(target);
+export async function fetchReport({ url, socketPath }: Target): Promise<Report> {
   const { get } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {

@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
+import type { Logger } from 'pino';
 import { SECOND } from '../lib/duration.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 import { type Assessment, assess } from '../monitor/assess.ts';
 import { createApp } from '../web/app.ts';
 import { listen } from '../web/listener/listen.ts';
 import type { Settings } from './flags.ts';
-import { createLogger } from './logger.ts';
+import { resolveListenHost } from './listen-host.ts';
 import { wire } from './wiring.ts';
 
 const PATIENCE_MS = SECOND;
 
 /** Serves until SIGTERM or SIGINT. */
-export async function serve(settings: Settings): Promise<void> {
+export async function serve(settings: Settings, log: Logger): Promise<void> {
   const stopped = new Promise<string>((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
-  const log = createLogger(settings['log.level'], settings['log.format']);
   const { scheduler, judging, kubeProxy } = await wire(settings, log, false);
   // V8's optimising compilers take 10 MiB, and only the audit and bcrypt run long enough to repay that.
   if (scheduler.observe().snapshot.audit.state === 'disabled' && !settings['web.config.file']) {
@@ -38,8 +38,11 @@ export async function serve(settings: Settings): Promise<void> {
     isReady: () => ready,
     openProxyPage: settings['kube-proxy.relay'] ? (signal) => kubeProxy.openPage(signal) : undefined,
   });
+  const { host, warning } = resolveListenHost(settings['web.listen-address'].host, process.env);
+  if (warning) log.warn(warning);
   const listener = await listen(app, {
-    ...settings['web.listen-address'],
+    host,
+    port: settings['web.listen-address'].port,
     configFile: settings['web.config.file'],
     socketPath: settings['web.socket'],
     log,

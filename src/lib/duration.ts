@@ -11,10 +11,11 @@ const UNIT_MS: Record<string, number> = {
   s: SECOND,
   m: MINUTE,
   h: HOUR,
+  d: 24 * HOUR,
 };
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/gy;
+const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h|d)/gy;
 
-/** Milliseconds in a duration written as in Go (`30s`, `1h30m`). */
+/** Milliseconds in a duration written as in Go (`30s`, `1h30m`), or with Prometheus's days (`1d`). */
 export function parseDuration(text: string): number | undefined {
   if (text === '0') return 0;
   let total = 0;

@@ -80,6 +80,11 @@ describe('the pod', () => {
       { audit: { enabled: true }, resources: { limits: { memory: '1Gi' } } },
       { resources: { limits: { memory: '1Gi' } } },
     ],
+    [{ kubeProxy: { expected: 'Off' } }, { args: expect.arrayContaining(['--kube-proxy.expected=Off']) }],
+    [
+      { audit: { enabled: true, grace: '1d', memoryBudget: '128MB' } },
+      { args: expect.arrayContaining(['--audit.grace=1d', '--audit.memory-budget=128MB']) },
+    ],
     [{ env: { A: 1 } }, { env: expect.arrayContaining([{ name: 'A', value: '1' }]) }],
   ])('follows %j', (values, expected) => {
     expect(containerOf(values)).toMatchObject(expected);
@@ -99,6 +104,7 @@ test.each<[object, string]>([
   [{ hostPID: true }, 'hostPID'],
   [{ service: { port: 70000 } }, 'port'],
   [{ audit: { grace: 'soon' } }, 'grace'],
+  [{ kubeProxy: { expected: 'maybe' } }, 'expected'],
   [{ webConfig: { rate_limit: {} } }, 'rate_limit'],
   [{ unprivileged: true, audit: { enabled: true } }, 'cannot be combined with unprivileged'],
   [{ tlsSecret: { enabled: true }, webConfigSecret: 'mine' }, 'set only one'],

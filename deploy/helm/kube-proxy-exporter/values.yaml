@@ -49,7 +49,7 @@ service:
   # The port on the node.
   port: 10349
   portName: metrics
-  # false listens on the node's own address only.
+  # false listens on the node's own address only, or on 127.0.0.1 while the node has none.
   listenOnAllInterfaces: false
   # A headless Service. A ServiceMonitor brings it along.
   enabled: false

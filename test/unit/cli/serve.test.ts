@@ -166,3 +166,25 @@ test('a taken port is one line and a non-zero exit', async () => {
   expect(code).toBe(1);
   expect(stderr).toMatch(new RegExp(`^kube-proxy-exporter: .*${address}.*\\n$`));
 });
+
+test.each([
+  ['[]:0', { NODE_IP: '' }, '127.0.0.1', /level=warn .*is empty.*127\.0\.0\.1 only/],
+  ['[$(NODE_IP)]:0', {}, '127.0.0.1', /level=warn .*NODE_IP\), which is not set/],
+  ['$(NODE_IP):0', { NODE_IP: '127.0.0.2' }, '127.0.0.2', /Listening on/],
+])('asked to listen on %s with %j, serves %s alone', async (listen, env, host, logged) => {
+  const proxy = await startFakeKubeProxy();
+  onTestFinished(proxy.stop);
+  const args = [...FIXTURE_KERNEL, ...proxy.args, `--web.listen-address=${listen}`];
+  const { address, get, output } = await exporter.serve(args, env);
+  expect([address.split(':')[0], (await get('/-/healthy')).status]).toEqual([host, 200]);
+  expect(output.stderr).toMatch(logged);
+});
+
+test('warns about a mistyped environment variable, and serves all the same', async () => {
+  const proxy = await startFakeKubeProxy();
+  onTestFinished(proxy.stop);
+  const { output } = await exporter.serve([...FIXTURE_KERNEL, ...proxy.args], {
+    KUBE_PROXY_EXPORTER_AUDIT_GRAEC: '5m',
+  });
+  expect(output.stderr).toMatch(/level=warn .*Did you mean KUBE_PROXY_EXPORTER_AUDIT_GRACE\?/);
+});

@@ -32,7 +32,7 @@
 {{- if and $values.unprivileged $values.audit.enabled }}
 {{- fail "audit.enabled reads the kernel's rules, which takes NET_ADMIN: it cannot be combined with unprivileged" }}
 {{- end }}
-{{- /* The brackets are for an IPv6 node, and do no harm on an IPv4 one. */ -}}
+{{- /* The brackets are for an IPv6 node, and do no harm on an IPv4 one. They also keep an empty NODE_IP from meaning every address. */ -}}
 - --web.listen-address={{ ternary "" "[$(NODE_IP)]" $values.service.listenOnAllInterfaces }}:{{ int $values.service.port }}
 - --web.socket=/run/kube-proxy-exporter/exporter.sock
 {{- if include "kube-proxy-exporter.webConfigSecret" . }}
@@ -84,6 +84,7 @@
 {{- $root := index . 0 }}
 {{- $values := $root.Values }}
 {{- $byHand := or (contains "--web.config.file" (join " " $values.extraArgs)) (hasKey ($values.env | default dict) "KUBE_PROXY_EXPORTER_WEB_CONFIG_FILE") }}
+{{- /* No host is named: a pod that started before its node had an address relies on the probe moving there. */}}
 {{- /* kubelet has no client certificate and no password. */}}
 {{- if or $byHand (include "kube-proxy-exporter.webConfigSecret" $root) -}}
 tcpSocket:

@@ -1,0 +1,53 @@
+// `check` with several --url.
+import { overall, type Report } from '../checks/findings.ts';
+import { messageOf, printable } from '../lib/text.ts';
+import type { Target } from './remote-report.ts';
+import { formatReport } from './text-report.ts';
+
+/** One element of what `--output=json` prints. */
+export type Answer = { readonly url: string } & ({ readonly report: Report } | { readonly error: string });
+
+type NodeStatus = ReturnType<typeof overall>['status'];
+
+const MOST_AT_ONCE = 32;
+
+/** The answers are in the order of the targets. One that fails does not stop the others. */
+export async function askAll(targets: readonly Target[], ask: (target: Target) => Promise<Report>): Promise<Answer[]> {
+  const answers: Answer[] = [];
+  const queue = targets.entries();
+  async function work(): Promise<void> {
+    for (const [index, target] of queue) {
+      answers[index] = await ask(target).then(
+        (report) => ({ url: target.name, report }),
+        (error: unknown) => ({ url: target.name, error: printable(messageOf(error)) }),
+      );
+    }
+  }
+  await Promise.all(Array.from({ length: MOST_AT_ONCE }, work));
+  return answers;
+}
+
+const statusOf = (answer: Answer): NodeStatus | 'unanswered' =>
+  'report' in answer ? overall(answer.report.checks).status : 'unanswered';
+
+/** A node that is known to be broken outweighs one of which nothing is known. */
+export function worstStatus(answers: readonly Answer[]): NodeStatus {
+  const statuses = answers.map(statusOf);
+  if (statuses.includes('failing')) return 'failing';
+  return statuses.every((status) => status === 'ok') ? 'ok' : 'unknown';
+}
+
+const TALLIES = { failing: 'failing', unanswered: 'without an answer', unknown: 'undecided', ok: 'ok' };
+
+export function formatAnswers(answers: readonly Answer[], colour: boolean): string {
+  const sections = answers.map((answer) => {
+    const body = 'report' in answer ? formatReport(answer.report, colour) : `${answer.error}\n`;
+    return `==> ${printable(answer.url)} <==\n${body}`;
+  });
+  const statuses = answers.map(statusOf);
+  const tallies = Object.entries(TALLIES).flatMap(([status, words]) => {
+    const count = statuses.filter((each) => each === status).length;
+    return count > 0 ? `${count} ${words}` : [];
+  });
+  return [...sections, `Asked ${answers.length} exporters: ${tallies.join(', ')}.\n`].join('\n');
+}

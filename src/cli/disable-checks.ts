@@ -1,0 +1,32 @@
+import type { Finding, Report } from '../checks/findings.ts';
+
+/** A report from an older exporter names no causes. */
+type RemoteFinding = Finding & { readonly causedBy?: readonly string[] };
+
+function skip(finding: RemoteFinding): RemoteFinding {
+  const summary = 'Turned off with --check.disable.';
+  const causes = finding.causedBy && { causedBy: [] };
+  return { ...finding, status: 'skipped', reason: 'disabled', summary, details: [], remedy: '', ...causes };
+}
+
+function withoutCauses(finding: RemoteFinding, disabled: readonly string[]): RemoteFinding {
+  if (!Array.isArray(finding.causedBy)) return finding;
+  const causes: readonly string[] = finding.causedBy;
+  const causedBy = causes.filter((id) => !disabled.includes(id));
+  // In place of an effect's own remedy, the exporter sends the name of the cause to fix first.
+  const blamed = causes.find((id) => disabled.includes(id) && finding.remedy.includes(id));
+  if (!blamed) return { ...finding, causedBy };
+  const [next] = causedBy;
+  const remedy = next
+    ? finding.remedy.replaceAll(blamed, () => next)
+    : `The exporter blames ${blamed}, which you turned off. For this check's own fix, run check on the node without --url.`;
+  return { ...finding, causedBy, remedy };
+}
+
+/** Applies --check.disable to a running exporter's report. A disabled check is skipped, and causes no other. */
+export function disableChecks(report: Report, disabled: readonly string[]): Report {
+  const checks = report.checks.map((finding) =>
+    disabled.includes(finding.id) ? skip(finding) : withoutCauses(finding, disabled),
+  );
+  return { ...report, checks };
+}
