@@ -1,15 +1,13 @@
 import type { Finding, Report } from '../checks/findings.ts';
 
-/** A report from an older exporter names no causes. */
-type RemoteFinding = Finding & { readonly causedBy?: readonly string[] };
-
-function skip(finding: RemoteFinding): RemoteFinding {
+function skip(finding: Finding): Finding {
   const summary = 'Turned off with --check.disable.';
   const causes = finding.causedBy && { causedBy: [] };
   return { ...finding, status: 'skipped', reason: 'disabled', summary, details: [], remedy: '', ...causes };
 }
 
-function withoutCauses(finding: RemoteFinding, disabled: readonly string[]): RemoteFinding {
+function withoutCauses(finding: Finding, disabled: readonly string[]): Finding {
+  // An older exporter names no causes.
   if (!Array.isArray(finding.causedBy)) return finding;
   const causes: readonly string[] = finding.causedBy;
   const causedBy = causes.filter((id) => !disabled.includes(id));

@@ -7,6 +7,8 @@ import { FIXTURE_KERNEL, useExporter } from '../../support/exporter-process.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 
 const exporter = useExporter();
+/** As the recorded kube-proxy calls it. */
+const NODE = 'iptables-1-34-3';
 
 /** The address of a running exporter. A broken node's kube-proxy has stopped. */
 async function serve(name: string, state: 'healthy' | 'broken'): Promise<string> {
@@ -30,27 +32,27 @@ const check = (urls: string[], ...args: string[]) =>
 
 describe('check with several --url', () => {
   test('reports on each in order, and exits with the worst', async () => {
-    const [good, bad, gone] = await Promise.all([serve('n1', 'healthy'), serve('n2', 'broken'), dead()]);
+    const [good, bad, gone] = await Promise.all([serve(NODE, 'healthy'), serve('n2', 'broken'), dead()]);
     const { code, stdout } = await check([gone, bad, good]);
     expect(code).toBe(1);
-    expect(stdout.match(/^==>.*\n\w+/gm)).toEqual([
+    expect(stdout.match(/^==>.*\n\S+/gm)).toEqual([
       `==> http://${gone} <==\ncannot`,
       `==> http://${bad} <==\nn2`,
-      `==> http://${good} <==\nn1`,
+      `==> http://${good} <==\n${NODE}`,
     ]);
     expect(stdout).toMatch(/\nAsked 3 exporters: 1 failing, 1 without an answer, 1 ok\.\n$/);
     expect([(await check([gone, good])).code, (await check([good, good])).code]).toEqual([3, 0]);
   });
 
   test('prints a JSON list without passwords, where one URL gives the bare report', async () => {
-    const [good, gone] = await Promise.all([serve('n1', 'healthy'), dead()]);
+    const [good, gone] = await Promise.all([serve(NODE, 'healthy'), dead()]);
     const { stdout } = await check([`http://me:secret,word@${gone}/metrics`, good], '--output=json');
     expect(JSON.parse(stdout)).toEqual([
       { url: `http://${gone}`, error: expect.stringContaining('socket hang up') },
-      { url: `http://${good}`, report: expect.objectContaining({ node: 'n1' }) },
+      { url: `http://${good}`, report: expect.objectContaining({ node: NODE }) },
     ]);
     expect(stdout).not.toContain('secret');
-    expect(JSON.parse((await check([good], '--output=json')).stdout)).toMatchObject({ node: 'n1' });
+    expect(JSON.parse((await check([good], '--output=json')).stdout)).toMatchObject({ node: NODE });
   });
 
   test.each(['ftp://x', '', 'unix:'])('refuses %j among them, and reports on none', async (url) => {

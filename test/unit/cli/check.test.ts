@@ -11,14 +11,17 @@ const exporter = useExporter();
 async function fakeNode() {
   const proxy = await startFakeKubeProxy();
   onTestFinished(proxy.stop);
-  return { proxy, args: [...FIXTURE_KERNEL, ...proxy.args, '--node-name=n1'] };
+  return { proxy, args: [...FIXTURE_KERNEL, ...proxy.args, '--node-name=iptables-1-34-3'] };
 }
 
 describe('check', () => {
   test('exits 0 on a healthy node', async () => {
     const { args } = await fakeNode();
     const { code, stdout } = await exporter.run(['check', ...args]);
-    expect([code, stdout.split('\n')[0]]).toEqual([0, 'n1 (kube-proxy v1.34.3, iptables mode): All is well']);
+    expect([code, stdout.split('\n')[0]]).toEqual([
+      0,
+      'iptables-1-34-3 (kube-proxy v1.34.3, iptables mode): Nothing fails, but Services were not compared',
+    ]);
   });
 
   test('exits 1 and explains a stale sync first, as does asking a running exporter', async () => {
@@ -37,7 +40,7 @@ describe('check', () => {
       const { code, stdout } = await exporter.run(['check', ...how]);
       expect(code).toBe(1);
       expect(stdout).toMatch(
-        /1 check fails\n\nCRITICAL {2}sync_stale\n.*\n.*waited at least 10m.*the limit is 2m.*\n.*\n +Fix: /,
+        /1 check fails, and Services were not compared\n\nCRITICAL {2}sync_stale\n.*\n.*waited at least 10m.*the limit is 2m.*\n.*\n +Fix: /,
       );
     }
   });
@@ -50,7 +53,9 @@ describe('check', () => {
       exporter.run(['check', ...args], { KUBE_PROXY_EXPORTER_KUBE_PROXY_EXPECTED: 'no' }),
     ]);
     expect([auto.code, none.code]).toEqual([3, 0]);
-    expect(JSON.parse(auto.stdout).checks[0]).toMatchObject({ id: 'kube_proxy_down', status: 'unknown' });
+    expect(JSON.parse(auto.stdout).checks).toContainEqual(
+      expect.objectContaining({ id: 'kube_proxy_down', status: 'unknown' }),
+    );
   });
 
   test('exits 3 when --url leads to something else', async () => {

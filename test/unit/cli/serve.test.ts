@@ -36,6 +36,7 @@ test('serves metrics, findings and the page, and ends cleanly on SIGTERM', async
         summary: expect.any(String),
         details: expect.any(Array),
         remedy: '',
+        causedBy: [],
       },
     ]),
   });
