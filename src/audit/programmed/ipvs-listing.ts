@@ -53,8 +53,9 @@ export class IpvsListing implements FamilyListing {
     const onNode = around.own.has(address);
     if (onNode && inNodePortSet) this.#nodePortAddresses.add(address);
     if (onNode && (inNodePortSet || !inSet)) this.#file(nodePortKey, { address, backends });
-    // A NodePort on an address that the node has lost stays until the next sync, and nothing can reach it.
-    if (inSet || (!onNode && (around.bound.has(address) || !inNodePortSet))) this.#file(key, { address, backends });
+    // A NodePort can be on other addresses too, and is not judged there. kube-proxy looks for `nodePortAddresses` on
+    // kube-ipvs0 as well, and one on an address that the node has lost stays until the next sync.
+    if (inSet || (!onNode && !inNodePortSet)) this.#file(key, { address, backends });
   }
 
   #file(key: FrontendKey, server: Server): void {

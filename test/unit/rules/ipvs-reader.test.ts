@@ -89,6 +89,11 @@ it.each([
     { [nodePort]: expect.stringMatching(/lead to different backends$/) },
   ],
   ['an address that the node has just lost', { addresses: healthy.addresses.replace('192.0.2.9/32', '') }, {}],
+  [
+    'a NodePort that nodePortAddresses also puts on an address of kube-ipvs0',
+    { table: `${healthy.table}TCP  0A60000A:753D rr\n  -> 0AF40D01:1F90      Masq    1      0          0\n` },
+    {},
+  ],
   ['a stray virtual server', foreign, { 'TCP 172.16.0.1:80': expect.stringMatching(/^172.16.0.2:80; /) }],
   ["another owner's, in an excluded range", { ...foreign, excluded: ['172.16.0.0/12'] }, {}],
   ['Services in an excluded range', { excluded: ['0.0.0.0/0'] }, {}],
