@@ -4,7 +4,7 @@ import type { KernelPaths } from '../sources/kernel/procfs.ts';
 import type { ClusterView } from '../sources/kubernetes/cluster-view.ts';
 import type { ReadContext, Source } from '../sources/source.ts';
 import { Auditor, type Timing } from './auditor.ts';
-import { Connection, type ConnectionOptions } from './connection.ts';
+import { Connection, type ConnectionOptions, witnessOf } from './connection.ts';
 import type { AuditFacts } from './facts.ts';
 import { programmedReader } from './programmed/reader.ts';
 import { Grace } from './progress.ts';
@@ -66,7 +66,8 @@ export class AuditSource implements Source<AuditFacts> {
       return { doubt: { reason: 'unknown_mode', summary: `This exporter does not know the mode "${site.mode}".` } };
     }
 
-    const auditor = (this.auditor ??= new Auditor(view, site, reader, options));
+    const { store, reflectors } = view;
+    const auditor = (this.auditor ??= new Auditor({ store, reflectors, ...witnessOf(view) }, site, reader, options));
     let judgement = await auditor.audit(context, this.graceMs, options.oneShot);
     if (options.oneShot && judgement.doubt?.reason === 'settling' && this.graceMs <= LONGEST_ONE_SHOT_WAIT_MS) {
       // Timers may fire a moment early.

@@ -3,10 +3,10 @@ import { shareTurn } from '../sources/kernel/rules/turns.ts';
 import type { ClusterView } from '../sources/kubernetes/cluster-view.ts';
 import type { ReadContext } from '../sources/source.ts';
 import { URGENCY } from './budget.ts';
-import { confirm, CONFIRMATION_LASTS_MS, STALE_VIEW, type Witness } from './confirmation.ts';
+import { CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW, type Witness } from './confirmation.ts';
 import { Desired } from './desired.ts';
-import type { Difference } from './differences.ts';
-import type { Comparison, Doubt } from './facts.ts';
+import { describe, type Difference, frontendInWords } from './differences.ts';
+import { type Comparison, type Doubt, MOST_NAMED } from './facts.ts';
 import type { ProgrammedReader } from './model.ts';
 import { reconnectedBy } from './progress.ts';
 import { summarise } from './summary.ts';
@@ -19,6 +19,9 @@ export interface Timing {
   /** The configured grace, which slow syncs stretch. */
   readonly graceMs: number;
 }
+
+/** A watch's bookmarks come about once a minute, which is the default grace. */
+const CHECKPOINT_PATIENCE_GRACES = 1.5;
 
 /** Judges one run of kube-proxy on one site: when to look, and when a difference has become drift. */
 export class Auditor {
@@ -62,15 +65,28 @@ export class Auditor {
   }
 
   /** Slow syncs and outages explain a kernel that lags behind a change, but not one that was right and no longer is. */
-  private allowance({ service, expected }: Suspect): [graceMs: number, from: number] {
-    const settled = expected && service !== undefined && !this.sweep.unsettled.has(service);
-    return settled ? [this.timing.graceMs, -Infinity] : [this.graceMs, reconnectedBy(this.view.reflectors)];
+  private allowance(suspect: Suspect): [graceMs: number, from: number] {
+    return this.wasRight(suspect)
+      ? [this.timing.graceMs, -Infinity]
+      : [this.graceMs, reconnectedBy(this.view.reflectors)];
+  }
+
+  /** Its Service matched and has not changed since, so it is the rules that were edited. */
+  private wasRight({ service, expected }: Suspect): boolean {
+    return expected !== undefined && service !== undefined && !this.sweep.unsettled.has(service);
+  }
+
+  private isOverdue(suspect: Suspect): boolean {
+    return suspect.overdue(...this.allowance(suspect)).length > 0;
   }
 
   private isDue(): boolean {
-    const { rest, suspects } = this.sweep;
+    const { rest, suspects, resized } = this.sweep;
+    // Not twice running, or a table that keeps swinging would be read without a pause.
+    if (resized && !rest.afterResize) return true;
     const now = performance.now();
-    const urgent = suspects.where((each) => each.raised || now - each.oldest >= this.allowance(each)[0]).length > 0;
+    const urgent =
+      resized || suspects.where((each) => each.raised || now - each.oldest >= this.allowance(each)[0]).length > 0;
     return now >= rest.from + rest.ms / (urgent ? URGENCY : 1);
   }
 
@@ -85,45 +101,79 @@ export class Auditor {
       this.unindexed.delete(service);
       await shareTurn(context.signal);
     }
+    await this.sweep.measure(context);
     if (force || this.isDue()) {
       await this.sweep.round(context, graceMs);
-      await this.raise(context.signal);
+      await this.raise(force ? 0 : CHECKPOINT_PATIENCE_GRACES * this.timing.graceMs, context.signal);
     }
     // Drift that stands is not taken back because syncs have become slow.
     const standing = (suspect: Suspect): Difference[] => (suspect.raised ? suspect.overdue(this.timing.graceMs) : []);
-    const comparison = await summarise(this.sweep, this.view.store.services, standing, context.signal);
+    const comparison = await summarise(this.sweep, standing, context.signal);
     return { comparison: { ...comparison, graceMs }, doubt: this.doubt() };
   }
 
-  private async raise(signal: AbortSignal): Promise<void> {
-    const { suspects } = this.sweep;
-    const due: Suspect[] = [];
-    let standing = false;
-    for (const suspect of suspects.byFrontend.values()) {
+  /** What is drift, or will be once the API server has confirmed it. */
+  private async candidates(signal: AbortSignal): Promise<Suspect[]> {
+    const candidates: Suspect[] = [];
+    for (const suspect of this.sweep.suspects.byFrontend.values()) {
       suspect.raised &&= suspect.overdue(this.timing.graceMs).length > 0;
-      standing ||= suspect.raised;
-      if (!suspect.raised && suspect.overdue(...this.allowance(suspect)).length > 0) due.push(suspect);
+      if (suspect.raised || this.isOverdue(suspect)) candidates.push(suspect);
       await shareTurn(signal);
     }
+    return candidates;
+  }
+
+  /** A leftover may belong to a Service that the watch missed, so it waits until the view is known to be newer. */
+  private async withoutUnprovenLeftovers(
+    candidates: Suspect[],
+    patienceMs: number,
+    signal: AbortSignal,
+  ): Promise<Suspect[]> {
+    const seenAt = candidates
+      .filter(({ expected }) => !expected)
+      .map((each) => (each.raised ? each.unchangedSince : each.oldest));
+    if (seenAt.length === 0) return candidates;
+    const knownAsOf = await this.view.catchUp(
+      seenAt.reduce((a, b) => Math.max(a, b)),
+      patienceMs,
+      signal,
+    );
+    return (await this.candidates(signal)).filter((each) => each.raised || each.expected || each.oldest <= knownAsOf);
+  }
+
+  private async raise(patienceMs: number, signal: AbortSignal): Promise<void> {
+    const candidates = await this.withoutUnprovenLeftovers(await this.candidates(signal), patienceMs, signal);
+    const trusted =
+      !this.viewIsStale &&
+      candidates.some(({ raised }) => raised) &&
+      performance.now() - this.confirmedAt < CONFIRMATION_LASTS_GRACES * this.timing.graceMs;
     this.viewIsStale = false;
-    if (due.length === 0) return;
-    if (!standing || performance.now() - this.confirmedAt > CONFIRMATION_LASTS_MS) {
-      const leftover = due.find(({ expected }) => !expected);
-      const services = due.flatMap(({ service }) => service ?? []);
-      this.viewIsStale = !(await confirm(this.view, services, leftover?.oldest, signal));
-      if (this.viewIsStale) {
-        for (const suspect of suspects.byFrontend.values()) suspect.raised = false;
-        return;
-      }
-      this.confirmedAt = performance.now();
+    if (trusted || candidates.length === 0) {
+      for (const suspect of candidates) suspect.raised = true;
+      return;
     }
-    // Confirming may have brought news.
-    for (const suspect of due) suspect.raised = suspect.overdue(...this.allowance(suspect)).length > 0;
+
+    // In turns, so that Services on which the watch is behind cannot hide one that has really drifted.
+    candidates.sort((a, b) => Number(a.askedAt > b.askedAt) - Number(a.askedAt < b.askedAt));
+    const asked = sampleOf(candidates.flatMap(({ service }) => service ?? []));
+    const { agreed, current } = await this.view.confirm(asked, signal);
+    const now = (this.confirmedAt = performance.now());
+    this.viewIsStale = !current;
+    for (const suspect of candidates) {
+      const { service = '' } = suspect;
+      if (asked.includes(service)) suspect.askedAt = now;
+      // Confirming may have brought news.
+      if (current || agreed.includes(service)) suspect.raised ||= this.isOverdue(suspect);
+      else if (asked.includes(service)) suspect.raised = false;
+    }
   }
 
   private doubt(): Doubt | undefined {
     const { suspects, unrecognised, firstPassEndedAt = Infinity } = this.sweep;
     if (this.viewIsStale) return STALE_VIEW;
+    if (this.sweep.resized) {
+      return { reason: 'unchecked', summary: 'The number of rules has changed sharply since they were last read.' };
+    }
     if (unrecognised.size > 0) {
       return {
         reason: 'unrecognised_rule',
@@ -133,11 +183,15 @@ export class Auditor {
       };
     }
     // What differed at the first look may have done so for days, and what waits out a reconnection may be drift.
-    const open = suspects.where(
-      (suspect) => !suspect.raised && (suspect.oldest <= firstPassEndedAt || suspect.overdue(this.graceMs).length > 0),
-    );
+    const isOpen = (suspect: Suspect): boolean =>
+      suspect.oldest <= firstPassEndedAt || this.wasRight(suspect) || suspect.overdue(this.graceMs).length > 0;
+    const open = [...suspects.byFrontend].filter(([, suspect]) => !suspect.raised && isOpen(suspect));
     if (open.length === 0) return undefined;
-    const names = listSome([...new Set(open.map(({ service }) => service ?? 'a deleted Service'))]);
-    return { reason: 'settling', summary: `The kernel differs for ${names}, but it is too early to call that drift.` };
+    const names = listSome([...new Set(open.map(([key, { service }]) => service ?? frontendInWords(key)))]);
+    return {
+      reason: 'settling',
+      summary: `The kernel differs from the API server for ${names}, and the difference is being confirmed.`,
+      details: open.slice(0, MOST_NAMED).map(([key, { expected, look }]) => describe(key, expected, look.found)),
+    };
   }
 }

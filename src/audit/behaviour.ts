@@ -19,6 +19,11 @@ export interface Behaviour {
   readonly nodeHints: boolean;
   /** Of two endpoints with one address and port, which counts. */
   readonly duplicateWinner: 'local' | 'not_terminating';
+  /**
+   * In nftables mode, an external Local policy with no local endpoint also drops the node's and its pods' connections
+   * to a load balancer or external IP (kubernetes/kubernetes#131765).
+   */
+  readonly dropsOwnLocalTraffic: boolean;
 }
 
 /** A version that cannot be read is taken for the newest. */
@@ -36,6 +41,7 @@ export function behaviourOf(known: History['lastKnown']): Behaviour {
     hintsNeedAnnotation: !gate('ServiceTrafficDistribution', 31),
     nodeHints: gate('PreferSameTrafficDistribution', 34),
     duplicateWinner: since(36) ? 'not_terminating' : 'local',
+    dropsOwnLocalTraffic: version !== undefined && !atLeast(version, 1, 33, 6),
   };
 }
 

@@ -11,6 +11,13 @@ export const LONGEST_PASS_MS = 9 * MINUTE;
 /** A store below this, about 200 Services with 10 endpoints each, is read whole every interval whatever it costs. */
 export const SMALL_CLUSTER_BYTES = 512 * 1024;
 
+/** Endpoints come and go all the time, so a table's size has jumped only if it has moved by this share. */
+const SIZE_JUMP = 1 / 20;
+
+export function hasJumped(before: number | undefined, after: number | undefined): boolean {
+  return before !== undefined && Math.abs((after ?? 0) - before) > before * SIZE_JUMP;
+}
+
 export function roundBudgetMs(intervalMs: number): number {
   return Math.max(LEAST_MS_A_ROUND, intervalMs * SHARE_OF_CORE);
 }
@@ -38,6 +45,8 @@ export class Pass {
     private readonly services: readonly string[],
     /** When the pass before it ended. */
     private readonly from: number,
+    /** When its first reading was taken. */
+    readonly startedAt: number,
   ) {}
 
   get next(): string | undefined {

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { formatDuration, HOUR, SECOND } from '../lib/duration.ts';
 import { joinHostPort } from '../lib/ip.ts';
-import { ApiClient } from '../sources/kubernetes/client.ts';
+import { messageOf } from '../lib/text.ts';
+import { ApiClient, ApiError } from '../sources/kubernetes/client.ts';
 import { ClusterView } from '../sources/kubernetes/cluster-view.ts';
 import { Credentials } from '../sources/kubernetes/credentials.ts';
 import { unpackEndpoints } from '../sources/kubernetes/records.ts';
@@ -10,7 +11,7 @@ import { Servers } from '../sources/kubernetes/servers.ts';
 import { Unavailable } from '../sources/reading.ts';
 import type { ReadContext } from '../sources/source.ts';
 import { selectorsOf } from './behaviour.ts';
-import { apiFailure } from './confirmation.ts';
+import type { Witness } from './confirmation.ts';
 
 export interface ConnectionOptions {
   readonly kubeconfig?: string;
@@ -26,6 +27,29 @@ const RETRY_OVER_BUDGET_MS = HOUR;
 const LONGEST_START_DELAY_MS = 10 * SECOND;
 const LONGEST_TOLERATED_OUTAGE_MS = 30 * SECOND;
 const ONE_SHOT = { attempts: 2, withinMs: 60 * SECOND };
+
+function apiFailure(error: unknown): Unavailable {
+  if (error instanceof ApiError && (error.status === 401 || error.status === 403)) {
+    const fix = 'Give the exporter valid credentials that may get, list and watch Services, EndpointSlices and Nodes.';
+    return new Unavailable('denied', error.message, fix);
+  }
+  const fix = 'Check that the API server can be reached from this node, or name it with --kubernetes.api-server.';
+  return new Unavailable('failed', messageOf(error), fix);
+}
+
+/** The view's direct reads, with their failures told as a collector's. */
+export function witnessOf(view: ClusterView): Witness {
+  const explain =
+    (signal: AbortSignal) =>
+    (error: unknown): never => {
+      signal.throwIfAborted();
+      throw apiFailure(error);
+    };
+  return {
+    confirm: (services, signal) => view.confirm(services, signal).catch(explain(signal)),
+    catchUp: (at, patienceMs, signal) => view.catchUp(at, patienceMs, signal).catch(explain(signal)),
+  };
+}
 
 /** Holds the view of the cluster while it fits the memory budget, and says when it cannot be relied on. */
 export class Connection {

@@ -43,6 +43,12 @@ export function differences(expected: Expectation | undefined, found: Programmed
   return [...all];
 }
 
+/** Outside traffic is rightly dropped for want of a local endpoint, but so is the node's own. */
+export function dropsOwnTraffic(key: FrontendKey, expected: Expectation | undefined, found: Programmed): boolean {
+  const localOnly = expected?.external === '' && expected.internal !== '';
+  return localOnly && PATHS.every((path) => found[path].kind === 'drop') && parseFrontendKey(key).address !== undefined;
+}
+
 /** The worst first. */
 export const PROBLEMS: readonly Problem[] = [
   'no_backends',

@@ -29,14 +29,23 @@ export interface Doubt {
 export interface Comparison {
   /** Only differences that have outlasted the grace. */
   differences: Record<DifferenceKind, number>;
-  /** `settling`: differs, but not yet for the grace. `unrecognised`: has a rule that the audit cannot interpret. */
-  services: Record<'matching' | 'settling' | 'drifted' | 'unrecognised', number>;
+  /**
+   * `settling`: differs, but not yet for the grace. `unrecognised`: has a rule that the audit cannot interpret.
+   * `unchecked`: has not been read since it changed, or since the number of rules jumped.
+   */
+  services: Record<'matching' | 'settling' | 'drifted' | 'unrecognised' | 'unchecked', number>;
+  /** The names of the settling Services, at most MOST_NAMED. */
+  settling: string[];
+  /** How many of the drifted Services differ only by the bug that `Behaviour.dropsOwnLocalTraffic` describes. */
+  droppedByProxyBug: number;
   /** The worst first, at most MOST_NAMED. */
   drifted: DriftedService[];
   /** Of any difference, inside the grace or past it. */
   oldestDifferenceAt?: number;
   /** When the last pass over every Service ended. */
   fullPassAt?: number;
+  /** No matching Service was last read before this. */
+  readSince?: number;
   graceMs: number;
 }
 

@@ -8,7 +8,8 @@ import { factsOf, Unavailable } from '../sources/reading.ts';
 import type { ReadContext, Source } from '../sources/source.ts';
 import { type AuditSource, LONGEST_ONE_SHOT_WAIT_MS, WAITING_PERIOD_MS } from './audit-source.ts';
 import { cpuMeter, restAfter } from './budget.ts';
-import { CONFIRMATION_LASTS_MS, confirm, STALE_VIEW } from './confirmation.ts';
+import { CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
+import { witnessOf } from './connection.ts';
 import type { Doubt, UdpFlowFacts } from './facts.ts';
 import { reconnectedBy } from './progress.ts';
 import { nodePortAddresses } from './site.ts';
@@ -92,9 +93,9 @@ export class FlowSource implements Source<UdpFlowFacts> {
       this.confirmedAt = -Infinity;
       return { ...flowFacts([]), doubt: complete ? (flows.isSettling(graceMs) ? SETTLING : undefined) : INCOMPLETE };
     }
-    if (performance.now() - this.confirmedAt > CONFIRMATION_LASTS_MS) {
-      const services = stale.map(({ service }) => service);
-      if (!(await confirm(view, services, undefined, signal))) return { ...flowFacts([]), doubt: STALE_VIEW };
+    if (performance.now() - this.confirmedAt > CONFIRMATION_LASTS_GRACES * graceMs) {
+      const { agreed, current } = await witnessOf(view).confirm(sampleOf(stale.map(({ service }) => service)), signal);
+      if (!current) return { ...flowFacts(stale.filter(({ service }) => agreed.includes(service))), doubt: STALE_VIEW };
       this.confirmedAt = performance.now();
     }
     return flowFacts(stale);

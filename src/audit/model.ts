@@ -92,4 +92,6 @@ export interface Listing {
 /** Reads one mode's rules. Throws as a `Source` does. */
 export interface ProgrammedReader {
   list(families: readonly Family[], context: ReadContext): Promise<Listing>;
+  /** A count that moves with the rules and costs next to nothing. Undefined where they need not be read whole. */
+  size(families: readonly Family[], context: ReadContext): Promise<number | undefined>;
 }

@@ -1,5 +1,13 @@
 import { shareTurn } from '../sources/kernel/rules/turns.ts';
-import { describe, type Difference, frontendInWords, kindOf, problemOf, PROBLEMS } from './differences.ts';
+import {
+  describe,
+  type Difference,
+  dropsOwnTraffic,
+  frontendInWords,
+  kindOf,
+  problemOf,
+  PROBLEMS,
+} from './differences.ts';
 import { type Comparison, MOST_NAMED } from './facts.ts';
 import type { FrontendKey } from './model.ts';
 import type { Suspect } from './suspects.ts';
@@ -10,10 +18,10 @@ const MOST_FRONTENDS_DESCRIBED = 3;
 /** Counts what differs, and puts the worst of it in words. */
 export async function summarise(
   sweep: Sweep,
-  services: ReadonlyMap<string, unknown>,
   driftOf: (suspect: Suspect) => readonly Difference[],
   signal: AbortSignal,
 ): Promise<Omit<Comparison, 'graceMs'>> {
+  const { store, site } = sweep.desired;
   const differences = { missing_frontend: 0, leftover_frontend: 0, missing_backend: 0, stale_backend: 0 };
   const drifted = new Map<string, { rank: number; frontends: [FrontendKey, Suspect][] }>();
   const differing = new Set<string>();
@@ -33,17 +41,26 @@ export async function summarise(
   }
 
   const unrecognised = [...sweep.unrecognised.keys()].filter((name) => !differing.has(name));
-  const notMatching = [...differing, ...unrecognised].filter((name) => services.has(name)).length;
+  const unread = sweep.resized ? store.services.keys() : sweep.pressing;
+  const unchecked = [...unread].filter((name) => !differing.has(name) && !sweep.unrecognised.has(name));
+  const notMatching = [...differing, ...unrecognised, ...unchecked].filter((name) => store.services.has(name)).length;
+  const hasBug = site.mode === 'nftables' && site.behaviour.dropsOwnLocalTraffic;
+  const dropped = [...(hasBug ? drifted.values() : [])].filter(({ frontends }) =>
+    frontends.every(([key, { expected, look }]) => dropsOwnTraffic(key, expected, look.found)),
+  );
   // By name among equals, so that the same Services stay named from one scrape to the next.
   const worst = [...drifted].sort(([a, first], [b, second]) => first.rank - second.rank || (a < b ? -1 : 1));
   return {
     differences,
     services: {
-      matching: services.size - notMatching,
+      matching: store.services.size - notMatching,
       settling: differing.size - drifted.size,
       drifted: drifted.size,
       unrecognised: unrecognised.length,
+      unchecked: unchecked.length,
     },
+    settling: [...differing].filter((name) => !drifted.has(name)).slice(0, MOST_NAMED),
+    droppedByProxyBug: dropped.length,
     drifted: worst.slice(0, MOST_NAMED).map(([service, { rank, frontends }]) => ({
       service,
       problem: PROBLEMS[rank] ?? 'missing_frontend',
@@ -53,5 +70,6 @@ export async function summarise(
     })),
     oldestDifferenceAt,
     fullPassAt: sweep.lastPassEndedAt,
+    readSince: sweep.readSince,
   };
 }

@@ -22,6 +22,8 @@ export class Suspect {
   look: Look;
   /** It has outlasted the grace, and the API server has confirmed it. */
   raised = false;
+  /** When the API server was last asked about its Service. */
+  askedAt = -Infinity;
   private since = new Map<Difference, number>();
   /**
    * Since when the kernel has been the same at every look, which under churn outlasts each single difference;
@@ -62,6 +64,10 @@ export class Suspect {
     this.look = look;
     this.expect(expected);
     return this.since.size > 0 || (stillFrozen && idle && performance.now() - this.differedAt < graceMs);
+  }
+
+  get unchangedSince(): number {
+    return this.frozen.since;
   }
 
   get oldest(): number {

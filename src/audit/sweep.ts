@@ -1,7 +1,7 @@
 import { shareTurn } from '../sources/kernel/rules/turns.ts';
 import type { ServiceRecord } from '../sources/kubernetes/records.ts';
 import type { ReadContext } from '../sources/source.ts';
-import { cpuMeter, Pass, restAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
+import { cpuMeter, hasJumped, Pass, restAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
 import type { Desired, Expectation } from './desired.ts';
 import { unrecognisedIn } from './differences.ts';
 import type { FrontendKey, Listing, Programmed, ProgrammedReader } from './model.ts';
@@ -21,16 +21,20 @@ export class Sweep {
   readonly unrecognised = new Map<string, string>();
   firstPassEndedAt?: number;
   lastPassEndedAt?: number;
+  /** No Service's last reading is older than this. */
+  readSince?: number;
   /** When the last round ended, and how long its cost calls for waiting. */
-  rest = { from: -Infinity, ms: 0 };
+  rest = { from: -Infinity, ms: 0, afterResize: false };
   /** Services that changed or differ, the longest waiting first. */
-  private readonly pressing = new Set<string>();
+  readonly pressing = new Set<string>();
   /** Services that the kernel may not have caught up with, and when each last changed. */
   readonly unsettled: Map<string, number>;
   private pass?: Pass;
+  /** Of rules that can only be read whole: at the last reading, and now. */
+  private size: { read?: number; latest?: number } = {};
 
   constructor(
-    private readonly desired: Desired,
+    readonly desired: Desired,
     private readonly reader: ProgrammedReader,
     private readonly intervalMs: number,
   ) {
@@ -53,9 +57,21 @@ export class Sweep {
     for (const key of affected) {
       // It is now another Service's, or a NodePort that cannot be judged.
       if (desired.wants(key) && !expectations.has(key)) suspects.byFrontend.delete(key);
-      else suspects.byFrontend.get(key)?.expect(expectations.get(key));
+      const suspect = suspects.byFrontend.get(key);
+      if (!suspect) continue;
+      suspect.service = service;
+      suspect.expect(expectations.get(key));
     }
   };
+
+  async measure(context: ReadContext): Promise<void> {
+    this.size.latest = await this.reader.size(this.desired.site.families, context);
+  }
+
+  /** The last reading no longer says anything about the kernel. */
+  get resized(): boolean {
+    return hasJumped(this.size.read, this.size.latest);
+  }
 
   async round(context: ReadContext, graceMs: number): Promise<void> {
     const { desired, pressing, intervalMs } = this;
@@ -75,7 +91,11 @@ export class Sweep {
     }
 
     const roundMs = intervalMs + restAfter(listing.cpuMs, intervalMs);
-    const pass = (this.pass ??= new Pass([...desired.store.services.keys()], this.lastPassEndedAt ?? listing.at));
+    const pass = (this.pass ??= new Pass(
+      [...desired.store.services.keys()],
+      this.lastPassEndedAt ?? listing.at,
+      listing.at,
+    ));
     for (; pass.next !== undefined; pass.advance()) {
       if (!whole && spentMs() > budgetMs && !pass.isBehind(roundMs)) break;
       await this.compareService(pass.next, round);
@@ -84,10 +104,12 @@ export class Sweep {
     if (pass.next === undefined) {
       this.pass = undefined;
       this.lastPassEndedAt = now;
+      this.readSince = pass.startedAt;
       this.firstPassEndedAt ??= now;
     }
     const unsplitMs = listing.cpuMs + (listing.whole ? spentMs() : 0);
-    this.rest = { from: now, ms: small ? 0 : restAfter(unsplitMs, intervalMs) };
+    this.rest = { from: now, ms: small ? 0 : restAfter(unsplitMs, intervalMs), afterResize: this.resized };
+    this.size.read = listing.whole ? this.size.latest : undefined;
   }
 
   /** Finds the leftovers, and puts first the Services that differ or lack a dispatch rule. */

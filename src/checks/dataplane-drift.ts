@@ -1,6 +1,9 @@
-import type { Problem } from '../audit/facts.ts';
-import { formatDuration } from '../lib/duration.ts';
-import { type Check, failing, ok, skipped, unknown, unread } from './check.ts';
+import { type Comparison, MOST_NAMED, type Problem } from '../audit/facts.ts';
+import { formatDuration, SECOND } from '../lib/duration.ts';
+import { listSome } from '../lib/text.ts';
+import { type Check, failing, ok, skipped, unknown, unread, type Verdict, type View } from './check.ts';
+import { ipsetFull } from './ipset-full.ts';
+import { nodeNameMismatch } from './node-name-mismatch.ts';
 
 const PREDICATES: Record<Problem, string> = {
   no_backends: 'has no backends',
@@ -14,6 +17,39 @@ const REMEDY =
   "Restart this node's kube-proxy. If the drift returns, find what else edits the rules, or why kube-proxy does not hear from the API server.";
 const IF_IT_STAYS =
   "A restart may leave an edited endpoint chain as it is: then replace that backend's pod, or delete the kube-proxy table and restart again, which cuts off every Service here until the first sync.";
+
+const UPGRADE =
+  "Upgrade kube-proxy to 1.33.6, 1.34 or newer. Older versions in nftables mode drop a node's own connections to a load balancer or external IP that has a Local policy and no endpoint on that node. Until then, use the Service's ClusterIP from inside the cluster.";
+
+/** Faults that make the kernel differ, and that a restart leaves as they are. */
+const OUTLAST_A_RESTART = [nodeNameMismatch, ipsetFull];
+
+function remedyFor({ services, droppedByProxyBug }: Comparison, view: View): string {
+  if (droppedByProxyBug === services.drifted) return UPGRADE;
+  for (const cause of OUTLAST_A_RESTART) {
+    const { status, remedy } = cause.judge(view);
+    if (status === 'failing') return `Fix ${cause.id} first. ${remedy}`;
+  }
+  const restart = view.history.lastKnown?.mode === 'nftables' ? `${REMEDY} ${IF_IT_STAYS}` : REMEDY;
+  return droppedByProxyBug > 0 ? `${restart} Some of these Services need more. ${UPGRADE}` : restart;
+}
+
+const countOf = (services: number): string => `${services} ${services === 1 ? 'Service' : 'Services'}`;
+
+function noDrift({ services, settling, readSince }: Comparison, now: number): Verdict {
+  const { matching, unchecked } = services;
+  const age = formatDuration(Math.max(SECOND, now - (readSince ?? now)));
+  const details = [];
+  if (services.settling > 0) {
+    const names = listSome(settling, MOST_NAMED);
+    details.push(
+      `The kernel differs for ${countOf(services.settling)} after a recent change, and the difference is being confirmed: ${names}.`,
+    );
+  }
+  if (unchecked > 0) details.push(`${countOf(unchecked)} changed after the last reading and will be checked next.`);
+  const summary = `The kernel holds what the API server says for ${countOf(matching)}, as read within the last ${age}.`;
+  return ok(summary, details.length > 0 ? details : undefined);
+}
 
 export const dataplaneDrift: Check = {
   id: 'dataplane_drift',
@@ -44,9 +80,11 @@ export const dataplaneDrift: Check = {
     name: 'KubeProxyDataplaneDrift',
     for: '5m',
     summary: "The kernel's Service rules differ from what the API server says.",
-    impact: 'Restarting its kube-proxy rewrites the rules.',
+    impact: 'Connections from this node to those Services can fail or reach the wrong pods.',
   },
-  judge({ snapshot: { audit }, history, policy, now }) {
+  judge(view) {
+    const { policy, now } = view;
+    const { audit } = view.snapshot;
     if (policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
     if (audit.state !== 'ok') return unread('the Services and their rules', audit);
     const { comparison, doubt } = audit.facts;
@@ -62,16 +100,11 @@ export const dataplaneDrift: Check = {
           ...drifted.flatMap(({ service, details }) => details.map((detail) => `${service}: ${detail}`)),
           `The oldest difference has lasted ${formatDuration(now - oldestDifferenceAt)}.`,
         ],
-        remedy: history.lastKnown?.mode === 'nftables' ? `${REMEDY} ${IF_IT_STAYS}` : REMEDY,
+        remedy: remedyFor(comparison, view),
       });
     }
     if (doubt) return unknown(doubt.reason, doubt.summary, doubt.remedy, doubt.details);
     if (!comparison) return unknown('pending', 'Nothing has been compared yet.');
-    const { matching, settling } = comparison.services;
-    const changing = settling > 0 ? [`${settling} more changed too recently to judge.`] : undefined;
-    return ok(
-      `The kernel holds what the API server says for ${matching} ${matching === 1 ? 'Service' : 'Services'}.`,
-      changing,
-    );
+    return noDrift(comparison, now);
   },
 };

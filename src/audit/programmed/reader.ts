@@ -1,5 +1,7 @@
 import type { Family } from '../../lib/ip.ts';
+import { countIpvsServers } from '../../sources/kernel/ipvs-size.ts';
 import type { KernelPaths } from '../../sources/kernel/procfs.ts';
+import { legacyTables, readShape } from '../../sources/kernel/rules/legacy.ts';
 import { type NftTable, nftTables } from '../../sources/kernel/rules/nft-table.ts';
 import { hasSubsystem } from '../../sources/kernel/subsystems.ts';
 import type { ReadContext } from '../../sources/source.ts';
@@ -31,8 +33,19 @@ const BY_MODE = new Map<string, List>([
   ],
 ]);
 
+function sizeOf(mode: string, paths: KernelPaths, families: readonly Family[]): number | undefined {
+  if (mode === 'ipvs') return countIpvsServers(paths);
+  const onLegacy = mode === 'iptables' ? families.filter((family) => legacyTables(paths, family).includes('nat')) : [];
+  return onLegacy.length > 0 ? onLegacy.reduce((sum, family) => sum + readShape(family, 'nat').entries, 0) : undefined;
+}
+
 /** Undefined for a mode that has no reader. */
 export function programmedReader(mode: string, paths: KernelPaths): ProgrammedReader | undefined {
   const list = BY_MODE.get(mode);
-  return list && { list: (families, context) => buildListing(() => list(paths, families, context)) };
+  return (
+    list && {
+      list: (families, context) => buildListing(() => list(paths, families, context)),
+      size: async (families) => sizeOf(mode, paths, families),
+    }
+  );
 }

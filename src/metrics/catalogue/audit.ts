@@ -27,7 +27,7 @@ export const auditMetrics: MetricGroup = {
     {
       name: 'kube_proxy_dataplane_services',
       type: 'gauge',
-      help: 'Services by state: matching, settling (they differ, within the grace), drifted or unrecognised.',
+      help: 'Services by state: matching, settling (they differ, within the grace), drifted, unrecognised or unchecked (not read since they or the rules changed).',
       labels: ['state'],
       collect: (input, emit) => emitEach(comparison(input)?.services, 'state', emit),
     },

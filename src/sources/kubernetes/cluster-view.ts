@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1EndpointSlice, V1Node, V1Service } from '@kubernetes/client-node';
 import { SECOND } from '../../lib/duration.ts';
-import type { ApiClient } from './client.ts';
+import type { ApiClient, Query } from './client.ts';
 import { nodeRecord, SERVICE_NAME_LABEL, serviceRecord, type SliceRecord, sliceRecord } from './records.ts';
-import { type Pacing, Reflector, type Sink } from './reflector.ts';
+import { type Collection, jittered, PACING, type Pacing, Reflector, type Sink } from './reflector.ts';
 import { Store } from './store.ts';
 
 /** What kube-proxy leaves out of its own watches. */
@@ -23,9 +23,9 @@ export interface ViewOptions {
 }
 
 const [CORE, DISCOVERY] = ['/api/v1', '/apis/discovery.k8s.io/v1'];
-/** How far a working watch may be behind a direct read. */
-const WATCH_LAG_MS = 3 * SECOND;
-const RELIST_MS = 30 * SECOND;
+const LIST_WITHIN_MS = 30 * SECOND;
+/** The pause between lists doubles up to this many times the first. */
+const LONGEST_RELIST_PAUSE = 8;
 
 const without = (labels: readonly string[]): string => labels.map((label) => `!${label}`).join(',');
 const printSlices = (slices: readonly (SliceRecord | undefined)[]): string =>
@@ -44,13 +44,16 @@ async function eventually(holds: () => boolean, withinMs: number, signal: AbortS
 export class ClusterView {
   readonly store = new Store();
   readonly reflectors: readonly [services: Reflector, slices: Reflector, node: Reflector];
+  private readonly pacing: Pacing;
+  private relists = { notBefore: -Infinity, pauseMs: 0 };
 
   constructor(
     private readonly client: ApiClient,
     readonly options: ViewOptions,
   ) {
     const { store } = this;
-    const { nodeName, selectors, pacing } = options;
+    const { nodeName, selectors, pacing = PACING } = options;
+    this.pacing = pacing;
     const services: Sink = {
       keys: () => store.services.keys(),
       set(key, object) {
@@ -73,10 +76,21 @@ export class ClusterView {
     };
     const serviceQuery = { labelSelector: without(selectors.serviceLabels), fieldSelector: selectors.serviceFields };
     const sliceQuery = { labelSelector: without(selectors.sliceLabels) };
+    const everywhere = (api: string, resource: string, query: Query): Collection => ({
+      path: `${api}/${resource}`,
+      selectors: query,
+      probe: { path: `${api}/namespaces/default/${resource}`, name: 'kubernetes' },
+    });
+    const nodes = `${CORE}/nodes`;
+    const thisNode = {
+      path: nodes,
+      selectors: { fieldSelector: `metadata.name=${nodeName}` },
+      probe: { path: nodes, name: nodeName },
+    };
     this.reflectors = [
-      new Reflector(client, `${CORE}/services`, serviceQuery, services, pacing),
-      new Reflector(client, `${DISCOVERY}/endpointslices`, sliceQuery, slices, pacing),
-      new Reflector(client, `${CORE}/nodes`, { fieldSelector: `metadata.name=${nodeName}` }, node, pacing),
+      new Reflector(client, everywhere(CORE, 'services', serviceQuery), services, pacing),
+      new Reflector(client, everywhere(DISCOVERY, 'endpointslices', sliceQuery), slices, pacing),
+      new Reflector(client, thisNode, node, pacing),
     ];
     for (const reflector of this.reflectors) void reflector.run(options.startDelayMs);
   }
@@ -96,23 +110,45 @@ export class ClusterView {
   }
 
   /**
-   * Whether direct reads of these Services and of the Node agree with the watches. If they do not, everything is
-   * listed afresh. Throws if the API server does not answer.
+   * Compares direct reads of these Services and of the Node with the watches, which are given time to catch up.
+   * If any disagrees, everything is listed afresh. Throws if the API server does not answer.
    */
-  async confirm(services: readonly string[], signal: AbortSignal): Promise<boolean> {
-    let agrees = await this.nodeAgrees(signal);
-    for (const service of services) agrees &&= await this.serviceAgrees(service, signal);
-    if (!agrees) for (const reflector of this.reflectors) reflector.relist();
-    return agrees;
+  async confirm(services: readonly string[], signal: AbortSignal): Promise<{ agreed: string[]; current: boolean }> {
+    const reads = [this.nodeAgrees(signal), ...services.map((service) => this.serviceAgrees(service, signal))];
+    const [node, ...agrees] = await Promise.all(reads);
+    const agreed = services.filter((_, index) => node && agrees[index]);
+    const current = node === true && agreed.length === services.length;
+    if (!current) this.relist();
+    return { agreed, current };
   }
 
-  /** Makes sure that every Service that existed at that time is known, which no GET by name can. */
-  async catchUp(at: number, signal: AbortSignal): Promise<boolean> {
-    const [services] = this.reflectors;
-    if (services.heardAt > at + WATCH_LAG_MS) return true;
-    const askedAt = performance.now();
-    services.relist();
-    return eventually(() => services.heardAt >= askedAt, RELIST_MS, signal);
+  /**
+   * Works towards knowing every Service that existed at that time, which no GET by name can show, and returns the
+   * time up to which they are known. The watch has `patienceMs` to reach a checkpoint before everything is listed.
+   */
+  async catchUp(at: number, patienceMs: number, signal: AbortSignal): Promise<number> {
+    const [services, slices] = this.reflectors;
+    if (services.currentAsOf >= at) return services.currentAsOf;
+    const restored = !services.checkpoint && (await services.probe(signal));
+    const now = performance.now();
+    const overdue = services.checkpoint !== undefined && now - services.checkpoint.at >= patienceMs;
+    if ((restored || overdue) && this.relist()) {
+      // A Service that was missed has EndpointSlices that were missed too.
+      await eventually(() => Math.min(services.currentAsOf, slices.currentAsOf) >= now, LIST_WITHIN_MS, signal);
+    }
+    return services.currentAsOf;
+  }
+
+  /** Returns false if it is too soon: whatever holds up this node's watches may hold up those of every node. */
+  private relist(): boolean {
+    const now = performance.now();
+    const { notBefore, pauseMs: before } = this.relists;
+    if (now < notBefore) return false;
+    const longestMs = LONGEST_RELIST_PAUSE * this.pacing.relistMs;
+    const pauseMs = now - notBefore > longestMs ? this.pacing.relistMs : Math.min(2 * before, longestMs);
+    this.relists = { notBefore: now + jittered(pauseMs), pauseMs };
+    for (const reflector of this.reflectors) reflector.relist();
+    return true;
   }
 
   stop(): void {
@@ -122,7 +158,7 @@ export class ClusterView {
   private async nodeAgrees(signal: AbortSignal): Promise<boolean> {
     const node = (await this.client.get(`${CORE}/nodes/${this.options.nodeName}`, signal)) as V1Node | undefined;
     const direct = JSON.stringify(node && nodeRecord(node));
-    return eventually(() => JSON.stringify(this.store.node) === direct, WATCH_LAG_MS, signal);
+    return eventually(() => JSON.stringify(this.store.node) === direct, this.pacing.lagMs, signal);
   }
 
   private async serviceAgrees(key: string, signal: AbortSignal): Promise<boolean> {
@@ -146,7 +182,7 @@ export class ClusterView {
         slices.push(sliceRecord(slice as V1EndpointSlice, nodeName));
       });
       const direct = [JSON.stringify(watched ? serviceRecord(service) : undefined), printSlices(slices)];
-      return await eventually(() => direct.every((state) => states.has(state)), WATCH_LAG_MS, signal);
+      return await eventually(() => direct.every((state) => states.has(state)), this.pacing.lagMs, signal);
     } finally {
       store.listeners.delete(note);
     }

@@ -12,14 +12,31 @@ export interface Sink {
   keys(): Iterable<string>;
 }
 
+export interface Collection {
+  readonly path: string;
+  readonly selectors: Query;
+  /** A list of one name. It costs etcd a single key, and carries the current resource version like any other. */
+  readonly probe: { readonly path: string; readonly name: string };
+}
+
 export interface Pacing {
   firstRetryMs: number;
   longestRetryMs: number;
   /** A watch that says nothing for so long is opened afresh. Bookmarks come about once a minute. */
   silenceMs: number;
+  /** How far a working watch may be behind a direct read. */
+  lagMs: number;
+  /** The first pause between two lists that make up for a watch. */
+  relistMs: number;
 }
 
-export const PACING: Pacing = { firstRetryMs: SECOND, longestRetryMs: 30 * SECOND, silenceMs: 2.5 * MINUTE };
+export const PACING: Pacing = {
+  firstRetryMs: SECOND,
+  longestRetryMs: 30 * SECOND,
+  silenceMs: 2.5 * MINUTE,
+  lagMs: 15 * SECOND,
+  relistMs: MINUTE,
+};
 const LONGEST_RETRY_AFTER_MS = 5 * MINUTE;
 const SHORTEST_WATCH_SECONDS = 300;
 
@@ -28,7 +45,12 @@ interface WatchEvent {
   object?: KubernetesObject & { code?: number; message?: string };
 }
 
-const jittered = (amount: number): number => amount * (1 + Math.random());
+export const jittered = (amount: number): number => amount * (1 + Math.random());
+
+/** Undefined unless both are numbers, as they are wherever etcd or a stand-in for it is the store. */
+function isOlder(version: string, than: string): boolean | undefined {
+  return /^\d+$/.test(version) && /^\d+$/.test(than) ? BigInt(version) < BigInt(than) : undefined;
+}
 
 /** Keeps a sink equal to one collection: lists it, watches it, and lists again only when the watch cannot resume. */
 export class Reflector {
@@ -37,8 +59,10 @@ export class Reflector {
   outage?: { since: number; error: unknown; attempts: number };
   /** The last in which a retry failed too. A load balancer that cuts idle connections causes none. */
   lastOutage?: { endedAt: number; lastedMs: number };
-  /** When the sink was last known to be current: the newest event or bookmark, or the start of a consistent list. */
-  heardAt = -Infinity;
+  /** The sink is known to hold every change made before this time. When an event arrives says nothing about that. */
+  currentAsOf = -Infinity;
+  /** The version that the API server had at some time, until the watch reaches it. */
+  checkpoint?: { at: number; version: string };
   private version?: string;
   private distrustsCache = false;
   private retries = 0;
@@ -47,8 +71,7 @@ export class Reflector {
 
   constructor(
     private readonly client: ApiClient,
-    private readonly path: string,
-    private readonly selectors: Query,
+    private readonly collection: Collection,
     private readonly sink: Sink,
     private readonly pacing = PACING,
   ) {}
@@ -61,6 +84,7 @@ export class Reflector {
       try {
         await sleep(pauseMs, undefined, { signal });
         pauseMs = 0;
+        if (await this.probe(signal)) this.forget();
         this.version ??= await this.list(signal);
         await this.watch(signal);
       } catch (error) {
@@ -71,9 +95,36 @@ export class Reflector {
 
   /** Lists afresh from etcd, unless it is waiting to retry anyway. */
   relist(): void {
-    this.version = undefined;
-    this.distrustsCache = true;
+    this.forget();
     if (!this.outage) this.attempt.abort();
+  }
+
+  /**
+   * Sets a checkpoint, and returns whether the API server's version has gone back, as when etcd is restored. A watch
+   * does not tell: one from a future version is accepted, and stays silent.
+   */
+  async probe(signal: AbortSignal): Promise<boolean> {
+    const [at, known] = [performance.now(), this.version];
+    if (known === undefined) return false;
+    const { path, name } = this.collection.probe;
+    const version = await this.client.list(path, { fieldSelector: `metadata.name=${name}` }, signal, () => {});
+    if (isOlder(version, known)) return true;
+    this.checkpoint = { at, version };
+    this.passCheckpoint();
+    return false;
+  }
+
+  private passCheckpoint(): void {
+    const { checkpoint, version } = this;
+    if (!checkpoint || version === undefined || isOlder(version, checkpoint.version) !== false) return;
+    this.currentAsOf = Math.max(this.currentAsOf, checkpoint.at);
+    this.checkpoint = undefined;
+  }
+
+  private forget(): void {
+    this.version = undefined;
+    this.checkpoint = undefined;
+    this.distrustsCache = true;
   }
 
   stop(): void {
@@ -85,8 +136,7 @@ export class Reflector {
     const { since = performance.now(), attempts = 0 } = this.outage ?? {};
     this.outage = { since, error, attempts: attempts + 1 };
     const refusal = error instanceof ApiError ? error : undefined;
-    // Too old for the server, or too new for it, as after etcd was restored.
-    if (refusal?.status === 410 || refusal?.message.includes('Too large resource version')) this.version = undefined;
+    if (refusal?.status === 410) this.version = undefined;
     const backOffMs = Math.min(this.pacing.firstRetryMs * 2 ** this.retries++, this.pacing.longestRetryMs);
     return jittered(Math.max(backOffMs, Math.min(refusal?.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS)));
   }
@@ -95,8 +145,8 @@ export class Reflector {
     const [startedAt, consistent] = [performance.now(), this.distrustsCache];
     const gone = new Set(this.sink.keys());
     // Version 0 is served from the API server's cache, and spares etcd.
-    const query = { ...this.selectors, resourceVersion: consistent ? undefined : '0' };
-    const version = await this.client.list(this.path, query, signal, (item) => {
+    const query = { ...this.collection.selectors, resourceVersion: consistent ? undefined : '0' };
+    const version = await this.client.list(this.collection.path, query, signal, (item) => {
       signal.throwIfAborted();
       const key = keyOf(item as KubernetesObject);
       gone.delete(key);
@@ -105,13 +155,13 @@ export class Reflector {
     signal.throwIfAborted();
     for (const key of gone) this.sink.set(key, undefined);
     this.listed = true;
-    if (consistent) [this.heardAt, this.distrustsCache] = [startedAt, false];
+    if (consistent) [this.currentAsOf, this.distrustsCache] = [startedAt, false];
     return version;
   }
 
   private async watch(signal: AbortSignal): Promise<void> {
     const query = {
-      ...this.selectors,
+      ...this.collection.selectors,
       watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: this.version,
@@ -130,7 +180,12 @@ export class Reflector {
     };
     try {
       const { silenceMs } = this.pacing;
-      await this.client.stream(this.path, query, { signal, silenceMs, onOpen, onChunk: (data) => parser.write(data) });
+      await this.client.stream(this.collection.path, query, {
+        signal,
+        silenceMs,
+        onOpen,
+        onChunk: (data) => parser.write(data),
+      });
     } catch (error) {
       // An idle collection may get no bookmarks, so silence is no failure. The next connection tells.
       if (!(error instanceof Silence)) throw error;
@@ -146,6 +201,6 @@ export class Reflector {
     if (!object || !version) throw new RangeError('a watch event has no resource version');
     if (type !== 'BOOKMARK') this.sink.set(keyOf(object), type === 'DELETED' ? undefined : object);
     this.version = version;
-    this.heardAt = performance.now();
+    this.passCheckpoint();
   }
 }

@@ -7,7 +7,7 @@ import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
 import { Store } from '../../../src/sources/kubernetes/store.ts';
 import { endpointSlice } from '../../lab/harness/objects.ts';
 import { contextOf } from '../rules/context.ts';
-import { put, service, siteOf } from './cluster.ts';
+import { put, service, siteOf, type SiteOptions } from './cluster.ts';
 
 const [INTERVAL, GRACE] = [30 * SECOND, MINUTE];
 const WEB = 'TCP 10.96.0.9:80';
@@ -24,15 +24,15 @@ afterEach(() => {
 });
 
 /** A node whose kernel and kube-proxy are played by the test, on a clock of its own. */
-function node(listing: Partial<Listing> = {}) {
+function node(listing: Partial<Listing> = {}, site?: SiteOptions) {
   const store = new Store();
   const kernel = new Map([[WEB, leadsTo(1, 2)]]);
   const reflector: { lastOutage?: object } = {};
   const view = {
     store,
     reflectors: [reflector] as never,
-    confirm: vi.fn(async () => true),
-    catchUp: vi.fn(async () => true),
+    confirm: vi.fn(async (agreed: readonly string[]) => ({ agreed, current: true })),
+    catchUp: vi.fn(async () => performance.now()),
   };
   const resolve = vi.fn(async (key: string) => kernel.get(key) ?? NOT_PROGRAMMED);
   const list = vi.fn(async () => ({
@@ -44,7 +44,8 @@ function node(listing: Partial<Listing> = {}) {
     resolve,
     ...listing,
   }));
-  const auditor = new Auditor(view, siteOf(), { list }, { intervalMs: INTERVAL, graceMs: GRACE });
+  const size = vi.fn(async () => 10_000);
+  const auditor = new Auditor(view, siteOf(site), { list, size }, { intervalMs: INTERVAL, graceMs: GRACE });
   let stamp = 0;
   const self = {
     store,
@@ -52,6 +53,7 @@ function node(listing: Partial<Listing> = {}) {
     view,
     reflector,
     list,
+    size,
     resolve,
     auditor,
     wants: (...numbers: number[]) => put(store, endpointSlice(web, pods(...numbers))),
@@ -79,6 +81,7 @@ function node(listing: Partial<Listing> = {}) {
       );
       return {
         ...comparison,
+        doubt,
         state: comparison.drifted[0]?.problem ?? doubt?.reason ?? 'ok',
       };
     },
@@ -137,8 +140,64 @@ describe('a difference', () => {
       { service: 'UDP NodePort 30053 (IPv4)', problem: 'leftover_frontend' },
       { service: 'default/web', problem: 'leftover_frontend' },
     ]);
-    expect(n.view.catchUp).toHaveBeenCalledOnce();
   });
+
+  it('is no leftover until the view is known to be newer than it', async () => {
+    const n = await healthyNode();
+    n.view.catchUp.mockResolvedValue(performance.now());
+    n.kernel.set('TCP 10.96.0.10:80', leadsTo(1));
+    expect(await n.states(4)).toEqual(['ok', 'ok', 'settling', 'settling']);
+    n.view.catchUp.mockResolvedValue(performance.now());
+    expect(await n.states(1)).toEqual(['leftover_frontend']);
+  });
+
+  it('names the Service at once if its rules were edited', async () => {
+    const n = await healthyNode();
+    await n.look(MINUTE);
+    n.kernel.set(WEB, leadsTo(1));
+    expect((await n.look()).doubt).toMatchObject({
+      summary: 'The kernel differs from the API server for default/web, and the difference is being confirmed.',
+    });
+  });
+
+  it('is confirmed again while it stands, and taken back if the view has gone stale', async () => {
+    const n = await healthyNode();
+    n.wants(3);
+    await n.states(3);
+    n.view.confirm.mockResolvedValue({ agreed: [], current: false });
+    expect(await n.states(10)).toEqual([...Array(9).fill('no_backends'), 'stale_view']);
+    expect(n.view.confirm).toHaveBeenCalledTimes(2);
+  });
+
+  it('is found behind Services on which the watch never catches up', async () => {
+    const n = node();
+    for (const last of [10, 11, 12, 13]) put(n.store, service(`s${last}`, `10.96.0.${last}`));
+    n.view.confirm.mockImplementation(async (asked) => ({
+      agreed: asked.filter((name) => name === 'default/s13'),
+      current: false,
+    }));
+    await n.states(5);
+    expect((await n.look()).drifted).toMatchObject([{ service: 'default/s13' }]);
+  });
+
+  it.each([
+    ['nftables', 'v1.32.3', 1],
+    ['nftables', 'v1.33.5', 1],
+    ['nftables', 'v1.33.6', 0],
+    ['iptables', 'v1.32.3', 0],
+  ])(
+    "is put down to kube-proxy's dropping its own Local traffic, in %s mode of %s: %i",
+    async (mode, version, count) => {
+      const n = node({}, { mode, version });
+      put(
+        n.store,
+        service('web', '10.96.0.9', { loadBalancerIP: '198.51.100.1', spec: { externalTrafficPolicy: 'Local' } }),
+      );
+      n.kernel.set('TCP 198.51.100.1:80', both({ kind: 'drop' }));
+      await n.states(3);
+      expect(await n.look()).toMatchObject({ services: { drifted: 1 }, droppedByProxyBug: count });
+    },
+  );
 
   it('is unknown and not ok if it was there at the first look', async () => {
     const n = node();
@@ -178,7 +237,7 @@ describe('a difference', () => {
 
   it('is not raised from a view that the API server does not bear out', async () => {
     const n = await healthyNode();
-    n.view.confirm.mockResolvedValue(false);
+    n.view.confirm.mockResolvedValue({ agreed: [], current: false });
     n.syncs(3);
     expect(await n.states(3)).toEqual(['ok', 'ok', 'stale_view']);
     n.wants(3);
@@ -189,7 +248,7 @@ describe('a difference', () => {
     const n = await healthyNode();
     const missed = service('missed', '10.96.0.10');
     n.kernel.set('TCP 10.96.0.10:80', both({ kind: 'reject' }));
-    n.view.catchUp.mockImplementation(async () => (put(n.store, missed), true));
+    n.view.catchUp.mockImplementation(async () => (put(n.store, missed), performance.now()));
     expect(await n.states(5)).toEqual(Array(5).fill('ok'));
     expect(n.view.catchUp).toHaveBeenCalledOnce();
   });
@@ -311,6 +370,23 @@ describe('in a large cluster', () => {
     const states = await n.states(10);
     expect(n.list).toHaveBeenCalledTimes(3);
     expect(states.slice(8)).toEqual(['ok', 'no_backends']);
+  });
+
+  it('counts a Service that changed as unchecked until it is read, and tells when the others were', async () => {
+    const n = await largeNode(0, { whole: true, cpuMs: 1600 });
+    const readSince = performance.now();
+    n.wants(3);
+    n.size.mockResolvedValue(10_100);
+    expect(await n.look()).toMatchObject({ services: { matching: SERVICES, unchecked: 1 }, readSince });
+  });
+
+  it('reads at once when the size jumps, and vouches for nothing while a second jump waits', async () => {
+    const n = await largeNode(0, { whole: true, cpuMs: 1600 });
+    n.size.mockResolvedValue(6000);
+    expect(await n.look()).toMatchObject({ state: 'ok', readSince: performance.now() });
+    n.size.mockResolvedValue(3000);
+    expect(await n.look()).toMatchObject({ state: 'unchecked', services: { matching: 0, unchecked: SERVICES + 1 } });
+    expect((await n.look()).state).toBe('ok');
   });
 
   it('names ten Services at most, and asks the API server about three', async () => {

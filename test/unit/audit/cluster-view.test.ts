@@ -16,7 +16,7 @@ const until = (check: () => unknown) => vi.waitFor(check, { timeout: 15_000, int
 const startApi = () =>
   FakeApi.start(objects.node(NODE, ['192.0.2.10']), web, objects.endpointSlice(web, ['10.244.0.1']));
 
-function watch(api: FakeApi, { silenceMs = 60_000, answerMs = 60_000, version = 'v1.34.3' } = {}) {
+function watch(api: FakeApi, { silenceMs = 60_000, answerMs = 60_000, lagMs = 300, version = 'v1.34.3' } = {}) {
   const credentials = new Credentials(api.kubeconfig);
   const client = new ApiClient(credentials, new Servers(credentials, undefined, () => []), {
     connectMs: 10_000,
@@ -27,7 +27,7 @@ function watch(api: FakeApi, { silenceMs = 60_000, answerMs = 60_000, version = 
     selectors: selectorsOf({ version, apiHosts: [] }),
     startDelayMs: 0,
     onGrowth() {},
-    pacing: { firstRetryMs: 20, longestRetryMs: 400, silenceMs },
+    pacing: { firstRetryMs: 20, longestRetryMs: 400, silenceMs, lagMs, relistMs: 60_000 },
   });
   onTestFinished(() => view.stop());
   return view;
@@ -68,22 +68,33 @@ describe('the view of the cluster', () => {
 
   it('resumes from the last bookmark without listing again', async () => {
     const { api } = await watching();
-    api.send('services', { type: 'BOOKMARK', object: { metadata: { resourceVersion: '900' } } });
+    api.put(objects.endpointSlice(web, []));
+    api.send('services', { type: 'BOOKMARK', object: { metadata: { resourceVersion: '104' } } });
     api.watchesOf('services')[0]!.end();
-    await until(() => expect(api.requestsFor('services', 'watch')[1]?.query.resourceVersion).toBe('900'));
+    await until(() => expect(api.requestsFor('services', 'watch')[1]?.query.resourceVersion).toBe('104'));
     expect(api.requestsFor('services', 'list')).toHaveLength(1);
   });
 
-  it.each([
-    ['410', { code: 410, message: 'too old resource version' }],
-    ['a version from the future', { code: 504, message: 'Too large resource version: 103, current: 5' }],
-  ])('lists again after %s, and forgets what went meanwhile', async (_, status) => {
+  it('lists again after 410, and forgets what went meanwhile', async () => {
     const { api, names } = await watching();
     api.silent = true;
     api.delete(web);
     api.put(other);
-    api.send('services', { type: 'ERROR', object: status });
+    api.send('services', { type: 'ERROR', object: { code: 410, message: 'too old resource version' } });
     await until(() => expect(names()).toEqual(['default/other']));
+  });
+
+  it('finds out a restored etcd, although a watch from a future version is accepted', async () => {
+    const { api, view, names } = await watching();
+    const restore = api.snapshot();
+    const slices = view.store.slicesOf('default/web');
+    api.put(objects.endpointSlice(web, ['10.244.0.2']));
+    api.put(other);
+    await until(() => expect(names()).toHaveLength(2));
+    await until(() => expect(view.store.slicesOf('default/web')).not.toEqual(slices));
+    restore();
+    await until(() => expect([names(), view.store.slicesOf('default/web')]).toEqual([['default/web'], slices]));
+    expect(api.requestsFor('services', 'list')[1]!.query).not.toHaveProperty('resourceVersion');
   });
 
   it('waits as long as a 429 asks', async () => {
@@ -163,12 +174,15 @@ describe('the view of the cluster', () => {
 });
 
 describe('confirming', () => {
-  it('agrees with a working watch, however fast the endpoints change', async () => {
-    const { api, view } = await watching();
+  it.each([0, 500])('agrees with a watch that is %i ms late, however fast the endpoints change', async (delayMs) => {
+    const { api, view } = await watching({ lagMs: 15_000 });
+    api.delayMs = delayMs;
     let round = 0;
-    const churn = setInterval(() => api.put(objects.endpointSlice(web, [`10.244.1.${round++ % 250}`])), 1);
+    const churn = setInterval(() => api.put(objects.endpointSlice(web, [`10.244.${++round >> 8}.${round & 255}`])), 1);
     onTestFinished(() => clearInterval(churn));
-    expect(await view.confirm(['default/web', 'default/gone'], signal)).toBe(true);
+    await until(() => expect(round).toBeGreaterThan(5));
+    const agreed = ['default/web', 'default/gone'];
+    expect(await view.confirm(agreed, signal)).toEqual({ agreed, current: true });
     expect(api.requestsFor('services', 'list')).toHaveLength(1);
   });
 
@@ -180,17 +194,42 @@ describe('confirming', () => {
     const { api, view } = await watching();
     api.silent = true;
     api.put(changed);
-    expect(await view.confirm(['default/web'], signal)).toBe(false);
+    expect(await view.confirm(['default/web'], signal)).toEqual({ agreed: [], current: false });
     await until(() => expect(api.requestsFor('services', 'watch')).toHaveLength(2));
     expect(api.requestsFor('services', 'list')[1]!.query).not.toHaveProperty('resourceVersion');
-    expect(await view.confirm(['default/web'], signal)).toBe(true);
+    expect(await view.confirm(['default/web'], signal)).toEqual({ agreed: ['default/web'], current: true });
   });
 
-  it('catches up on a Service that it never heard of', async () => {
+  it('pauses between lists while the watch stays silent, and still vouches for what agrees', async () => {
+    const { api, view } = await watching();
+    api.silent = true;
+    for (const pod of [2, 3, 4]) {
+      api.put(objects.endpointSlice(web, [`10.244.0.${pod}`]));
+      const confirmation = await view.confirm(['default/web', 'default/gone'], signal);
+      expect(confirmation).toEqual({ agreed: ['default/gone'], current: false });
+      await until(() => expect(api.requestsFor('endpointslices', 'watch')).toHaveLength(2));
+    }
+    expect(api.requestsFor('services', 'list')).toHaveLength(2);
+  });
+
+  it('catches up on a Service that it never heard of, and on its EndpointSlices', async () => {
     const { api, view, names } = await watching();
     api.silent = true;
     api.put(other);
-    expect(await view.catchUp(performance.now(), signal)).toBe(true);
-    expect(names()).toContain('default/other');
+    api.put(objects.endpointSlice(other, ['10.244.0.2']));
+    const at = performance.now();
+    expect(await view.catchUp(at, 0, signal)).toBeGreaterThanOrEqual(at);
+    expect([names(), view.store.slicesOf('default/other').length]).toEqual([['default/web', 'default/other'], 1]);
+  });
+
+  it('catches up without a list once the watch reaches the version that the server had', async () => {
+    const { api, view } = await watching();
+    const at = performance.now();
+    api.put(objects.endpointSlice(web, []));
+    const catchUp = () => view.catchUp(at, 60_000, signal);
+    expect(await catchUp()).toBeLessThan(at);
+    api.send('services', { type: 'BOOKMARK', object: { metadata: { resourceVersion: '104' } } });
+    await until(async () => expect(await catchUp()).toBeGreaterThanOrEqual(at));
+    expect([api.requestsFor('services', 'list').length, api.requestsFor('services', 'probe').length]).toEqual([1, 1]);
   });
 });

@@ -15,6 +15,9 @@ export interface Request {
 }
 
 const resourceOf = ({ kind }: KubeObject) => `${kind.toLowerCase()}s`;
+/** A probe is a list of the one object that is called `kubernetes`. */
+const verbOf = ({ query }: Request) =>
+  query.watch ? 'watch' : query.fieldSelector === 'metadata.name=kubernetes' ? 'probe' : 'list';
 const PATH = /^\/(?:api|apis\/discovery\.k8s\.io)\/v1(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?$/;
 
 /** Enough of an API server, on loopback, to list, watch and get from. It lasts as long as the test. */
@@ -27,7 +30,9 @@ export class FakeApi {
   intercept?: (request: Request, response: ServerResponse) => unknown;
   /** Open watches hear of no change. */
   silent = false;
-  private readonly objects = new Map<string, KubeObject>();
+  /** Open watches hear of each change this much later. */
+  delayMs = 0;
+  private objects = new Map<string, KubeObject>();
   private version = 100;
 
   static async start(...objects: KubeObject[]): Promise<FakeApi> {
@@ -60,7 +65,19 @@ export class FakeApi {
     const key = `${resourceOf(object)}/${object.metadata.namespace}/${object.metadata.name}`;
     if (type === 'DELETED') this.objects.delete(key);
     else this.objects.set(key, stored);
-    if (!this.silent) this.send(resourceOf(object), { type, object: stored });
+    if (this.silent) return;
+    const send = () => this.send(resourceOf(object), { type, object: stored });
+    if (this.delayMs > 0) setTimeout(send, this.delayMs);
+    else send();
+  }
+
+  /** Returns a function that puts the objects and the version back, and restarts the server. */
+  snapshot(): () => void {
+    const [objects, version] = [new Map(this.objects), this.version];
+    return () => {
+      [this.objects, this.version] = [objects, version];
+      for (const watch of this.watches.keys()) watch.destroy();
+    };
   }
 
   delete(object: KubeObject): void {
@@ -75,8 +92,8 @@ export class FakeApi {
     return [...this.watches].filter(([, watched]) => watched === resource).map(([response]) => response);
   }
 
-  requestsFor(resource: string, verb: 'list' | 'watch'): Request[] {
-    return this.requests.filter((each) => each.resource === resource && 'watch' in each.query === (verb === 'watch'));
+  requestsFor(resource: string, verb: ReturnType<typeof verbOf>): Request[] {
+    return this.requests.filter((each) => each.resource === resource && verbOf(each) === verb);
   }
 
   private serve({ url = '', headers }: IncomingMessage, response: ServerResponse): void {
@@ -98,9 +115,13 @@ export class FakeApi {
       response.writeHead(object ? 200 : 404).end(JSON.stringify(object ?? {}));
     } else {
       const service = /service-name=([^,]+)/.exec(query.labelSelector ?? '')?.[1];
-      const items = [...this.objects.values()].filter(
-        (each) => resourceOf(each) === resource && (!service || Object.values(each.metadata.labels!).includes(service)),
-      );
+      const only = /^metadata\.name=(.*)/.exec(query.fieldSelector ?? '')?.[1];
+      const items = [...this.objects.values()]
+        .filter((each) => !only || each.metadata.name === only)
+        .filter(
+          (each) =>
+            resourceOf(each) === resource && (!service || Object.values(each.metadata.labels!).includes(service)),
+        );
       response.end(JSON.stringify({ metadata: { resourceVersion: String(this.version) }, items }));
     }
   }

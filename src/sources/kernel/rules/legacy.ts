@@ -50,7 +50,7 @@ export function legacyTables(paths: KernelPaths, family: Family): string[] {
   return listedUnder(paths.procfs).filter((table) => listedUnder('/proc/self').includes(table));
 }
 
-function readShape(family: Family, table: string): TableShape {
+export function readShape(family: Family, table: string): TableShape {
   const what = `reading the legacy ${table} table`;
   const fd = libc().socket(FAMILY_NUMBER[family], SOCK_DGRAM_CLOEXEC, 0);
   if (fd < 0) throw systemError(what, libc().errno());
