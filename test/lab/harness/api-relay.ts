@@ -21,6 +21,11 @@ const endToEnd = (headers: IncomingHttpHeaders) =>
 export class ApiRelay {
   url = '';
   port = 0;
+  /** How many times a client has listed all Services, Endpoints or EndpointSlices. */
+  lists = 0;
+  /** Watch events reach the client this much later, in order. */
+  eventDelayMs = 0;
+  private upstreamUrl: string;
   private readonly server: http2.Http2SecureServer;
   private readonly sockets = new Set<Socket>();
   private readonly ca: Buffer;
@@ -28,9 +33,10 @@ export class ApiRelay {
   private withholding = false;
 
   constructor(
-    private readonly cluster: Cluster,
+    cluster: Cluster,
     private readonly namespace?: string,
   ) {
+    this.upstreamUrl = cluster.url;
     this.ca = readFileSync(cluster.caPath);
     // HTTP/2, like the API server: its pings are how kube-proxy notices a dead connection within a minute.
     const tls = { cert: this.ca, key: readFileSync(cluster.keyPath), allowHTTP1: true };
@@ -50,15 +56,19 @@ export class ApiRelay {
     const headers = endToEnd(request.headers);
     let answered = false;
     const path = this.namespace ? url.replace(ALL_NAMESPACES, `$1/namespaces/${this.namespace}/$2`) : url;
-    const upstream = https.request(this.cluster.url + path, { method, headers, ca: this.ca }, (answer) => {
+    const isWatch = /[?&]watch=(true|1)/.test(url);
+    if (!isWatch && ALL_NAMESPACES.test(url)) this.lists++;
+    const deliver = (send: () => unknown) =>
+      isWatch && this.eventDelayMs > 0 ? setTimeout(send, this.eventDelayMs) : send();
+    const upstream = https.request(this.upstreamUrl + path, { method, headers, ca: this.ca }, (answer) => {
       response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers));
       // Sends the headers, which a watch with no events would otherwise keep back.
       response.write('');
       answer.on('end', () => (answered = true));
       // Not piped, because a pipe resumes a paused stream whenever its destination drains.
-      answer.on('data', (chunk) => response.write(chunk));
-      answer.on('end', () => response.end()).on('error', () => response.destroy());
-      if (!/[?&]watch=(true|1)/.test(url)) return;
+      answer.on('data', (chunk) => deliver(() => response.write(chunk)));
+      answer.on('end', () => deliver(() => response.end())).on('error', () => response.destroy());
+      if (!isWatch) return;
       this.watches.add(answer.on('close', () => this.watches.delete(answer)));
       if (this.withholding) answer.pause();
     });
@@ -78,6 +88,12 @@ export class ApiRelay {
   releaseEvents(): void {
     this.withholding = false;
     for (const watch of this.watches) watch.resume();
+  }
+
+  /** Moves its clients to another API server with the same certificate, as a load balancer would. */
+  switchTo(url: string): void {
+    this.upstreamUrl = url;
+    this.closeConnections();
   }
 
   closeConnections(): void {

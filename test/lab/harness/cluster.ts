@@ -17,9 +17,24 @@ const EXPORTER_ROLE = {
   ],
 };
 
+const PORTS = { api: 6443, etcd: 2379 };
+const RESTORED_PORTS = { api: 6444, etcd: 2389 };
+
+/** A second control plane, started from a snapshot of the first one's etcd. */
+export interface RestoredCluster {
+  api: ApiClient;
+  stop(): Promise<void>;
+}
+
+async function untilReady(apiServer: Daemon, api: ApiClient): Promise<void> {
+  const ready = async () =>
+    (await api.call('GET', '/readyz')) && api.call('GET', '/api/v1/namespaces/default/services/kubernetes');
+  await apiServer.waitFor('the API server', ready, { timeout: 180_000 });
+}
+
 /** etcd and a dual-stack API server that enforces RBAC. No kubelet and no controllers. */
 export class Cluster {
-  readonly url = `https://${API_ADDRESS}:6443`;
+  readonly url = `https://${API_ADDRESS}:${PORTS.api}`;
   readonly tokens = { admin: randomUUID(), kubeProxy: randomUUID(), exporter: randomUUID() };
   /** The serving certificate, which is its own authority. */
   readonly caPath: string;
@@ -27,6 +42,7 @@ export class Cluster {
   /** Acts as the administrator. */
   api!: ApiClient;
   apiServer!: Daemon;
+  private etcd!: Daemon;
   private readonly folder: string;
 
   constructor(readonly kernel: Kernel) {
@@ -37,7 +53,7 @@ export class Cluster {
 
   async start(): Promise<void> {
     const { folder, kernel, tokens } = this;
-    kernel.spawn('etcd', ['etcd', '--unsafe-no-fsync', `--data-dir=${folder}/etcd`]);
+    this.etcd = kernel.spawn('etcd', ['etcd', '--unsafe-no-fsync', `--data-dir=${folder}/etcd`]);
     await kernel.sh(`
       openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=lab \
         -addext subjectAltName=IP:${API_ADDRESS},IP:10.96.0.1,IP:127.0.0.1,DNS:kubernetes.default.svc \
@@ -55,11 +71,56 @@ export class Cluster {
 
   /** Starts or restarts the API server, with the objects it had, and waits until it is ready. */
   async startApiServer(): Promise<void> {
-    const { folder } = this;
     await this.stopApiServer();
-    this.apiServer = this.kernel.spawn('kube-apiserver', [
+    this.apiServer = this.spawnApiServer('kube-apiserver', PORTS);
+    await untilReady(this.apiServer, this.api);
+  }
+
+  /** Copies etcd's data while it is paused, as a snapshot of its disk would, and returns the copy's folder. */
+  async snapshotEtcd(): Promise<string> {
+    const copy = join(this.folder, `etcd-${randomUUID().slice(0, 8)}`);
+    this.etcd.signal('SIGSTOP');
+    try {
+      await this.kernel.run(['cp', '-a', '--sparse=always', join(this.folder, 'etcd'), copy]);
+    } finally {
+      this.etcd.signal('SIGCONT');
+    }
+    return copy;
+  }
+
+  /** Starts an etcd from a snapshot and an API server for it, on ports of their own. One at a time. */
+  async restore(snapshot: string): Promise<RestoredCluster> {
+    const clients = `http://127.0.0.1:${RESTORED_PORTS.etcd}`;
+    const etcd = this.kernel.spawn('etcd-restored', [
+      'etcd',
+      '--unsafe-no-fsync',
+      `--data-dir=${snapshot}`,
+      `--listen-client-urls=${clients}`,
+      `--advertise-client-urls=${clients}`,
+      `--listen-peer-urls=http://127.0.0.1:${RESTORED_PORTS.etcd + 1}`,
+    ]);
+    const apiServer = this.spawnApiServer('kube-apiserver-restored', RESTORED_PORTS);
+    const api = new ApiClient(
+      `https://${API_ADDRESS}:${RESTORED_PORTS.api}`,
+      readFileSync(this.caPath, 'utf8'),
+      this.tokens.admin,
+    );
+    await untilReady(apiServer, api);
+    return {
+      api,
+      async stop() {
+        api.disconnect();
+        await Promise.all([apiServer.stop('SIGKILL'), etcd.stop('SIGKILL')]);
+      },
+    };
+  }
+
+  private spawnApiServer(name: string, ports: typeof PORTS): Daemon {
+    const { folder } = this;
+    return this.kernel.spawn(name, [
       'kube-apiserver',
-      '--etcd-servers=http://127.0.0.1:2379',
+      `--etcd-servers=http://127.0.0.1:${ports.etcd}`,
+      `--secure-port=${ports.api}`,
       `--bind-address=${API_ADDRESS}`,
       `--advertise-address=${API_ADDRESS}`,
       `--tls-cert-file=${this.caPath}`,
@@ -73,9 +134,6 @@ export class Cluster {
       `--service-account-key-file=${folder}/accounts.key`,
       `--service-account-signing-key-file=${folder}/accounts.key`,
     ]);
-    const ready = async () =>
-      (await this.api.call('GET', '/readyz')) && this.api.call('GET', '/api/v1/namespaces/default/services/kubernetes');
-    await this.apiServer.waitFor('the API server', ready, { timeout: 180_000 });
   }
 
   async stopApiServer(): Promise<void> {
