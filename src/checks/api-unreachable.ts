@@ -1,29 +1,49 @@
-import { API_FAULTS, type ApiFault, LONGEST_FAILING_ATTEMPT_MS } from '../history/api-track.ts';
+import { API_FAULTS, LONGEST_FAILING_ATTEMPT_MS, onlyOneRefused, type Streak } from '../history/api-track.ts';
+import type { Run } from '../history/history.ts';
 import { formatDuration } from '../lib/duration.ts';
-import { type Check, failing, ok, skipped, unknown } from './check.ts';
-import { RESTART, whileAnswering } from './derived/kube-proxy.ts';
+import type { Page } from '../sources/kube-proxy/facts.ts';
+import { type Check, failing, ok, skipped, unknown, type Verdict } from './check.ts';
+import { API_FAULT_REASONS, API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
+import { whileAnswering } from './derived/kube-proxy.ts';
+import { hasSynced } from './derived/syncs.ts';
 
-const reasons: Record<ApiFault, string> = {
-  connection_error: 'its connections fail',
-  unauthorized: 'its credentials are rejected (401)',
-  forbidden: 'it lacks permission (403)',
-  server_error: 'the API server answers with errors (5xx)',
-};
+const lengthOf = (streak: Streak): number => streak.lastErrorAt - streak.since;
 
-const REMEDIES: Record<ApiFault, string> = {
-  connection_error:
-    "Check the route and firewall from this node to the API server, and the address in kube-proxy's kubeconfig.",
-  unauthorized: `Its token or certificate has expired or was revoked. A restart fetches a new token: ${RESTART}.`,
-  forbidden: "Bind the ClusterRole system:node-proxier to kube-proxy's identity again.",
-  server_error: 'Check the API server, and any load balancer in front of it.',
-};
+function describe(streak: Streak, page: Page): string {
+  return `${streak.errors} requests to ${page.apiHosts.join(', ')} failed in ${formatDuration(lengthOf(streak))}.`;
+}
+
+function judgeLasting(streak: Streak, page: Page, run: Run): Verdict {
+  const { fault } = streak;
+  const partial = streak === run.api.streaks.refusal && hasSynced(run) && onlyOneRefused(run.api);
+  return failing({
+    reason: fault,
+    severity: partial ? 'warning' : 'critical',
+    summary: partial
+      ? `kube-proxy cannot read one kind of resource, though its other watches seem to work: ${API_FAULT_REASONS[fault]}.`
+      : `kube-proxy cannot read from the API server, so it serves an old view of Services: ${API_FAULT_REASONS[fault]}.`,
+    details: [
+      describe(streak, page),
+      ...(fault === 'not_found' && page.version ? [`kube-proxy is ${page.version}.`] : []),
+    ],
+    remedy: API_FAULT_REMEDIES[fault],
+  });
+}
+
+/** The errors since kube-proxy started. A healthy one collects some 404s and 429s, so a few old ones do not count. */
+function suspiciousErrors({ apiGets }: Page, { api }: Run): number {
+  const all = API_FAULTS.reduce((sum, fault) => sum + apiGets[fault], 0);
+  const routine = apiGets.not_found + apiGets.throttled;
+  const harmless = routine <= HARMLESS_ERRORS + apiGets.success && !api.streaks.throttling && !api.streaks.refusal;
+  return harmless ? all - routine : all;
+}
 
 export const apiUnreachable: Check = {
   id: 'api_unreachable',
   severity: 'critical',
   failsWhen:
-    "kube-proxy's GET requests have kept ending in a connection error, 401, 403 or 5xx for `--sync.stale-after`, whatever else succeeds. Skipped where other components share its page (k3s)",
-  reasons,
+    "kube-proxy's GET requests have kept ending in a connection error, 401, 403, 404 or 5xx for `--sync.stale-after`, or in 429 with no success. A warning if only one resource gets 403 or 404, after a good sync. Skipped where other components share its page (k3s)",
+  reasons: API_FAULT_REASONS,
   collectors: ['kubeproxy'],
   causedBy: ['conntrack_full', 'neighbour_full', 'address_captured', 'kube_proxy_down'],
   alert: {
@@ -36,23 +56,15 @@ export const apiUnreachable: Check = {
     whileAnswering(view, ({ page }, run) => {
       if (page.shared) return skipped('shared_page', "Other components' API requests are counted with kube-proxy's.");
       const { staleAfterMs } = view.policy;
-      const { streak } = run.api;
-      const lasted = streak ? streak.lastErrorAt - streak.since : 0;
-      const details = streak
-        ? [`${streak.errors} requests to ${page.apiHosts.join(', ')} failed in ${formatDuration(lasted)}.`]
-        : [];
-      if (streak && lasted >= staleAfterMs) {
-        return failing({
-          reason: streak.fault,
-          summary: `kube-proxy cannot read from the API server, so it serves an old view of Services: ${reasons[streak.fault]}.`,
-          details,
-          remedy: REMEDIES[streak.fault],
-        });
-      }
+      const streaks = Object.values(run.api.streaks).filter((streak) => streak !== undefined);
+      const lasting = streaks.filter((streak) => lengthOf(streak) >= staleAfterMs);
+      // A refusal, the only kind that can be a warning, comes last.
+      if (lasting[0]) return judgeLasting(lasting[0], page, run);
 
       // Errors from before the first look may be part of a streak that is already long.
-      const errors = API_FAULTS.reduce((sum, fault) => sum + page.apiGets[fault], 0);
-      const watchedBefore = (streak?.since ?? view.now) - run.watchedSince;
+      const details = streaks.map((streak) => describe(streak, page));
+      const errors = suspiciousErrors(page, run);
+      const watchedBefore = Math.min(view.now, ...streaks.map(({ since }) => since)) - run.watchedSince;
       if (errors > 0 && watchedBefore < Math.min(LONGEST_FAILING_ATTEMPT_MS, staleAfterMs)) {
         const summary = `${errors} API requests have failed since kube-proxy started; it is too early to say whether they still do.`;
         return unknown(
@@ -62,6 +74,9 @@ export const apiUnreachable: Check = {
           details,
         );
       }
-      return ok(streak ? 'API requests have been failing, but not for long.' : 'No API requests are failing.', details);
+      return ok(
+        streaks.length > 0 ? 'API requests have been failing, but not for long.' : 'No API requests are failing.',
+        details,
+      );
     }),
 };

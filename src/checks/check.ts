@@ -94,12 +94,18 @@ export function unread(what: string, gap: Gap): Verdict {
   return unknown(gap.state, `Could not read ${what}.`, gap.fix, [gap.why]);
 }
 
+export const NO_FAMILY = unknown(
+  'no_family',
+  'Nothing shows which address families this node uses.',
+  "Set the exporter's NODE_IP from status.hostIP.",
+);
+
 export const STATUS_ORDER: readonly Status[] = ['failing', 'unknown', 'ok', 'skipped'];
 
-/** The first of the verdicts with the worst status, with the details of all that share it. */
+/** Of one verdict for each family, the first with the worst status, with the details of all that share it. */
 export function worstOf(verdicts: readonly Verdict[]): Verdict {
   const [worst] = verdicts.toSorted((a, b) => STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status));
-  if (!worst) throw new Error('there was nothing to judge');
+  if (!worst) return NO_FAMILY;
   const details = verdicts.filter(({ status }) => status === worst.status).flatMap((verdict) => verdict.details ?? []);
   return { ...worst, details: [...new Set(details)] };
 }

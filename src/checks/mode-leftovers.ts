@@ -2,6 +2,7 @@ import { FAMILIES } from '../lib/ip.ts';
 import { factsOf, isFailure } from '../sources/reading.ts';
 import { type Check, failing, ok, unknown, unread, type Verdict, type View } from './check.ts';
 import { inKnownMode, type Mode, MODES } from './derived/kube-proxy.ts';
+import { hasSynced } from './derived/syncs.ts';
 
 const reasons = Object.fromEntries(MODES.map((mode) => [mode, `${mode} mode left live rules behind`]));
 
@@ -28,8 +29,7 @@ function judgeAgainst(view: View, running: Mode | undefined): Verdict {
     return ok('No other mode has live rules here.');
   }
   // A new kube-proxy clears what it can of the old mode as it starts.
-  const syncs = Object.values(view.history.run?.syncs ?? {});
-  if (running && !syncs.some(({ syncedAt }) => syncedAt !== undefined)) {
+  if (running && !hasSynced(view.history.run)) {
     return unknown('starting', 'kube-proxy has not yet finished its first sync.');
   }
   return failing({

@@ -48,7 +48,7 @@ export const nodeNameMismatch: Check = {
 
       const reason = !config.nodeName ? 'hostname' : actual.includes('$') ? 'unexpanded' : 'override';
       // The hostname may have changed since kube-proxy read it. A 404 shows that it did not find its Node.
-      const certain = reason !== 'hostname' || page.apiGets.not_found > 0;
+      const certain = reason !== 'hostname' || (!page.shared && page.apiGets.not_found > 0);
       const affected = portsWithoutLocalEndpoints(page);
       return failing({
         reason,

@@ -2,9 +2,9 @@ import type { Run } from '../history/history.ts';
 import { normalWaitMs, type SyncTrack } from '../history/sync-track.ts';
 import { formatDuration } from '../lib/duration.ts';
 import type { KubeProxyFacts, SyncScope } from '../sources/kube-proxy/facts.ts';
-import { type Check, failing, ok, unknown, type Verdict, type View, worstOf } from './check.ts';
-import { LOGS, whileAnswering } from './derived/kube-proxy.ts';
-import { scopeWord, syncPeriodMs, tracksInUse, waitMs } from './derived/syncs.ts';
+import { type Check, failing, ok, unknown, type Verdict, type View } from './check.ts';
+import { LOGS } from './derived/kube-proxy.ts';
+import { judgeSyncs, scopeWord, syncPeriodMs, waitMs } from './derived/syncs.ts';
 
 function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack): Verdict {
   const waited = waitMs(view, run, facts, scope, track);
@@ -54,8 +54,5 @@ export const syncFailing: Check = {
     summary: "kube-proxy's syncs fail.",
     impact: "Service changes do not reach the kernel. kube-proxy's log has the tool's own error.",
   },
-  judge: (view) =>
-    whileAnswering(view, (facts, run) =>
-      worstOf(tracksInUse(view, run).map(([scope, track]) => judgeScope(view, facts, run, scope, track))),
-    ),
+  judge: (view) => judgeSyncs(view, judgeScope),
 };

@@ -1,13 +1,22 @@
+import { API_FAULTS } from '../history/api-track.ts';
 import type { Run } from '../history/history.ts';
 import type { SyncTrack } from '../history/sync-track.ts';
 import { formatDuration } from '../lib/duration.ts';
 import type { KubeProxyFacts, SyncScope } from '../sources/kube-proxy/facts.ts';
-import { type Check, failing, ok, unknown, type Verdict, type View, worstOf } from './check.ts';
-import { LOGS, RESTART, whileAnswering } from './derived/kube-proxy.ts';
-import { idleGapMs, scopeWord, syncPeriodMs, tracksInUse, waitMs } from './derived/syncs.ts';
+import { type Check, failing, ok, unknown, type Verdict, type View } from './check.ts';
+import { API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
+import { LOGS, RESTART } from './derived/kube-proxy.ts';
+import { idleGapMs, judgeSyncs, scopeWord, syncPeriodMs, waitMs } from './derived/syncs.ts';
 
 const remedy = `Look for a failing or hanging iptables-restore, nft or ipset call in ${LOGS}. If there is none, restart it: ${RESTART}.`;
 const LONGER_WATCH = 'Ask a running exporter, which has watched for longer: check --url.';
+
+/** The first sync waits for the lists of Services and endpoints, and would wait again after a restart. */
+function firstSyncRemedy({ page: { apiGets, shared } }: KubeProxyFacts): string {
+  const fault = API_FAULTS.reduce((worst, each) => (apiGets[each] > apiGets[worst] ? each : worst));
+  if (shared || apiGets[fault] <= HARMLESS_ERRORS) return remedy;
+  return `It may be waiting for the API server. ${API_FAULT_REMEDIES[fault]}`;
+}
 
 function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack): Verdict {
   const { staleAfterMs } = view.policy;
@@ -21,7 +30,7 @@ function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScop
       reason: 'first_sync',
       summary: `kube-proxy has not finished its first ${sync}, so the node runs on old Service rules or none.`,
       details: [`It started ${formatDuration(waited)} ago; ${limit}.`],
-      remedy,
+      remedy: firstSyncRemedy(facts),
     });
   }
 
@@ -81,8 +90,5 @@ export const syncStale: Check = {
     summary: "kube-proxy's rules are out of date.",
     impact: "Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.",
   },
-  judge: (view) =>
-    whileAnswering(view, (facts, run) =>
-      worstOf(tracksInUse(view, run).map(([scope, track]) => judgeScope(view, facts, run, scope, track))),
-    ),
+  judge: (view) => judgeSyncs(view, judgeScope),
 };

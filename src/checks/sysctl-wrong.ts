@@ -1,17 +1,26 @@
 import type { Family } from '../lib/ip.ts';
 import { atLeast, parseVersion } from '../lib/version.ts';
-import type { PodBridge } from '../sources/kernel/facts.ts';
 import { factsOf } from '../sources/reading.ts';
-import { type Check, failing, ok, type Severity, unknown, unread, type View } from './check.ts';
+import { type Check, failing, NO_FAMILY, ok, type Severity, unknown, unread, type View } from './check.ts';
+import { carriesServiceTraffic } from './derived/bridges.ts';
 import { familiesWithTraffic } from './derived/families.ts';
 import { isExpected, withoutKubeProxy } from './derived/kube-proxy.ts';
+
+interface NodeNeeds {
+  families: Family[];
+  /** Undefined if a bridge may hold pods, and nothing shows whether it does. */
+  bridgeFiltering(family: Family): boolean | undefined;
+  ipvs: boolean;
+  reusesPorts: boolean;
+}
 
 interface Requirement {
   name: string;
   wanted: 0 | 1;
   severity: Severity;
   otherwise: string;
-  applies(node: { families: Family[]; bridges: PodBridge[]; ipvs: boolean; reusesPorts: boolean }): boolean;
+  /** Undefined if that is not known. */
+  applies(node: NodeNeeds): boolean | undefined;
   /** The file comes with this module, so its absence is the fault itself. */
   module?: string;
 }
@@ -29,7 +38,7 @@ const bridgeFiltering = (name: string, family: Family): Requirement => ({
   wanted: 1,
   severity: 'critical',
   otherwise: 'pods cannot reach Services whose backends are on the same bridge',
-  applies: ({ families, bridges }) => families.includes(family) && bridges.some(({ filters }) => !filters[family]),
+  applies: (node) => node.families.includes(family) && node.bridgeFiltering(family),
   module: 'br_netfilter',
 });
 
@@ -57,22 +66,26 @@ const REQUIREMENTS: readonly Requirement[] = [
   },
 ];
 
-function applicable(view: View): Requirement[] {
+function needsOf(view: View): NodeNeeds {
   const kernel = parseVersion(factsOf(view.snapshot.host)?.kernelRelease);
-  const node = {
+  const bridges = factsOf(view.snapshot.network)?.podBridges ?? [];
+  return {
     families: familiesWithTraffic(view),
-    bridges: factsOf(view.snapshot.network)?.podBridges ?? [],
+    bridgeFiltering(family) {
+      const unfiltered = bridges.filter(({ filters }) => !filters[family]);
+      const answers = unfiltered.map((bridge) => carriesServiceTraffic(view, bridge, family));
+      return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
+    },
     ipvs: view.history.lastKnown?.mode === 'ipvs',
     reusesPorts: kernel !== undefined && atLeast(kernel, 4, 1) && !atLeast(kernel, 5, 9),
   };
-  return REQUIREMENTS.filter((requirement) => requirement.applies(node));
 }
 
 export const sysctlWrong: Check = {
   id: 'sysctl_wrong',
   severity: 'critical',
   failsWhen:
-    'forwarding in a family in use, or an IPVS sysctl that this kernel needs, is off; or a bridge holds pods and bridge filtering is off or not loaded. A warning where it is only tuning',
+    'forwarding in a family in use, or an IPVS sysctl that this kernel needs, is off; or a bridge in the pod range holds pods and bridge filtering is off or not loaded. A warning where it is only tuning',
   reasons: Object.fromEntries(REQUIREMENTS.map(({ name, wanted }) => [name, `${name} is not ${wanted}`])),
   collectors: ['sysctl'],
   causedBy: [],
@@ -86,11 +99,14 @@ export const sysctlWrong: Check = {
     const { sysctl, network } = view.snapshot;
     if (!isExpected(view)) return withoutKubeProxy(view, 'its mode');
     if (sysctl.state !== 'ok') return unread('the sysctls', sysctl);
-    const found = applicable(view).map((requirement) => ({
+    const needs = needsOf(view);
+    const found = REQUIREMENTS.map((requirement) => ({
       ...requirement,
+      needed: requirement.applies(needs),
       value: sysctl.facts.get(requirement.name),
-    }));
-    const wrong = found.filter(({ value, wanted, module }) => (value === undefined ? module : !value !== !wanted));
+    })).filter(({ needed }) => needed !== false);
+    const unmet = found.filter(({ value, wanted, module }) => (value === undefined ? module : !value !== !wanted));
+    const wrong = unmet.filter(({ needed }) => needed);
     const [first] = wrong;
     if (first) {
       const load = first.value === undefined ? `modprobe ${first.module} and ` : '';
@@ -102,6 +118,15 @@ export const sysctlWrong: Check = {
         remedy: `Run ${load}sysctl -w ${first.name}=${first.wanted} on the node, and correct what changed it (look in /etc/sysctl.d).`,
       });
     }
+    if (unmet[0]) {
+      const summary = `${unmet[0].name} is off, and nothing shows whether pods use a bridge here for Service traffic.`;
+      return unknown(
+        'bridge_unclear',
+        summary,
+        "Set clusterCIDR or detectLocal.bridgeInterface in kube-proxy's configuration.",
+      );
+    }
+    if (needs.families.length === 0) return NO_FAMILY;
     const absent = found.find(({ value }) => value === undefined);
     if (absent) return unknown('absent', `The sysctl ${absent.name} does not exist.`);
     if (network.state !== 'ok' && network.state !== 'disabled') return unread("the node's bridges", network);

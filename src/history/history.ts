@@ -63,7 +63,7 @@ function advanceKubeProxy(history: History, reading: Snapshot['kubeproxy'], stal
       watchedSince: before?.watchedSince ?? at,
       sampledAt: at,
       syncs: advanceSyncTracks(before?.syncs, facts, at),
-      api: advanceApiTrack(before?.api, facts.page.apiGets, at, staleAfterMs),
+      api: advanceApiTrack(before?.api, facts, at, staleAfterMs),
       rulesSeen: before?.rulesSeen,
     },
   };

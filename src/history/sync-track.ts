@@ -36,6 +36,7 @@ export function normalWaitMs({ page }: KubeProxyFacts, scope: SyncScope): number
 
 function advance(before: SyncTrack | undefined, facts: KubeProxyFacts, scope: SyncScope, at: number): SyncTrack {
   const { page, clock, liveness } = facts;
+  if (before && page.unusableSyncTime[scope]) return before;
   const timeOf = (stamp: number): number => at - Math.max(0, clock - stamp) * SECOND;
   const inFuture = (stamp: number | undefined): boolean => stamp !== undefined && stamp > clock + 1;
 
@@ -59,7 +60,8 @@ function advance(before: SyncTrack | undefined, facts: KubeProxyFacts, scope: Sy
     lateSyncs = late ? { since: lateSyncs?.since ?? askedAt, count: (lateSyncs?.count ?? 0) + 1 } : undefined;
   }
 
-  const failures = page.syncFailures[scope] ?? 0;
+  // Within one process a counter falls only when a sample was unusable.
+  const failures = Math.max(page.syncFailures[scope] ?? 0, before?.failures ?? 0);
   const newFailures = Math.max(0, failures - (before?.failures ?? failures));
   const live = scope === 'shared' ? liveness?.live : (liveness?.families[scope] ?? (liveness?.live || undefined));
 

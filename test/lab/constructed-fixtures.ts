@@ -37,7 +37,8 @@ function configz136(): object {
     nftables: { masqueradeBit: 14, masqueradeAll: false, syncPeriod: '30s', minSyncPeriod: '1s' },
     detectLocalMode: 'ClusterCIDR',
     clusterCIDR: old.DetectLocal.ClusterCIDRs.join(','),
-    nodePortAddresses: null,
+    // The default of nftables mode, which is no longer shown as the addresses that it stands for.
+    nodePortAddresses: ['primary'],
     oomScoreAdj: -999,
     conntrack: {
       maxPerCore: 32768,

@@ -58,7 +58,7 @@ export class SimulatedNode {
     this.config = parseConfigz(fixture(build, 'configz.json'), this.mode);
     this.config.strictArp = false;
     this.config.syncPeriodMs = 30_000;
-    this.policy = { ...this.policy, ...policy };
+    this.policy = { ...this.policy, nodeName: this.config.nodeName, ...policy };
     this.page.process.startedAt = this.clock - 600;
     for (const stamps of [this.page.queuedAt, this.page.syncedAt]) {
       for (const scope of Object.keys(stamps) as SyncScope[])
@@ -72,22 +72,24 @@ export class SimulatedNode {
       'ipv4.vs.expire_quiescent_template',
       'ipv4.vs.conn_reuse_mode',
     ];
+    const ipvs = this.mode === 'ipvs';
+    const servers = { virtualServers: 2, boundVirtualServers: 2, realServers: 3 };
     this.kernel = {
       host: { kernelRelease: '6.1.0', cpus: 8, memoryBytes: 2 ** 34 },
       network: {
         uplinks: [eth0],
         podBridges: [],
-        serviceAddresses: new Set(),
+        hasUnbridgedPods: false,
+        serviceAddresses: new Set(ipvs ? ['10.96.0.1', '10.96.0.10'] : []),
         gateways: ['192.0.2.3'],
-        defaultRouteFamilies: ['IPv4'],
         apiAddresses: ['192.0.2.2'],
       },
       conntrack: { entries: 10, limit: 262_144, tcpBeLiberal: false, timeoutSeconds: {} },
       conntrack_stats: { drop: 0, early_drop: 0, insert_failed: 0, invalid: 0 },
       ipset: { own: [], others: { sets: 0, entries: 0, memoryBytes: 0 }, loadBalancerAddresses: [], apiClusterIps: [] },
       arp: { all: { ignore: 0, announce: 0 }, uplinks: [{ ...eth0, own: { ignore: 0, announce: 0 } }] },
-      neighbour: {},
-      ipvs: { IPv4: noServers(), IPv6: noServers() },
+      neighbour: { IPv4: { entries: 10, softLimit: 512, limit: 1024, overflows: 0 } },
+      ipvs: { IPv4: { ...noServers(), ...(ipvs && servers) }, IPv6: noServers() },
       sysctl: new Map(sysctls.map((name) => [`net.${name}`, 1])),
       rules: {
         asOf: 0,

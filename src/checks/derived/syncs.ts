@@ -1,18 +1,42 @@
 import type { Run } from '../../history/history.ts';
 import type { SyncTrack } from '../../history/sync-track.ts';
 import { HOUR, SECOND } from '../../lib/duration.ts';
-import type { Family } from '../../lib/ip.ts';
+import { FAMILIES, type Family } from '../../lib/ip.ts';
 import { atLeast, parseVersion } from '../../lib/version.ts';
+import { isFamilyInUse } from '../../sources/families.ts';
 import type { KubeProxyFacts, SyncScope } from '../../sources/kube-proxy/facts.ts';
-import type { View } from '../check.ts';
+import { unknown, type Verdict, type View, worstOf } from '../check.ts';
 import { familiesInUse } from './families.ts';
+import { whileAnswering } from './kube-proxy.ts';
 
 const DEFAULT_SYNC_PERIOD_MS = 30 * SECOND;
 const LATE_SYNCS_THAT_COUNT = 3;
 
+export function hasSynced(run: Run | undefined): boolean {
+  return Object.values(run?.syncs ?? {}).some(({ syncedAt }) => syncedAt !== undefined);
+}
+
 export function tracksInUse(view: View, run: Run): [SyncScope, SyncTrack][] {
-  const inUse: SyncScope[] = ['shared', ...familiesInUse(view)];
+  const families = familiesInUse(view);
+  // While no family has synced, it does not matter which of them is in use.
+  const inUse: SyncScope[] = ['shared', ...(families.length > 0 || hasSynced(run) ? families : FAMILIES)];
   return (Object.entries(run.syncs) as [SyncScope, SyncTrack][]).filter(([scope]) => inUse.includes(scope));
+}
+
+/** The worst verdict on the syncs of the families in use. */
+export function judgeSyncs(
+  view: View,
+  judge: (view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack) => Verdict,
+): Verdict {
+  return whileAnswering(view, (facts, run) =>
+    worstOf(
+      tracksInUse(view, run).map(([scope, track]) =>
+        facts.page.unusableSyncTime[scope]
+          ? unknown('not_reported', `kube-proxy's page has no usable time for its last ${scopeWord(scope)}sync.`)
+          : judge(view, facts, run, scope, track),
+      ),
+    ),
+  );
 }
 
 export function syncTrackOf(run: Run | undefined, family: Family): SyncTrack | undefined {
@@ -53,7 +77,7 @@ function waitByLivez(view: View, facts: KubeProxyFacts, scope: SyncScope, track:
     track.queuedStamp === undefined ||
     Math.min(waitingSince, lateSyncs?.since ?? Infinity) <= track.notLiveSince ||
     (lateSyncs?.count ?? 0) >= LATE_SYNCS_THAT_COUNT;
-  return changesWait || familiesInUse(view).length > 1 ? view.now - since : 0;
+  return changesWait || FAMILIES.every((family) => isFamilyInUse(view, family) !== false) ? view.now - since : 0;
 }
 
 /** A lower bound on how long the oldest unserved work has waited; 0 when none waits. */

@@ -1,6 +1,6 @@
-import { familiesInUse } from '../../checks/derived/families.ts';
 import { tracksInUse, waitMs } from '../../checks/derived/syncs.ts';
 import { FAMILIES } from '../../lib/ip.ts';
+import { isFamilyInUse } from '../../sources/families.ts';
 import type { ByScope, Page, SyncScope } from '../../sources/kube-proxy/facts.ts';
 import { factsOf } from '../../sources/reading.ts';
 import type { Emit, Labels, MetricGroup, MetricInput } from '../metric.ts';
@@ -77,10 +77,10 @@ export const syncMetrics: MetricGroup = {
       name: 'kube_proxy_family_in_use',
       type: 'gauge',
       labels: ['ip_family'],
-      help: "Whether the address family has Services or is the node's primary one.",
+      help: "Whether the address family is the node's primary one, or has a proxier and either pods or Services. Absent when that is not known.",
       collect(input, emit) {
-        const inUse = input.history.lastKnown && familiesInUse(input);
-        for (const family of FAMILIES) emit(inUse?.includes(family), { ip_family: family });
+        if (!input.history.lastKnown) return;
+        for (const family of FAMILIES) emit(isFamilyInUse(input, family), { ip_family: family });
       },
     },
     {

@@ -50,8 +50,10 @@ export interface Uplink {
   addresses: InterfaceAddress[];
 }
 
+/** A bridge with an address and containers. They need not be pods, nor on the pods' main network. */
 export interface PodBridge {
   name: string;
+  addresses: InterfaceAddress[];
   /** The bridge's own switch, which works even where the sysctl is off. */
   filters: Record<Family, boolean>;
 }
@@ -60,10 +62,11 @@ export interface NetworkFacts {
   /** Interfaces that face other hosts, those with a default route first. */
   uplinks: Uplink[];
   podBridges: PodBridge[];
+  /** Some pod's link is on no bridge, as with Calico, Cilium and the AWS VPC CNI. */
+  hasUnbridgedPods: boolean;
   /** Addresses on kube-ipvs0 that no other interface holds. */
   serviceAddresses: Set<string>;
   gateways: string[];
-  defaultRouteFamilies: Family[];
   /** Where kube-proxy reaches the API server. Names are resolved only while kube-ipvs0 holds addresses. */
   apiAddresses: string[];
 }

@@ -42,6 +42,7 @@ export function describeTopology(
   const kindOf = new Map(links.map(({ index, kind }) => [index, kind]));
   const hasDefaultRoute = (link: Link): boolean => routes.some(({ index }) => index === link.index);
   const isPodLink = ({ kind }: Link): boolean => POD_LINK_KINDS.includes(kind ?? '');
+  const isBridged = ({ master }: Link): boolean => master !== undefined && kindOf.get(master) === 'bridge';
 
   function isUplink(link: Link): boolean {
     const isPort = link.master !== undefined && kindOf.get(link.master) !== 'vrf';
@@ -74,9 +75,13 @@ export function describeTopology(
       .filter(isUplink)
       .toSorted((a, b) => Number(hasDefaultRoute(b)) - Number(hasDefaultRoute(a)))
       .map(({ name, index }) => ({ name, addresses: addressesOf.get(index) ?? [] })),
-    podBridges: links.filter(holdsPods).map(({ name, bridgeFilters }) => ({ name, filters: bridgeFilters })),
+    podBridges: links.filter(holdsPods).map(({ name, index, bridgeFilters }) => ({
+      name,
+      addresses: addressesOf.get(index) ?? [],
+      filters: bridgeFilters,
+    })),
+    hasUnbridgedPods: links.some((link) => link.up && isPodLink(link) && !isBridged(link) && !isUplink(link)),
     serviceAddresses: new Set(bound.filter((address) => !heldElsewhere.has(address))),
     gateways: [...new Set(routes.flatMap(({ gateway }) => gateway ?? []))],
-    defaultRouteFamilies: [...new Set(routes.map(({ family }) => family))],
   };
 }

@@ -48,6 +48,7 @@ export function parseConfigz(json: string, runningMode?: string): ProxyConfig {
     bindAddress: text('bindAddress'),
     healthAddress: text('healthzBindAddress'),
     clusterCidrs: list('detectLocal.clusterCIDRs', 'clusterCIDR'),
+    podBridge: text('detectLocal.bridgeInterface') || undefined,
     nodePortAddresses: list('nodePortAddresses'),
     ipvsExcludeCidrs: list('ipvs.excludeCIDRs'),
     featureGates: Object.fromEntries(

@@ -33,6 +33,8 @@ export interface Page {
   perFamily: boolean;
   /** Absent before the first good sync. */
   syncedAt: ByScope<number>;
+  /** The sample was there, but NaN, infinite or negative. That does not mean that there was no sync. */
+  unusableSyncTime: ByScope<true>;
   queuedAt: ByScope<number>;
   syncFailures: ByScope<number>;
   partialSyncFailures: ByScope<number>;
@@ -53,6 +55,7 @@ export interface Page {
   apiGets: Record<GetOutcome, number>;
   /** The host names or addresses at which kube-proxy calls the API server, with the port. */
   apiHosts: string[];
+  /** A start time that is there but unusable reads 0. */
   process: { startedAt?: number; cpuSeconds?: number; residentBytes?: number };
 }
 
@@ -64,6 +67,9 @@ export interface ProxyConfig {
   /** Empty when kube-proxy's health server is off. */
   healthAddress?: string;
   clusterCidrs: string[];
+  /** The bridge by which kube-proxy recognises pods' traffic, if it is configured so. */
+  podBridge?: string;
+  /** Ranges and, from 1.36, keywords such as `primary`. */
   nodePortAddresses: string[];
   ipvsExcludeCidrs: string[];
   featureGates: Record<string, boolean>;

@@ -22,9 +22,9 @@ const stamp =
     if (value > 0) page[field][scope] = value;
   };
 
-function distribution(name: string, pick: (page: Page) => ByScope<Distribution>): Record<string, Take> {
+function distribution(name: string, field: DistributionField): Record<string, Take> {
   const of = (page: Page, scope: SyncScope): Distribution =>
-    (pick(page)[scope] ??= { sum: NaN, count: NaN, buckets: new Map() });
+    (page[field][scope] ??= { sum: NaN, count: NaN, buckets: new Map() });
   return {
     [`${name}_sum`]: (page, { value }, scope) => (of(page, scope).sum = value),
     [`${name}_count`]: (page, { value }, scope) => (of(page, scope).count = value),
@@ -48,6 +48,15 @@ function outcomeOf(code: string): ApiOutcome {
 
 const RULES = 'sync_proxy_rules';
 
+const DISTRIBUTIONS = [
+  [`${RULES}_duration_seconds`, 'syncDuration'],
+  ['sync_full_proxy_rules_duration_seconds', 'fullSyncDuration'],
+  ['sync_partial_proxy_rules_duration_seconds', 'partialSyncDuration'],
+  ['network_programming_duration_seconds', 'programmingDuration'],
+  ['conntrack_reconciler_sync_duration_seconds', 'reconcilerDuration'],
+] as const;
+type DistributionField = (typeof DISTRIBUTIONS)[number][1];
+
 /** By name without the prefix, which 1.15's release notes spell `kube_proxy_`. */
 const OWN: Record<string, Take> = {
   [`${RULES}_last_timestamp_seconds`]: stamp('syncedAt'),
@@ -66,11 +75,7 @@ const OWN: Record<string, Take> = {
   [`${RULES}_endpoint_changes_pending`]: (page, { value }) => (page.pendingChanges.endpoint = value),
   conntrack_reconciler_deleted_entries_total: add((page) => page.reconcilerDeleted),
   iptables_ct_state_invalid_dropped_packets_total: (page, { value }) => (page.invalidDropped = value),
-  ...distribution(`${RULES}_duration_seconds`, (page) => page.syncDuration),
-  ...distribution('sync_full_proxy_rules_duration_seconds', (page) => page.fullSyncDuration),
-  ...distribution('sync_partial_proxy_rules_duration_seconds', (page) => page.partialSyncDuration),
-  ...distribution('network_programming_duration_seconds', (page) => page.programmingDuration),
-  ...distribution('conntrack_reconciler_sync_duration_seconds', (page) => page.reconcilerDuration),
+  ...Object.fromEntries(DISTRIBUTIONS.flatMap(([name, field]) => Object.entries(distribution(name, field)))),
 };
 
 const GENERIC: Record<string, Take> = {
@@ -124,7 +129,7 @@ function roleOf({ name, labels }: Sample): Role {
     otherComponent: OTHER_COMPONENTS.includes(name),
     sharedStamp: scope === 'shared' && ownName === `${RULES}_last_timestamp_seconds`,
     // An offset between clocks can make the sum of programming latencies negative.
-    signed: name.endsWith('_sum'),
+    signed: ownName === 'network_programming_duration_seconds_sum',
     scope,
     // The bounds are products of floats: 0.016 may be printed as 0.016000000000000004.
     bound: Math.round(parseNumber(labels.get('le') ?? 'NaN') * 1e6) / 1e6,
@@ -140,6 +145,7 @@ function emptyPage(): Page {
     shared: false,
     perFamily: false,
     syncedAt: {},
+    unusableSyncTime: {},
     queuedAt: {},
     syncFailures: {},
     partialSyncFailures: {},
@@ -165,6 +171,7 @@ function emptyPage(): Page {
 export class PageReader {
   readonly #page = emptyPage();
   readonly #parser = new ExpositionParser(PREFIXES, (sample) => this.#take(sample));
+  readonly #spoiled = new Set<`${DistributionField} ${SyncScope}`>();
   #isKubeProxy = false;
   #hasSharedStamp = false;
 
@@ -176,17 +183,13 @@ export class PageReader {
     this.#parser.end();
     if (!this.#isKubeProxy) throw new SyntaxError("the page has none of kube-proxy's metrics");
     const page = this.#page;
-    const distributions = [
-      page.syncDuration,
-      page.fullSyncDuration,
-      page.partialSyncDuration,
-      page.programmingDuration,
-      page.reconcilerDuration,
-    ];
-    if (
-      distributions.flatMap((byScope) => Object.values(byScope)).some(({ sum, count }) => Number.isNaN(sum + count))
-    ) {
-      throw new SyntaxError('the page is cut short: a histogram lacks its sum or count');
+    for (const [, field] of DISTRIBUTIONS) {
+      for (const [scope, { sum, count }] of Object.entries(page[field]) as [SyncScope, Distribution][]) {
+        if (this.#spoiled.has(`${field} ${scope}`)) delete page[field][scope];
+        else if (Number.isNaN(sum + count)) {
+          throw new SyntaxError('the page is cut short: a histogram lacks its sum or count');
+        }
+      }
     }
     const version = parseVersion(page.version);
     page.perFamily = !this.#hasSharedStamp && (page.perFamily || (version !== undefined && atLeast(version, 1, 33)));
@@ -201,10 +204,17 @@ export class PageReader {
     const page = this.#page;
     if (role.otherComponent) page.shared = true;
     if (!role.take) return;
-    if (!Number.isFinite(value) || (value < 0 && !role.signed)) throw new SyntaxError(`${name} is ${value}`);
     this.#isKubeProxy ||= role.own;
     this.#hasSharedStamp ||= role.sharedStamp;
     page.perFamily ||= role.scope !== 'shared';
-    role.take(page, sample, role.scope, role.bound);
+    if (Number.isFinite(value) && (value >= 0 || role.signed)) role.take(page, sample, role.scope, role.bound);
+    else this.#leaveOut(name.replace(OWN_PREFIX, ''), role.scope);
+  }
+
+  /** An impossible value costs its own series, or its histogram. It is noted where a gap would mean something else. */
+  #leaveOut(name: string, scope: SyncScope): void {
+    if (name === `${RULES}_last_timestamp_seconds`) this.#page.unusableSyncTime[scope] = true;
+    if (name === 'process_start_time_seconds') this.#page.process.startedAt = 0;
+    for (const [prefix, field] of DISTRIBUTIONS) if (name.startsWith(prefix)) this.#spoiled.add(`${field} ${scope}`);
   }
 }

@@ -24,7 +24,13 @@ export interface KubeProxyOptions {
   /** In place of the node's own way to the API server, and of the system:kube-proxy user. */
   apiUrl?: string;
   token?: string;
+  /** In place of the node's own name. */
+  nodeName?: string;
+  /** The lab's pod ranges in the node's families by default. With none, the flag is left out. */
+  clusterCidrs?: string[];
   args?: string[];
+  /** A command to run it under. */
+  wrapper?: string[];
 }
 
 type Node = Host & { cluster: Cluster; apiUrl: string; tools: NodeTools };
@@ -66,17 +72,20 @@ export class KubeProxy {
   private commandLine(): string[] {
     const { node, mode, version } = this;
     const { syncPeriod, listenAddress, apiUrl = node.apiUrl, token, args = [] } = this.options;
+    const { clusterCidrs = node.addressV6 && version !== '1.17.5' ? [POD_CIDR, POD_CIDR_V6] : [POD_CIDR] } =
+      this.options;
     if (!node.kernel.isGuest) {
       if (mode === 'ipvs') throw new Error('IPVS mode needs a node in a guest.');
       const kernelWide = args.find((arg) => /^--(config|conntrack-max-per-core)(=|$)/.test(arg));
       if (kernelWide) throw new Error(`${kernelWide} can change kernel-wide limits: use it only in a guest.`);
     }
     return [
+      ...(this.options.wrapper ?? []),
       kubeProxyBinary(version),
       `--kubeconfig=${node.cluster.kubeconfig(token ?? node.cluster.tokens.kubeProxy, apiUrl)}`,
-      `--hostname-override=${node.name}`,
+      `--hostname-override=${this.options.nodeName ?? node.name}`,
       `--proxy-mode=${mode}`,
-      `--cluster-cidr=${node.addressV6 && version !== '1.17.5' ? `${POD_CIDR},${POD_CIDR_V6}` : POD_CIDR}`,
+      ...(clusterCidrs.length > 0 ? [`--cluster-cidr=${clusterCidrs.join()}`] : []),
       '--conntrack-max-per-core=0',
       ...(mode === 'nftables' && version === '1.29.4' ? ['--feature-gates=NFTablesProxyMode=true'] : []),
       ...(syncPeriod ? [`--iptables-sync-period=${syncPeriod}`, `--ipvs-sync-period=${syncPeriod}`] : []),

@@ -1,8 +1,9 @@
 // kube-proxy dead, stuck or cut off.
 import assert from 'node:assert/strict';
 import { type BreakableTool, objects, type ProxyMode } from '../harness/index.ts';
+import { ThrottlingFront } from '../harness/throttling-front.ts';
 import type { Fault } from './scenario.ts';
-import { minutes } from './stage.ts';
+import { minutes, type StagedService } from './stage.ts';
 
 const WRITER = { iptables: 'iptables-restore', nftables: 'nft' } satisfies Partial<Record<ProxyMode, BreakableTool>>;
 const MODES = ['iptables', 'nftables'] as const;
@@ -133,6 +134,10 @@ const credentialsRejected: Fault = {
         const refused = async () => (await node.kubeProxy.metrics()).sum('rest_client_requests_total', { code: '403' });
         await node.kubeProxy.process.waitFor('kube-proxy to be refused', refused).finally(stop);
       },
+      async confirm() {
+        const critical = async () => (await node.exporter.finding('api_unreachable')).severity === 'critical';
+        await node.exporter.process.waitFor('the finding to be critical', critical, { timeout: 30_000 });
+      },
       repair: () => api.create(binding),
     };
   },
@@ -155,6 +160,82 @@ const slow: Fault = {
   },
 };
 
+const wrongNodeName: Fault = {
+  id: 'F45',
+  title: 'kube-proxy has the wrong node name',
+  checks: ['node_name_mismatch'],
+  alerts: ['KubeProxyNodeNameMismatch'],
+  tolerates: ['kube_proxy_down'],
+  async setUp(stage) {
+    const node = await stage.addNode();
+    const [address] = stage.backends;
+    const spec = { internalTrafficPolicy: 'Local' };
+    const { clusterIP } = await stage.addService('local', { spec }, [{ address, nodeName: node.name }]);
+    const works = () => node.kubeProxy.process.waitFor('the Local Service to work', () => node.connect(clusterIP));
+    await works();
+    return {
+      node,
+      cause: () => node.kubeProxy.start({ nodeName: 'other' }),
+      async confirm([finding]) {
+        assert.equal(await node.connect(clusterIP), undefined);
+        assert.equal((await node.exporter.finding('node_name_mismatch')).severity, 'critical');
+        assert.doesNotMatch(finding!.remedy, /restart|delete pod/i);
+      },
+      repair: () => node.kubeProxy.start({ nodeName: node.name }),
+      confirmRepaired: works,
+    };
+  },
+};
+
+const throttled: Fault = {
+  id: 'F46',
+  title: "Every request of kube-proxy's gets 429",
+  replayed: 'a stand-in before the real API server gives the 429s',
+  checks: ['api_unreachable'],
+  alerts: ['KubeProxyAPIUnreachable'],
+  async setUp(stage) {
+    const front = stage.lab.keep(new ThrottlingFront(stage.lab.cluster, stage.relay.port));
+    await front.start();
+    const node = await stage.addNode({ apiUrl: front.url });
+    let late: StagedService;
+    return {
+      node,
+      async cause() {
+        front.throttle(true);
+        late = await stage.addService('late');
+      },
+      async confirm([finding]) {
+        assert.equal(finding!.reason, 'throttled');
+        assert.equal(await node.connect(late.clusterIP), undefined);
+      },
+      repair: () => front.throttle(false),
+      confirmRepaired: () =>
+        node.kubeProxy.process.waitFor('the new Service to work', () => node.connect(late.clusterIP)),
+    };
+  },
+};
+
+const versionSkew: Fault = {
+  id: 'F47',
+  title: 'kube-proxy asks for an API that is gone',
+  checks: ['api_unreachable', 'sync_stale'],
+  alerts: ['KubeProxyAPIUnreachable'],
+  tolerates: ['kube_proxy_down'],
+  async setUp(stage) {
+    const node = await stage.addNode({ version: '1.17.5' });
+    return {
+      node,
+      cause: () => node.kubeProxy.launch({ args: ['--feature-gates=EndpointSlice=true'] }),
+      confirm(findings) {
+        assert.match(findings[0]!.summary, /version skew/);
+        assert.equal(findings[0]!.severity, 'critical');
+        for (const { remedy } of findings) assert.doesNotMatch(remedy, /restart|delete pod/i);
+      },
+      repair: () => node.kubeProxy.start({ args: [] }),
+    };
+  },
+};
+
 export const kubeProxyFaults = [
   dead,
   neverStarted,
@@ -164,4 +245,7 @@ export const kubeProxyFaults = [
   firstSyncHangs,
   credentialsRejected,
   slow,
+  wrongNodeName,
+  throttled,
+  versionSkew,
 ];

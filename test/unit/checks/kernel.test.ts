@@ -109,16 +109,36 @@ describe('sysctl_wrong', () => {
     expect(node.verdict('sysctl_wrong')).toBe('failing net.ipv4.vs.conn_reuse_mode');
   });
 
+  const withBridge = (node: SimulatedNode, name: string, address: string) => {
+    const filters = { IPv4: false, IPv6: false };
+    node.kernel.network.podBridges = [{ name, addresses: [{ address, prefixLength: 24 }], filters }];
+    return node;
+  };
+
   test('wants bridge filtering where a bridge holds pods', () => {
     const [absent, on] = [new SimulatedNode(), withSysctl('1.34.3-iptables', 'net.bridge.bridge-nf-call-iptables', 1)];
-    absent.kernel.network.podBridges = on.kernel.network.podBridges = [
-      { name: 'cni0', filters: { IPv4: false, IPv6: false } },
-    ];
-    expect(absent.finding('sysctl_wrong')).toMatchObject({
+    expect(withBridge(absent, 'cni0', '10.244.1.1').finding('sysctl_wrong')).toMatchObject({
       status: 'failing',
       remedy: expect.stringContaining('br_netfilter'),
     });
-    expect(on.verdict('sysctl_wrong')).toBe('ok');
+    expect(withBridge(on, 'cni0', '10.244.1.1').verdict('sysctl_wrong')).toBe('ok');
+  });
+
+  test.each([
+    ['any name, in the pod range', 'pods0', '10.244.1.1', ['10.244.0.0/16'], false, 'failing'],
+    ['Multus, outside the pod range', 'cni0', '198.51.100.1', ['10.244.0.0/16'], false, 'ok'],
+    ['Multus beside routed pods, with no pod range', 'cni0', '198.51.100.1', [], true, 'ok'],
+    ['flannel, with no pod range', 'cni0', '10.244.1.1', [], false, 'failing'],
+    ['an unknown owner, with no pod range', 'net0', '198.51.100.1', [], false, 'unknown'],
+    ["Docker, inside Calico's pod range", 'net0', '192.168.16.1', ['192.168.0.0/16'], true, 'unknown'],
+    ['a family that is not in use', 'cni0', 'fd00:244::1', ['10.244.0.0/16'], false, 'ok'],
+  ])('judges an unfiltered bridge of %s', (_, name, address, clusterCidrs, hasUnbridgedPods, status) => {
+    const node = withBridge(new SimulatedNode(), name, address);
+    node.config.clusterCidrs = clusterCidrs;
+    node.kernel.network.hasUnbridgedPods = hasUnbridgedPods;
+    expect(node.finding('sysctl_wrong').status).toBe(status);
+    node.config.podBridge = name;
+    expect(node.finding('sysctl_wrong').status).toBe(address.includes(':') ? 'ok' : 'failing');
   });
 });
 

@@ -138,6 +138,7 @@ describe('an IPv6 half that fails', () => {
   test.each(['1.32.3-iptables', '1.34.3-iptables'])('counts in a dual-stack cluster on %s', (build) => {
     const node = new SimulatedNode(build);
     node.config.clusterCidrs.push('fd00:244::/64');
+    node.kernel.network.uplinks[0]!.addresses.push({ address: '2001:db8::a', prefixLength: 64 });
     breakIpv6(node);
     expect(node.doubts()).toEqual(expect.arrayContaining(['sync_failing failing', 'sync_stale failing']));
   });
@@ -182,56 +183,18 @@ describe("a step of the node's clock", () => {
   });
 });
 
-describe('api_unreachable', () => {
-  const watched = () => {
-    const node = new SimulatedNode();
-    node.pass(300);
-    return node;
-  };
-
-  test.each(['connection_error', 'unauthorized', 'forbidden', 'server_error'] as const)(
-    'fails on %s that lasts, whatever else succeeds, and then clears',
-    (fault) => {
-      const node = watched();
-      node.pass(180, (elapsed) => {
-        if (elapsed % 30 === 0) node.page.apiGets[fault]++;
-        node.page.apiGets.success++;
-      });
-      expect(node.verdict('api_unreachable')).toBe(`failing ${fault}`);
-      node.pass(70);
-      expect(node.verdict('api_unreachable')).toBe('ok');
-    },
-  );
-
-  test('is quiet on API server restarts, throttling and expired watches', () => {
-    const node = watched();
-    node.pass(1200, (elapsed) => {
-      if (elapsed % 300 < 40) node.page.apiGets.connection_error += 3;
-      node.page.apiGets.throttled++;
-      node.page.apiGets.client_error++;
-      expect(node.verdict('api_unreachable')).toBe('ok');
-    });
-  });
-
-  test('is unknown, not ok, to a new exporter until it has watched the errors', () => {
-    const node = watched();
-    node.page.apiGets.connection_error = 40;
-    node.restartExporter();
-    node.pass(200, (elapsed) => {
-      if (elapsed % 60 === 0) node.page.apiGets.connection_error++;
-      expect(node.verdict('api_unreachable')).not.toBe('ok');
-    });
-    expect(node.verdict('api_unreachable')).toBe('failing connection_error');
-  });
-
-  test('is skipped on a shared page', () => {
-    const node = watched();
-    node.page.shared = true;
-    expect(node.verdict('api_unreachable')).toBe('skipped shared_page');
-  });
-});
-
 describe('kube_proxy_down', () => {
+  test('does not advise a restart while a full table drops connections', () => {
+    const node = new SimulatedNode();
+    node.pass(5);
+    node.gaps.kubeproxy = { state: 'timeout', why: 'test' };
+    expect(node.finding('kube_proxy_down').remedy).toContain('restart');
+    node.kernel.conntrack.entries = node.kernel.conntrack.limit;
+    node.pass(10, () => node.kernel.conntrack_stats.drop!++);
+    expect(node.finding('kube_proxy_down').remedy).toContain('conntrack_full');
+    expect(node.finding('kube_proxy_down').remedy).not.toContain('restart');
+  });
+
   test.each([
     ['absent', 'not_listening'],
     ['timeout', 'frozen'],

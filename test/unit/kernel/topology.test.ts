@@ -78,6 +78,14 @@ test.each<[string, Record<string, Spec>, string[], string[]]>([
   ]);
 });
 
+test.each<[string, Record<string, Spec>, boolean]>([
+  ['a routed pod', { eth0: lan, cali1: { kind: 'veth' } }, true],
+  ['a bridged pod', { eth0: lan, cni0: { kind: 'bridge' }, veth1: { kind: 'veth', master: 'cni0' } }, false],
+  ['an uplink that is a veth', { eth0: { kind: 'veth', ...lan } }, false],
+])('tells whether %s is a pod on no bridge', (_, specs, expected) => {
+  expect(describeNode(specs).hasUnbridgedPods).toBe(expected);
+});
+
 test("kube-ipvs0's addresses leave out those that the node has anyway", () => {
   const { serviceAddresses } = describeNode({
     eth0: lan,

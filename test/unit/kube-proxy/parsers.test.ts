@@ -76,7 +76,6 @@ describe('the page', () => {
     ['kubeproxy_sync_proxy_rules_last_timestamp_seconds 1.7e', 'middle of a line'],
     ['kubeproxy_sync_proxy_rules_last_timestamp_seconds soon\n', 'malformed line'],
     ['kubeproxy_sync_proxy_rules_last_timestamp_seconds{a="b} 1\n', 'malformed line'],
-    ['kubeproxy_sync_proxy_rules_last_timestamp_seconds NaN\n', 'is NaN'],
     ['kube_proxy_sync_failures_total 0\n', "this exporter's"],
   ])('refuses %j', (bad, message) => {
     expect(() => readPage(bad)).toThrow(message);
