@@ -15,7 +15,7 @@ afterAll(async () => {
   await lab?.stop();
 });
 
-test.concurrent('a broken node shows its failing checks first', async () => {
+test.concurrent('a broken node shows the cause first, with its effects under it', async () => {
   const web = objects.service('web');
   await lab.api.createAll([web, objects.endpointSlice(web, ['10.244.1.5', '10.244.2.7'])]);
   const node = await lab.addNode('n3', { mode: 'nftables', syncPeriod: '3s' });
@@ -28,8 +28,10 @@ test.concurrent('a broken node shows its failing checks first', async () => {
 
   const page = await browser.newPage({ viewport: { width: 980, height: 720 } });
   await page.goto(exporter.url);
-  const [first, second, ...rest] = await page.locator('section h2').allTextContents();
-  expect([first, second]).toEqual(['critical sync_failing', 'critical dataplane_drift']);
+  const [first, ...rest] = await page.locator('section h2').allTextContents();
+  expect(first).toBe('critical sync_failing');
+  expect(await page.locator('#sync_failing h3').allTextContents()).toContain('critical dataplane_drift');
+  expect(await page.locator('#dataplane_drift').textContent()).toContain('Fix sync_failing first.');
   // Any stray INVALID packet adds this one, since nftables mode does not drop them.
   expect(rest.filter((heading) => heading !== 'info conntrack_invalid_unprotected')).toEqual([]);
   expect(await page.locator('#dataplane_drift').textContent()).toMatch(/default\/web.*10\.244\.3\.9/s);

@@ -119,6 +119,12 @@ const incidents: [string, Posted[], string[]][] = [
     on('n1', 'APIUnreachable MissingChanges AddressCaptured'),
     ['pager firing n1 AddressCaptured'],
   ],
+  ['a wrong node name', on('n1', 'DataplaneDrift NodeNameMismatch'), ['pager firing n1 NodeNameMismatch']],
+  [
+    'a mild cause, which hides a warning and no page',
+    [...on('n1', 'APIUnreachable', { severity: 'warning', degree: 'mild' }), ...on('n1', 'SyncSlow SyncStale')],
+    ['pager firing n1 SyncStale', 'queue firing n1 APIUnreachable'],
+  ],
   ['a dead watch', on('n1', 'MissingChanges DataplaneDrift'), ['pager firing n1 DataplaneDrift']],
   ['a blind exporter', on('n1', 'CheckUndecided ExporterBlind'), ['queue firing n1 ExporterBlind']],
   [

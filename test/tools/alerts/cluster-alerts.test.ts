@@ -106,7 +106,7 @@ it.concurrent('KubeProxyFaultWidespread fires with the first of many nodes, and 
   addCluster('rollout', 4, 4, (index) =>
     check('sync_failing', (m) => (index === 0 || m === 9 || m === 10 ? 'nft' : 'ok')),
   );
-  addCluster('warned', 3, 3, () => check('mode_leftovers', 'ipvs'));
+  addCluster('warned', 3, 3, () => check('mode_leftovers', 'ipvs', 'warning'));
 
   const fault = 'KubeProxySyncFailing';
   const advice = 'Look for what they share, such as a rollout.';

@@ -78,7 +78,9 @@ describe.concurrent('a node that gets sicker', () => {
   it('keeps its newest cause through unknown and a brief pass, and resolves 4 minutes after it is ok', () => {
     const alertname = 'KubeProxySyncStale';
     const stale = states([6, 'work_waiting'], [8, 'first_sync'], [20, 'unknown'], [22, 'ok'], [50, 'unknown']);
-    const held: [Labels, string] = [{ node: 'n1', check: 'sync_stale' }, descriptionOf('SyncStale') + HELD];
+    const description =
+      "On n1, the first sync since kube-proxy started has not ended. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.";
+    const held: [Labels, string] = [{ node: 'n1', check: 'sync_stale' }, description + HELD];
     return new Simulation(54)
       .target(OLD, check('sync_stale', stale))
       .expectOnePage(4, 53, { alertname })
@@ -113,7 +115,12 @@ describe.concurrent('a node that gets sicker', () => {
         { ...OLD, cluster: 'slow' },
         check('kube_proxy_down', (m) => (m % 9 > 5 ? 'ok' : 'not_listening')),
       )
-      .expectOnePage(5, 40, { cluster: 'fast' })
+      .target(
+        { ...OLD, cluster: 'backing-off' },
+        check('kube_proxy_down', (m) => (m % 5 === 4 ? 'ok' : 'not_listening')),
+      )
+      .expectOnePage(7, 40, { cluster: 'fast' })
+      .expectOnePage(10, 40, { cluster: 'backing-off' })
       .expectOnePage(5, 40, { cluster: 'slow' })
       .run());
 
@@ -121,7 +128,7 @@ describe.concurrent('a node that gets sicker', () => {
     const drifted = (service: string, problem: string): Page =>
       during(0, 7, { [`kube_proxy_dataplane_drifted_service{service_name="${service}", problem="${problem}"}`]: 1 });
     const page = check('dataplane_drift', states([7, 'no_backends'], [99, 'unknown']));
-    const advice = ' on n1. Restarting its kube-proxy rewrites the rules.';
+    const advice = " on n1. Connections to those Services can fail. The exporter's report on that node gives the fix.";
     const expected = (suffix: string): [Labels, string][] => [
       [{ cluster: 'a', node: 'n1', check: 'dataplane_drift' }, `default/web has no backends${advice}${suffix}`],
       [{ node: 'n1', check: 'dataplane_drift' }, `a/api lacks a backend, b/db is not programmed${advice}${suffix}`],
@@ -146,6 +153,18 @@ describe.concurrent('a node that gets sicker', () => {
 });
 
 describe.concurrent('stays quiet', () => {
+  it('for a kube-proxy that is down for 4 minutes and comes back', () => {
+    const simulation = new Simulation(25);
+    const outages = { once: [10, 11, 12, 13, 14], 'after-a-restart': [2, 10, 11, 12, 13, 14] };
+    for (const [cluster, minutes] of Object.entries(outages)) {
+      simulation.target(
+        { ...OLD, cluster },
+        check('kube_proxy_down', (m) => (minutes.includes(m) ? 'not_listening' : 'ok')),
+      );
+    }
+    return simulation.expectSilence({}).run();
+  });
+
   it('for a node whose last scrape, as it shut down, found kube-proxy gone', () =>
     new Simulation(25)
       .target(

@@ -1,4 +1,9 @@
 // For each alert about one node: a page that must raise it, and the nearest pages that must raise nothing.
+import { impactOf, opening } from '../../../alerts/src/pack/check-wording.ts';
+import { FOLLOWED_CHECKS, type FollowedCheck } from '../../../alerts/src/pack/checks.ts';
+import { ALERTS } from '../../../alerts/src/pack.ts';
+import type { Severity } from '../../../src/checks/check.ts';
+import { MINUTE, parseDuration } from '../../../src/lib/duration.ts';
 import { check, type Labels, type Page, type Values } from './promtool.ts';
 
 export interface NodeCase {
@@ -19,12 +24,26 @@ export interface NodeCase {
 }
 
 /** The nearest healthy state is the same failure, over before the alert's `for`. */
-function failing(alert: string, id: string, reason: string, at: number, description: string, mild = false): NodeCase {
-  const severity = mild ? 'warning' : 'critical';
-  const briefly = (minute: number) => (minute < (id === 'kube_proxy_down' ? 3 : at) ? reason : 'ok');
-  const labels = { check: id, ...(mild && { severity, degree: 'mild' }) };
-  return { alert, at, labels, description, sick: check(id, reason, severity), healthy: [check(id, briefly, severity)] };
+function failing(followed: FollowedCheck, severity: Severity): NodeCase {
+  const { id, alert, reasons } = followed;
+  const [reason, inWords] = Object.entries(reasons).at(-1)!;
+  const at = Math.ceil(parseDuration(alert.for)! / MINUTE);
+  const mild = severity !== ALERTS.find(({ name }) => name === alert.name)!.severity;
+  return {
+    alert: alert.name.replace('KubeProxy', ''),
+    at,
+    labels: { check: id, ...(mild && { severity, degree: 'mild' }) },
+    description: `${opening(followed, 'NODE', inWords)} ${impactOf(followed)}`,
+    sick: check(id, reason, severity),
+    healthy: [check(id, (minute) => (minute < at ? reason : 'ok'), severity)],
+  };
 }
+
+/** Every check at its own severity, and every critical one as a warning too. */
+const checkCases = FOLLOWED_CHECKS.flatMap((followed) => [
+  failing(followed, followed.severity),
+  ...(followed.severity === 'critical' ? [failing(followed, 'warning')] : []),
+]);
 
 const perMinute = (rate: number) => (minute: number) => rate * minute;
 const conntrack = (entries: Values, drop: Values = 0, limit = 1000, insertFailed: Values = 0): Page => ({
@@ -63,29 +82,6 @@ const restartsEvery = (period: number): Page => ({
 const collector = (name: string, success: number): Page => ({
   [`kube_proxy_exporter_collector_success{collector="${name}"}`]: success,
 });
-
-// prettier-ignore
-const checkCases = [
-  failing('NotResponding', 'kube_proxy_down', 'frozen', 5, 'kube-proxy on NODE is down: it accepts connections but does not answer in time. The old rules stay, but Service changes no longer reach the node.'),
-  failing('AddressCaptured', 'address_captured', 'gateway', 1, "On NODE, a Service has taken the gateway's address. The node talks to itself instead. Take the address off that Service."),
-  failing('APIUnreachable', 'api_unreachable', 'forbidden', 2, 'kube-proxy on NODE cannot read from the API server: it lacks permission (403). It calls itself healthy, and serves an old view of Services.'),
-  failing('IPSetWrongType', 'ipset_wrong_type', 'KUBE-LOOP-BACK', 2, 'On NODE, ipset KUBE-LOOP-BACK has the wrong type or family. kube-proxy programs no Service of that family until the set is destroyed.'),
-  failing('IPSetFull', 'ipset_full', 'KUBE-CLUSTER-IP', 2, 'On NODE, ipset KUBE-CLUSTER-IP is full. New Services do not work there, though kube-proxy calls its syncs good.'),
-  failing('SyncFailing', 'sync_failing', 'nft', 3, "On NODE, the nft transaction fails. Service changes do not reach the kernel. kube-proxy's log has the tool's own error."),
-  failing('SyncStale', 'sync_stale', 'first_sync', 4, "On NODE, the first sync since kube-proxy started has not ended. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log."),
-  failing('RulesMissing', 'rules_missing', 'services', 2, 'On NODE, packets no longer reach the Service rules. Something removed rules, and kube-proxy may not notice for an hour: restart it.'),
-  failing('DataplaneDrift', 'dataplane_drift', 'missing_backend', 5, 'In the kernel, a Service lacks some of its backends on NODE. Restarting its kube-proxy rewrites the rules.'),
-  failing('SysctlWrong', 'sysctl_wrong', 'net.ipv4.ip_forward', 5, 'On NODE, net.ipv4.ip_forward is not 1. Service traffic needs it, and kube-proxy will not set it while it runs.'),
-  failing('SysctlWrong', 'sysctl_wrong', 'net.ipv4.vs.conn_reuse_mode', 5, 'On NODE, net.ipv4.vs.conn_reuse_mode is not 0. Service traffic needs it, and kube-proxy will not set it while it runs.', true),
-  failing('StrictARPMisconfigured', 'strict_arp_missing', 'sysctl_reset', 5, 'On NODE, the sysctls were reset after kube-proxy set them. The node claims Service addresses by ARP and can draw their traffic.'),
-  failing('StrictARPMisconfigured', 'strict_arp_missing', 'not_configured', 5, 'On NODE, strictARP is not set in kube-proxy. The node claims Service addresses by ARP and can draw their traffic.', true),
-  failing('StrictARPMisconfigured', 'strict_arp_unwanted', 'configured', 5, 'Strict ARP is declared off on NODE, but kube-proxy is configured with strictARP. That breaks unnumbered pod links and on-link externalIPs.', true),
-  failing('ConntrackLimitLow', 'conntrack_limit_low', 'below_configured', 10, 'On NODE, nf_conntrack_max was lowered after kube-proxy set it. The table will fill sooner than planned.'),
-  failing('ConntrackStaleUDP', 'conntrack_stale_udp', 'stale_backend', 5, 'On NODE, UDP flows are pinned to a backend that is gone. Their clients, often of DNS, get no answer until the flows are deleted.'),
-  failing('ModeLeftovers', 'mode_leftovers', 'ipvs', 10, 'On NODE, ipvs mode left live rules behind. They act on Service traffic, and nothing keeps them up to date.'),
-  failing('IptablesBackendSplit', 'iptables_backend_split', 'both_stores', 10, 'On NODE, Service rules are in both the legacy and the nft store. Both stores act on packets, and can overrule each other.'),
-  failing('ConntrackInvalidUnprotected', 'conntrack_invalid_unprotected', 'unprotected', 15, 'On NODE, INVALID packets are neither tolerated nor dropped. If clients see connection resets, this may be why.'),
-];
 
 const tableFull = {
   alert: 'ConntrackTableFull',

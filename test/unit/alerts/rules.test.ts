@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { WIDESPREAD } from '../../../alerts/src/alert.ts';
 import { ALERTS } from '../../../alerts/src/pack.ts';
 import { ruleGroups } from '../../../alerts/src/rules.ts';
 import { withDefaults } from '../../../alerts/src/settings.ts';
@@ -14,7 +15,7 @@ const rules = ruleGroups(settings).flatMap((group) => group.rules);
 const names = ALERTS.map(({ name }) => name);
 const exported = new Map([...seriesNames(), ['up', []]]);
 const foreign = new Map([
-  ['ALERTS', ['alertname', 'alertstate', 'fault', 'severity']],
+  ['ALERTS', ['alertname', 'alertstate', 'fault', 'severity', 'degree']],
   ['kube_node_status_condition', ['condition', 'status']],
   ['kube_node_info', ['os_image']],
   ['kube_node_spec_taint', ['key', 'value']],
@@ -60,6 +61,16 @@ it('has an alert for every check', () => {
     [...expr.matchAll(/check=~?"([^"]+)"/g)].flatMap(([, ids]) => ids!.split('|')),
   );
   expect(new Set(matched)).toEqual(new Set(CHECKS.map(({ id }) => id)));
+});
+
+it('has a check behind every critical alert about a node', () => {
+  const critical = ALERTS.filter(({ name, severity }) => severity === 'critical' && name !== WIDESPREAD);
+  const ofChecks = CHECKS.filter(({ severity }) => severity === 'critical').map(({ alert }) => alert.name);
+  expect(new Set(critical.map(({ name }) => name))).toEqual(new Set(ofChecks));
+});
+
+it.each(['KubeProxyDataplaneDrift', 'KubeProxyRulesMissing'])('%s advises no restart, which may not help', (name) => {
+  expect(ALERTS.find((alert) => alert.name === name)!.description).not.toMatch(/restart/i);
 });
 
 it("takes neither of kubernetes-mixin's names", () => {

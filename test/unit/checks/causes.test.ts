@@ -1,0 +1,84 @@
+import { describe, expect, test } from 'vitest';
+import { CHECKS } from '../../../src/checks/all.ts';
+import type { Verdict } from '../../../src/checks/check.ts';
+import { evaluate, type Finding, groupByCause, overall } from '../../../src/checks/findings.ts';
+import { formatReport } from '../../../src/cli/text-report.ts';
+import { renderStatusPage } from '../../../src/web/status-page.ts';
+import { SimulatedNode } from '../../support/simulated-node.ts';
+
+test.each(CHECKS)('the causes of $id are checks that stand before it, so there is no cycle', (check) => {
+  const earlier = CHECKS.slice(0, CHECKS.indexOf(check)).map(({ id }) => id);
+  expect(earlier).toEqual(expect.arrayContaining([...check.causedBy]));
+});
+
+/** The findings when these checks give these verdicts, and all others pass. */
+function given(verdicts: Record<string, Partial<Verdict>>): Finding[] {
+  const checks = CHECKS.map((check) => ({
+    ...check,
+    collectors: [],
+    judge: (): Verdict => ({ status: 'ok', reason: 'any', summary: '', remedy: 'Its own.', ...verdicts[check.id] }),
+  }));
+  return evaluate(checks, new SimulatedNode().assess(), []);
+}
+const FAILING = { status: 'failing' } as const;
+const UNKNOWN = { status: 'unknown' } as const;
+
+describe('causedBy', () => {
+  test.each([
+    ['leads through a failing check', FAILING, ['conntrack_full', 'kube_proxy_down']],
+    ['leads through an unknown check', UNKNOWN, ['conntrack_full']],
+    ['ends at a check that passes', {}, []],
+  ])('%s', (_, between, causedBy) => {
+    const findings = given({ conntrack_full: FAILING, kube_proxy_down: between, sync_failing: FAILING });
+    expect(findings.find(({ id }) => id === 'sync_failing')!.causedBy).toEqual(causedBy);
+  });
+
+  test('is empty for a check that passes, lacks a permission, or follows a mere warning', () => {
+    const findings = [
+      ...given({ kube_proxy_down: FAILING, dataplane_drift: { ...UNKNOWN, reason: 'denied' } }),
+      ...given({ conntrack_full: { ...FAILING, severity: 'warning' }, kube_proxy_down: FAILING }),
+    ];
+    expect(findings.filter(({ causedBy, remedy }) => causedBy?.length !== 0 || remedy !== 'Its own.')).toEqual([]);
+  });
+});
+
+describe('a full conntrack table that cuts kube-proxy off', () => {
+  const node = new SimulatedNode();
+  node.assess();
+  node.kernel.conntrack.entries = node.kernel.conntrack.limit;
+  node.kernel.conntrack_stats.drop = 9;
+  node.gaps.kubeproxy = { state: 'timeout', why: 'no answer' };
+  const { report } = node.assess();
+
+  test('is printed first, with its effects under it and no restart advised', () => {
+    const text = formatReport(report, false);
+    expect(text.split('\n')[2]).toBe('CRITICAL  conntrack_full');
+    expect(text).toMatch(/^ {10}CRITICAL {2}kube_proxy_down, caused by conntrack_full$/m);
+    expect(text).toMatch(/^ {10}UNKNOWN {3}sync_stale, caused by conntrack_full$/m);
+    expect(text).not.toMatch(/restart/i);
+  });
+
+  test('holds its effects on the status page', () => {
+    expect(renderStatusPage(report, [])).toMatch(/id="conntrack_full"(?:(?!<\/section>).)*id="kube_proxy_down"/s);
+  });
+
+  test.each([undefined, null, 'conntrack_full', ['no_such_check'], ['kube_proxy_down', 'conntrack_full']])(
+    'loses no finding when a report has %j for every causedBy',
+    (causedBy) => {
+      const findings = report.checks.map((finding) => ({ ...finding, causedBy }) as Finding);
+      expect(groupByCause(findings).map(({ effects }) => effects)).toEqual(findings.map(() => []));
+    },
+  );
+});
+
+test.each([
+  [{}, 'ok', 'All is well'],
+  [{ dataplane_drift: { status: 'skipped' } }, 'ok', 'Nothing fails, but Services were not compared'],
+  [
+    { dataplane_drift: { status: 'skipped' }, ipset_full: FAILING },
+    'failing',
+    '1 check fails, and Services were not compared',
+  ],
+] as const)('the headline for %j', (verdicts, status, headline) => {
+  expect(overall(given(verdicts))).toEqual({ status, headline });
+});
