@@ -1,4 +1,5 @@
 import { AnnotationQueryBuilder, type Dashboard } from '@grafana/grafana-foundation-sdk/dashboard';
+import { CHECKS } from '../../src/checks/all.ts';
 import { nodeAuditRow } from './audit.ts';
 import { arpRow, conntrackRow, ipvsRow } from './node-kernel.ts';
 import { resourcesRow, syncRow } from './node-kube-proxy.ts';
@@ -50,7 +51,7 @@ const checksRow = (): Row => [
         'The node, and then each check. A check that does not apply shows as healthy. A gap means no scrape.',
       empty: NOT_SCRAPED,
       width: 24,
-      height: 13,
+      height: 2 + Math.ceil(CHECKS.length * 0.6),
       values: Object.values(q.STATES),
       queries: { 'whole node': q.NODE_STATE, '{{check}}': q.checkStates() },
     }),

@@ -68,7 +68,7 @@ export function evaluate(checks: readonly Check[], view: View, disabled: readonl
     // An effect's own remedy, often a restart, cannot help while its cause stands.
     const remedy =
       verdict.status === 'failing' && causedBy.length > 0
-        ? `Fix ${causedBy[0]} first. If this check still fails after that, it will give its own fix.`
+        ? `Deal with ${causedBy[0]} first. If this check still fails after that, it will give its own fix.`
         : verdict.remedy;
     return {
       id: check.id,

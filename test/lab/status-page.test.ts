@@ -31,7 +31,7 @@ test.concurrent('a broken node shows the cause first, with its effects under it'
   const [first, ...rest] = await page.locator('section h2').allTextContents();
   expect(first).toBe('critical sync_failing');
   expect(await page.locator('#sync_failing h3').allTextContents()).toContain('critical dataplane_drift');
-  expect(await page.locator('#dataplane_drift').textContent()).toContain('Fix sync_failing first.');
+  expect(await page.locator('#dataplane_drift').textContent()).toContain('Deal with sync_failing first.');
   // Any stray INVALID packet adds this one, since nftables mode does not drop them.
   expect(rest.filter((heading) => heading !== 'info conntrack_invalid_unprotected')).toEqual([]);
   expect(await page.locator('#dataplane_drift').textContent()).toMatch(/default\/web.*10\.244\.3\.9/s);
