@@ -16,12 +16,10 @@ const OPENINGS: Readonly<Record<string, Sentence>> = {
   dataplane_drift: (node, reason) => `In the kernel, ${reason} on ${node}.`,
 };
 
-const SEE_REPORT = "The exporter's report on that node gives the fix.";
-
-/** A restart repairs only some cases of these faults, and an alert cannot tell which case it is. */
+/** For a check whose own impact advises a restart, which repairs only some cases of its fault. */
 const IMPACTS: Readonly<Record<string, string>> = {
-  dataplane_drift: `Connections to those Services can fail. ${SEE_REPORT}`,
-  rules_missing: `Unless another dataplane serves them, Services fail there. ${SEE_REPORT}`,
+  rules_missing:
+    "Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.",
 };
 
 export const impactOf = ({ id, alert }: Check & { readonly alert: CheckAlert }): string => IMPACTS[id] ?? alert.impact;

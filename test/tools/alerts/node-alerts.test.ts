@@ -128,7 +128,7 @@ describe.concurrent('a node that gets sicker', () => {
     const drifted = (service: string, problem: string): Page =>
       during(0, 7, { [`kube_proxy_dataplane_drifted_service{service_name="${service}", problem="${problem}"}`]: 1 });
     const page = check('dataplane_drift', states([7, 'no_backends'], [99, 'unknown']));
-    const advice = " on n1. Connections to those Services can fail. The exporter's report on that node gives the fix.";
+    const advice = ' on n1. Connections from this node to those Services can fail or reach the wrong pods.';
     const expected = (suffix: string): [Labels, string][] => [
       [{ cluster: 'a', node: 'n1', check: 'dataplane_drift' }, `default/web has no backends${advice}${suffix}`],
       [{ node: 'n1', check: 'dataplane_drift' }, `a/api lacks a backend, b/db is not programmed${advice}${suffix}`],
