@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../lib/duration.ts';
 import type { KernelPaths } from '../sources/kernel/procfs.ts';
 import type { ClusterView } from '../sources/kubernetes/cluster-view.ts';
+import { factsOf } from '../sources/reading.ts';
 import type { ReadContext, Source } from '../sources/source.ts';
-import { Auditor, type Timing } from './auditor.ts';
+import { AuditLoop } from './audit-loop.ts';
+import type { Timing } from './auditor.ts';
 import { Connection, type ConnectionOptions, witnessOf } from './connection.ts';
 import type { AuditFacts } from './facts.ts';
 import { programmedReader } from './programmed/reader.ts';
@@ -20,19 +22,19 @@ export class AuditSource implements Source<AuditFacts> {
   readonly deadlineMs = 3 * MINUTE;
   readonly connection: Connection;
   /** Absent while there is nothing to judge against. */
-  auditor?: Auditor;
+  loop?: AuditLoop;
   graceMs: number;
   private readonly grace: Grace;
-  private auditorKey = '';
+  private loopKey = '';
 
   constructor(private readonly options: ConnectionOptions & Timing & { paths: KernelPaths }) {
-    this.connection = new Connection(options, () => this.dismissAuditor());
+    this.connection = new Connection(options, () => this.endLoop());
     this.grace = new Grace(options.graceMs);
     this.graceMs = options.graceMs;
   }
 
   readonly periodMs = (): number => {
-    const untilVerdictMs = this.auditor ? this.auditor.nextVerdictAt - performance.now() : 0;
+    const untilVerdictMs = this.loop ? this.loop.nextVerdictAt - performance.now() : 0;
     return Math.min(this.options.intervalMs, Math.max(WAITING_PERIOD_MS, untilVerdictMs));
   };
 
@@ -54,12 +56,14 @@ export class AuditSource implements Source<AuditFacts> {
 
   private async judge(view: ClusterView, context: ReadContext): Promise<Judgement> {
     const { options } = this;
-    this.graceMs = this.grace.update(context);
+    const durations = factsOf(context.snapshot.kubeproxy)?.page.syncDuration ?? {};
+    const minSyncPeriodMs = context.history.lastKnown?.config?.minSyncPeriodMs ?? 0;
+    this.graceMs = this.grace.update(durations, minSyncPeriodMs, performance.now());
     const { site, doubt } = survey(view.store, view.options.nodeName, context);
     // A new kube-proxy process rewrites its rules, so what was seen before it no longer counts.
     const key = JSON.stringify([site, context.history.run?.watchedSince]);
-    if (key !== this.auditorKey) this.dismissAuditor();
-    this.auditorKey = key;
+    if (key !== this.loopKey) this.endLoop();
+    this.loopKey = key;
     if (!site) return { doubt };
     const reader = programmedReader(site.mode, options.paths);
     if (!reader) {
@@ -67,19 +71,19 @@ export class AuditSource implements Source<AuditFacts> {
     }
 
     const { store, reflectors } = view;
-    const auditor = (this.auditor ??= new Auditor({ store, reflectors, ...witnessOf(view) }, site, reader, options));
-    let judgement = await auditor.audit(context, this.graceMs, options.oneShot);
+    const loop = (this.loop ??= new AuditLoop({ store, reflectors, ...witnessOf(view) }, site, reader, options));
+    let judgement = await loop.audit(context, this.graceMs, options.oneShot);
     if (options.oneShot && judgement.doubt?.reason === 'settling' && this.graceMs <= LONGEST_ONE_SHOT_WAIT_MS) {
       // Timers may fire a moment early.
       await sleep(this.graceMs + 10, undefined, { signal: context.signal });
-      judgement = await auditor.audit(context, this.graceMs, true);
+      judgement = await loop.audit(context, this.graceMs, true);
     }
     return { ...judgement, doubt: doubt ?? judgement.doubt };
   }
 
-  private dismissAuditor(): void {
-    this.auditor?.close();
-    this.auditor = undefined;
+  private endLoop(): void {
+    this.loop?.close();
+    this.loop = undefined;
   }
 
   close(): void {

@@ -1,16 +1,12 @@
 import { listSome } from '../lib/text.ts';
-import { shareTurn } from '../sources/kernel/rules/turns.ts';
-import type { ClusterView } from '../sources/kubernetes/cluster-view.ts';
-import type { ReadContext } from '../sources/source.ts';
 import { URGENCY } from './budget.ts';
-import { CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW, type Witness } from './confirmation.ts';
-import { Desired } from './desired.ts';
+import { type Confirmation, CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
+import type { Desired } from './desired.ts';
 import { describe, type Difference, frontendInWords } from './differences.ts';
 import { type Comparison, type Doubt, MOST_NAMED } from './facts.ts';
-import type { ProgrammedReader } from './model.ts';
-import { reconnectedBy } from './progress.ts';
+import { reconnectedBy, type Watch } from './progress.ts';
 import { summarise } from './summary.ts';
-import type { Site } from './site.ts';
+import type { Steps } from './steps.ts';
 import { Sweep } from './sweep.ts';
 import type { Suspect } from './suspects.ts';
 
@@ -20,38 +16,26 @@ export interface Timing {
   readonly graceMs: number;
 }
 
-/** A watch's bookmarks come about once a minute, which is the default grace. */
-const CHECKPOINT_PATIENCE_GRACES = 1.5;
+export interface Audit {
+  readonly comparison: Comparison;
+  readonly doubt?: Doubt;
+}
 
 /** Judges one run of kube-proxy on one site: when to look, and when a difference has become drift. */
 export class Auditor {
-  readonly desired: Desired;
-  private readonly sweep: Sweep;
-  private readonly unindexed: Set<string>;
-  private graceMs: number;
+  readonly sweep: Sweep;
+  /** The configured grace, as slow syncs have stretched it. */
+  graceMs: number;
   private confirmedAt = -Infinity;
   private viewIsStale = false;
 
   constructor(
-    private readonly view: Witness & Pick<ClusterView, 'store' | 'reflectors'>,
-    site: Site,
-    reader: ProgrammedReader,
+    desired: Desired,
+    private readonly watches: readonly Watch[],
     private readonly timing: Timing,
   ) {
-    this.desired = new Desired(view.store, site);
-    this.sweep = new Sweep(this.desired, reader, timing.intervalMs);
-    this.unindexed = new Set(view.store.services.keys());
+    this.sweep = new Sweep(desired, timing.intervalMs);
     this.graceMs = timing.graceMs;
-    view.store.listeners.add(this.sweep.onChange);
-  }
-
-  close(): void {
-    this.view.store.listeners.delete(this.sweep.onChange);
-  }
-
-  /** Every Service's frontends are known. */
-  get indexed(): boolean {
-    return this.unindexed.size === 0;
   }
 
   /** When the next difference will have had its grace. */
@@ -66,9 +50,7 @@ export class Auditor {
 
   /** Slow syncs and outages explain a kernel that lags behind a change, but not one that was right and no longer is. */
   private allowance(suspect: Suspect): [graceMs: number, from: number] {
-    return this.wasRight(suspect)
-      ? [this.timing.graceMs, -Infinity]
-      : [this.graceMs, reconnectedBy(this.view.reflectors)];
+    return this.wasRight(suspect) ? [this.timing.graceMs, -Infinity] : [this.graceMs, reconnectedBy(this.watches)];
   }
 
   /** Its Service matched and has not changed since, so it is the rules that were edited. */
@@ -80,84 +62,57 @@ export class Auditor {
     return suspect.overdue(...this.allowance(suspect)).length > 0;
   }
 
-  private isDue(): boolean {
+  isDue(now: number): boolean {
     const { rest, suspects, resized } = this.sweep;
     // Not twice running, or a table that keeps swinging would be read without a pause.
     if (resized && !rest.afterResize) return true;
-    const now = performance.now();
     const urgent =
       resized || suspects.where((each) => each.raised || now - each.oldest >= this.allowance(each)[0]).length > 0;
     return now >= rest.from + rest.ms / (urgent ? URGENCY : 1);
   }
 
-  async audit(
-    context: ReadContext,
-    graceMs: number,
-    force = false,
-  ): Promise<{ comparison: Comparison; doubt?: Doubt }> {
-    this.graceMs = graceMs;
-    for (const service of this.unindexed) {
-      this.desired.update(service, undefined);
-      this.unindexed.delete(service);
-      await shareTurn(context.signal);
-    }
-    await this.sweep.measure(context);
-    if (force || this.isDue()) {
-      await this.sweep.round(context, graceMs);
-      await this.raise(force ? 0 : CHECKPOINT_PATIENCE_GRACES * this.timing.graceMs, context.signal);
-    }
+  *audit(): Steps<Audit> {
     // Drift that stands is not taken back because syncs have become slow.
     const standing = (suspect: Suspect): Difference[] => (suspect.raised ? suspect.overdue(this.timing.graceMs) : []);
-    const comparison = await summarise(this.sweep, standing, context.signal);
-    return { comparison: { ...comparison, graceMs }, doubt: this.doubt() };
+    const comparison = yield* summarise(this.sweep, standing);
+    return { comparison: { ...comparison, graceMs: this.graceMs }, doubt: this.doubt() };
   }
 
   /** What is drift, or will be once the API server has confirmed it. */
-  private async candidates(signal: AbortSignal): Promise<Suspect[]> {
+  *candidates(): Steps<Suspect[]> {
     const candidates: Suspect[] = [];
     for (const suspect of this.sweep.suspects.byFrontend.values()) {
       suspect.raised &&= suspect.overdue(this.timing.graceMs).length > 0;
       if (suspect.raised || this.isOverdue(suspect)) candidates.push(suspect);
-      await shareTurn(signal);
+      yield;
     }
     return candidates;
   }
 
-  /** A leftover may belong to a Service that the watch missed, so it waits until the view is known to be newer. */
-  private async withoutUnprovenLeftovers(
-    candidates: Suspect[],
-    patienceMs: number,
-    signal: AbortSignal,
-  ): Promise<Suspect[]> {
-    const seenAt = candidates
-      .filter(({ expected }) => !expected)
-      .map((each) => (each.raised ? each.unchangedSince : each.oldest));
-    if (seenAt.length === 0) return candidates;
-    const knownAsOf = await this.view.catchUp(
-      seenAt.reduce((a, b) => Math.max(a, b)),
-      patienceMs,
-      signal,
-    );
-    return (await this.candidates(signal)).filter((each) => each.raised || each.expected || each.oldest <= knownAsOf);
-  }
-
-  private async raise(patienceMs: number, signal: AbortSignal): Promise<void> {
-    const candidates = await this.withoutUnprovenLeftovers(await this.candidates(signal), patienceMs, signal);
+  /** Returns the Services to ask the API server about, or undefined if the candidates need no confirmation. */
+  question(candidates: Suspect[], now: number): string[] | undefined {
     const trusted =
       !this.viewIsStale &&
       candidates.some(({ raised }) => raised) &&
-      performance.now() - this.confirmedAt < CONFIRMATION_LASTS_GRACES * this.timing.graceMs;
+      now - this.confirmedAt < CONFIRMATION_LASTS_GRACES * this.timing.graceMs;
     this.viewIsStale = false;
     if (trusted || candidates.length === 0) {
       for (const suspect of candidates) suspect.raised = true;
-      return;
+      return undefined;
     }
 
     // In turns, so that Services on which the watch is behind cannot hide one that has really drifted.
     candidates.sort((a, b) => Number(a.askedAt > b.askedAt) - Number(a.askedAt < b.askedAt));
-    const asked = sampleOf(candidates.flatMap(({ service }) => service ?? []));
-    const { agreed, current } = await this.view.confirm(asked, signal);
-    const now = (this.confirmedAt = performance.now());
+    return sampleOf(candidates.flatMap(({ service }) => service ?? []));
+  }
+
+  takeAnswer(
+    candidates: readonly Suspect[],
+    asked: readonly string[],
+    { agreed, current }: Confirmation,
+    now: number,
+  ): void {
+    this.confirmedAt = now;
     this.viewIsStale = !current;
     for (const suspect of candidates) {
       const { service = '' } = suspect;

@@ -28,15 +28,6 @@ export function restAfter(costMs: number, intervalMs: number): number {
   return rounds <= 1 ? 0 : Math.min(LONGEST_PASS_MS, rounds * intervalMs);
 }
 
-/** Starts a stopwatch of this process's CPU, in milliseconds. */
-export function cpuMeter(): () => number {
-  const start = process.cpuUsage();
-  return () => {
-    const { user, system } = process.cpuUsage(start);
-    return (user + system) / 1000;
-  };
-}
-
 /** One pass over every Service, a slice at a time. */
 export class Pass {
   private done = 0;
@@ -58,7 +49,7 @@ export class Pass {
   }
 
   /** Whether it lags an even pace that ends one round before its time is up. */
-  isBehind(roundMs: number): boolean {
-    return this.done * (LONGEST_PASS_MS - roundMs) < this.services.length * (performance.now() - this.from);
+  isBehind(roundMs: number, now: number): boolean {
+    return this.done * (LONGEST_PASS_MS - roundMs) < this.services.length * (now - this.from);
   }
 }

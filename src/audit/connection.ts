@@ -11,7 +11,7 @@ import { Servers } from '../sources/kubernetes/servers.ts';
 import { Unavailable } from '../sources/reading.ts';
 import type { ReadContext } from '../sources/source.ts';
 import { selectorsOf } from './behaviour.ts';
-import type { Witness } from './confirmation.ts';
+import type { Confirmation } from './confirmation.ts';
 
 export interface ConnectionOptions {
   readonly kubeconfig?: string;
@@ -35,6 +35,13 @@ function apiFailure(error: unknown): Unavailable {
   }
   const fix = 'Check that the API server can be reached from this node, or name it with --kubernetes.api-server.';
   return new Unavailable('failed', messageOf(error), fix);
+}
+
+/** Both throw if the API server does not answer. */
+export interface Witness {
+  confirm(services: readonly string[], signal: AbortSignal): Promise<Confirmation>;
+  /** Returns the time up to which every Service is known, having tried to bring that to `at`. */
+  catchUp(at: number, patienceMs: number, signal: AbortSignal): Promise<number>;
 }
 
 /** The view's direct reads, with their failures told as a collector's. */

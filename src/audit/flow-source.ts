@@ -7,9 +7,10 @@ import type { ClusterView } from '../sources/kubernetes/cluster-view.ts';
 import { factsOf, Unavailable } from '../sources/reading.ts';
 import type { ReadContext, Source } from '../sources/source.ts';
 import { type AuditSource, LONGEST_ONE_SHOT_WAIT_MS, WAITING_PERIOD_MS } from './audit-source.ts';
-import { cpuMeter, restAfter } from './budget.ts';
+import { restAfter } from './budget.ts';
 import { CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
 import { witnessOf } from './connection.ts';
+import { cpuMeter } from './cpu-meter.ts';
 import type { Doubt, UdpFlowFacts } from './facts.ts';
 import { reconnectedBy } from './progress.ts';
 import { nodePortAddresses } from './site.ts';
@@ -46,13 +47,13 @@ export class FlowSource implements Source<UdpFlowFacts> {
 
   readonly periodMs = (): number => {
     const { intervalMs } = this.options;
-    return this.audit.auditor && this.restMs > 0 ? this.restMs : Math.min(intervalMs, WAITING_PERIOD_MS);
+    return this.audit.loop && this.restMs > 0 ? this.restMs : Math.min(intervalMs, WAITING_PERIOD_MS);
   };
 
   async read(context: ReadContext): Promise<UdpFlowFacts> {
     const { audit, options } = this;
     if (context.snapshot.audit.state === 'disabled') throw new Unavailable('disabled', 'it needs the audit collector');
-    const desired = audit.auditor?.indexed ? audit.auditor.desired : undefined;
+    const desired = audit.loop?.indexed ? audit.loop.desired : undefined;
     if (this.flows?.desired !== desired) this.flows = desired && new StaleFlows(desired);
     const { flows } = this;
     // The audit collector reports why the view is of no use; one failure is enough.
@@ -81,10 +82,10 @@ export class FlowSource implements Source<UdpFlowFacts> {
     const { signal } = context;
     const spentMs = cpuMeter();
     const nodeAddresses = nodePortAddresses(view.store.node, context);
-    const complete = await flows.read(
-      (onFlow) => dumpUdpFlows(paths, signal, onFlow, flows.desired.site.families),
-      nodeAddresses,
-    );
+    const dump = flows.startDump(nodeAddresses);
+    const { families } = flows.desired.site;
+    const { complete } = await dumpUdpFlows(paths, signal, (flow) => dump.add(flow, performance.now()), families);
+    dump.end(performance.now());
     if (flows.size > 0) flows.forgetFlowsTo(await takenOver(context, nodeAddresses));
     this.restMs = Math.max(intervalMs, restAfter(spentMs(), intervalMs));
 

@@ -3,9 +3,6 @@ import type { History } from '../history/history.ts';
 import type { SyncTrack } from '../history/sync-track.ts';
 import { MINUTE, SECOND } from '../lib/duration.ts';
 import type { Family } from '../lib/ip.ts';
-import type { Reflector } from '../sources/kubernetes/reflector.ts';
-import { factsOf } from '../sources/reading.ts';
-import type { ReadContext } from '../sources/source.ts';
 
 export function syncsOf({ run }: History, family: Family): SyncTrack | undefined {
   return run?.syncs[family] ?? run?.syncs.shared;
@@ -32,27 +29,37 @@ const SLOW_SYNC_MEMORY_MS = 10 * MINUTE;
 /** A change waits for the sync that is running, then for its own, and neither takes just the mean. */
 const SYNCS_PER_GRACE = 3;
 
+interface Totals {
+  readonly sum: number;
+  readonly count: number;
+}
+
 /** Stretches the grace while syncs are slow, or are configured to be rare. */
 export class Grace {
-  private readonly totals = new Map<string, { sum: number; count: number }>();
+  private readonly totals = new Map<string, Totals>();
   private slowest = { ms: 0, at: 0 };
 
   constructor(private readonly shortestMs: number) {}
 
-  update({ snapshot, history }: ReadContext): number {
-    const now = performance.now();
+  /** Takes the totals of kube-proxy's sync durations, in seconds, by family. */
+  update(durations: Readonly<Partial<Record<string, Totals>>>, minSyncPeriodMs: number, now: number): number {
     if (now - this.slowest.at > SLOW_SYNC_MEMORY_MS) this.slowest = { ms: 0, at: now };
-    for (const [scope, { sum, count }] of Object.entries(factsOf(snapshot.kubeproxy)?.page.syncDuration ?? {})) {
+    for (const [scope, totals] of Object.entries(durations)) {
+      if (!totals) continue;
+      const { sum, count } = totals;
       const last = this.totals.get(scope);
       const before = last && last.count <= count && last.sum <= sum ? last : { sum: 0, count: 0 };
       const ms = count > before.count ? ((sum - before.sum) / (count - before.count)) * SECOND : 0;
       if (ms >= this.slowest.ms) this.slowest = { ms, at: now };
       this.totals.set(scope, { sum, count });
     }
-    const spacingMs = history.lastKnown?.config?.minSyncPeriodMs ?? 0;
-    const neededMs = SYNCS_PER_GRACE * this.slowest.ms + 2 * spacingMs;
+    const neededMs = SYNCS_PER_GRACE * this.slowest.ms + 2 * minSyncPeriodMs;
     return Math.max(this.shortestMs, Math.min(LONGEST_GRACE_MS, Math.round(neededMs)));
   }
+}
+
+export interface Watch {
+  readonly lastOutage?: { readonly endedAt: number; readonly lastedMs: number };
 }
 
 const LONGEST_RECONNECT_MS = 2 * MINUTE;
@@ -61,8 +68,8 @@ const LONGEST_RECONNECT_MS = 2 * MINUTE;
  * By when kube-proxy will be back from an outage that the audit's watches shared. Its client doubles each pause up
  * to a minute, and pauses once more when it has to list afresh.
  */
-export function reconnectedBy(reflectors: readonly Pick<Reflector, 'lastOutage'>[]): number {
-  const ends = reflectors.map(({ lastOutage: outage }) =>
+export function reconnectedBy(watches: readonly Watch[]): number {
+  const ends = watches.map(({ lastOutage: outage }) =>
     outage ? outage.endedAt + Math.min(LONGEST_RECONNECT_MS, 6 * outage.lastedMs) : -Infinity,
   );
   return Math.max(...ends);

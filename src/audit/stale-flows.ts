@@ -1,7 +1,6 @@
 // UDP has no handshake, so a client that keeps sending keeps its conntrack entry, and with it a backend that is gone.
 import { SECOND } from '../lib/duration.ts';
-import { joinHostPort } from '../lib/ip.ts';
-import type { UdpFlow } from '../sources/kernel/udp-flows.ts';
+import { type Family, joinHostPort } from '../lib/ip.ts';
 import type { Desired } from './desired.ts';
 import { MOST_NAMED, type StaleFlowKind, type UdpFlowFacts } from './facts.ts';
 import { frontendKey, type FrontendKey } from './model.ts';
@@ -10,6 +9,27 @@ import { frontendKey, type FrontendKey } from './model.ts';
 export const MOST_TRACKED = 5000;
 /** Timeouts are told in whole seconds. */
 const EXPIRY_JITTER_MS = 1.2 * SECOND;
+
+/** What is needed of a conntrack entry. */
+export interface UdpFlow {
+  readonly family: Family;
+  readonly id?: number;
+  readonly timeoutSeconds: number;
+  readonly translated: boolean;
+  readonly replied: boolean;
+  readonly source: string;
+  readonly sourcePort: number;
+  readonly destination: string;
+  readonly destinationPort: number;
+  readonly replySource: string;
+  readonly replySourcePort: number;
+}
+
+/** Takes in the flows of one dump. Nothing counts until it has ended. */
+export interface Dump {
+  add(flow: UdpFlow, now: number): void;
+  end(now: number): void;
+}
 
 export interface TrackedFlow {
   readonly service: string;
@@ -31,14 +51,10 @@ export class StaleFlows {
 
   constructor(readonly desired: Desired) {}
 
-  /** Takes in one dump, and returns whether it was complete. */
-  async read(
-    dump: (onFlow: (flow: UdpFlow) => void) => Promise<{ complete: boolean }>,
-    nodePortAddresses: readonly string[],
-  ): Promise<boolean> {
+  startDump(nodePortAddresses: readonly string[]): Dump {
     const found = new Map<string, TrackedFlow>();
     const serving = new Map<FrontendKey, Set<string>>();
-    const { complete } = await dump((flow) => {
+    const add: Dump['add'] = (flow, now) => {
       const key = this.frontendOf(flow, nodePortAddresses);
       if (!key) return;
       const backends = serving.get(key) ?? new Set(this.desired.serving(key));
@@ -47,11 +63,13 @@ export class StaleFlows {
       // With no backend to be had, or with something that answers at that address, nothing is being missed.
       if (!flow.translated && (backends.size === 0 || flow.replied)) return;
       const id = [flow.id, flow.source, flow.sourcePort, key].join(' ');
-      if (found.size < MOST_TRACKED || this.tracked.has(id)) found.set(id, this.follow(id, key, flow));
-    });
-    this.tracked = found;
-    this.firstDumpEndedAt ??= performance.now();
-    return complete;
+      if (found.size < MOST_TRACKED || this.tracked.has(id)) found.set(id, this.follow(id, key, flow, now));
+    };
+    const end: Dump['end'] = (now) => {
+      this.tracked = found;
+      this.firstDumpEndedAt ??= now;
+    };
+    return { add, end };
   }
 
   private frontendOf(flow: UdpFlow, nodePortAddresses: readonly string[]): FrontendKey | undefined {
@@ -63,8 +81,7 @@ export class StaleFlows {
     return this.desired.wants(nodePort) ? nodePort : undefined;
   }
 
-  private follow(id: string, key: FrontendKey, flow: UdpFlow): TrackedFlow {
-    const now = performance.now();
+  private follow(id: string, key: FrontendKey, flow: UdpFlow, now: number): TrackedFlow {
     const expiresAt = now + flow.timeoutSeconds * SECOND;
     const known = this.tracked.get(id);
     if (known) {

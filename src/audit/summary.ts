@@ -1,4 +1,3 @@
-import { shareTurn } from '../sources/kernel/rules/turns.ts';
 import {
   describe,
   type Difference,
@@ -10,24 +9,24 @@ import {
 } from './differences.ts';
 import { type Comparison, MOST_NAMED } from './facts.ts';
 import type { FrontendKey } from './model.ts';
+import type { Steps } from './steps.ts';
 import type { Suspect } from './suspects.ts';
 import type { Sweep } from './sweep.ts';
 
 const MOST_FRONTENDS_DESCRIBED = 3;
 
 /** Counts what differs, and puts the worst of it in words. */
-export async function summarise(
+export function* summarise(
   sweep: Sweep,
   driftOf: (suspect: Suspect) => readonly Difference[],
-  signal: AbortSignal,
-): Promise<Omit<Comparison, 'graceMs'>> {
+): Steps<Omit<Comparison, 'graceMs'>> {
   const { store, site } = sweep.desired;
   const differences = { missing_frontend: 0, leftover_frontend: 0, missing_backend: 0, stale_backend: 0 };
   const drifted = new Map<string, { rank: number; frontends: [FrontendKey, Suspect][] }>();
   const differing = new Set<string>();
   let oldestDifferenceAt: number | undefined;
   for (const [key, suspect] of sweep.suspects.byFrontend) {
-    await shareTurn(signal);
+    yield;
     const name = suspect.service ?? frontendInWords(key);
     differing.add(name);
     oldestDifferenceAt = Math.min(oldestDifferenceAt ?? Infinity, suspect.oldest);

@@ -37,15 +37,15 @@ export class Suspect {
     public service: string | undefined,
     look: Look,
     private readonly mode: string,
+    now: number,
   ) {
     this.look = look;
-    this.differedAt = performance.now();
+    this.differedAt = now;
     this.frozen = { since: this.differedAt, progress: look.progress };
   }
 
   /** The API changed, or the kernel was read again. */
-  expect(expected: Expectation | undefined): void {
-    const now = performance.now();
+  expect(expected: Expectation | undefined, now: number): void {
     const current = differences(expected, this.look.found, this.mode);
     if (current.length > 0 || this.since.size > 0) this.differedAt = now;
     if (current.length > 0) this.expected = expected;
@@ -54,16 +54,16 @@ export class Suspect {
   }
 
   /** Returns whether it is still a suspect. */
-  see(look: Look, expected: Expectation | undefined, graceMs: number): boolean {
+  see(look: Look, expected: Expectation | undefined, graceMs: number, now: number): boolean {
     const same = isDeepStrictEqual(look.found, this.look.found);
     const idle = stoodStill(this.frozen.progress, look.progress);
     // Once the API has come round to what the kernel held, a kernel that looks the same may well have followed it,
     // unless kube-proxy did nothing at all.
     const stillFrozen = same && (idle || this.frozen.matchedAt === undefined);
-    if (!stillFrozen) this.frozen = { since: performance.now(), progress: look.progress };
+    if (!stillFrozen) this.frozen = { since: now, progress: look.progress };
     this.look = look;
-    this.expect(expected);
-    return this.since.size > 0 || (stillFrozen && idle && performance.now() - this.differedAt < graceMs);
+    this.expect(expected, now);
+    return this.since.size > 0 || (stillFrozen && idle && now - this.differedAt < graceMs);
   }
 
   get unchangedSince(): number {
@@ -100,14 +100,15 @@ export class Suspects {
     expected: Expectation | undefined,
     look: Look,
     graceMs: number,
+    now: number,
   ): void {
     const known = this.byFrontend.get(key);
     if (known) {
       known.service = service;
-      if (!known.see(look, expected, graceMs)) this.byFrontend.delete(key);
+      if (!known.see(look, expected, graceMs, now)) this.byFrontend.delete(key);
     } else if (differences(expected, look.found, this.mode).length > 0) {
-      const suspect = new Suspect(service, look, this.mode);
-      suspect.expect(expected);
+      const suspect = new Suspect(service, look, this.mode, now);
+      suspect.expect(expected, now);
       this.byFrontend.set(key, suspect);
     }
   }

@@ -1,20 +1,37 @@
-import { shareTurn } from '../sources/kernel/rules/turns.ts';
+import type { Family } from '../lib/ip.ts';
 import type { ServiceRecord } from '../sources/kubernetes/records.ts';
-import type { ReadContext } from '../sources/source.ts';
-import { cpuMeter, hasJumped, Pass, restAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
+import { hasJumped, Pass, restAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
 import type { Desired, Expectation } from './desired.ts';
 import { unrecognisedIn } from './differences.ts';
-import type { FrontendKey, Listing, Programmed, ProgrammedReader } from './model.ts';
-import { progressOf } from './progress.ts';
+import type { FrontendKey, Listing, Programmed } from './model.ts';
+import type { Progress } from './progress.ts';
 import { Suspects } from './suspects.ts';
 
-interface Round {
-  readonly listing: Listing;
-  readonly context: ReadContext;
+/** What holds throughout one reading of the kernel. */
+export interface Round {
+  readonly listing: Omit<Listing, 'resolve'>;
+  readonly progress: Readonly<Record<Family, Progress>>;
   readonly graceMs: number;
 }
 
-/** Reads the kernel against the desired state, within the CPU budget, and keeps what differs. */
+/** Which Services one round reads. */
+export interface Plan {
+  readonly small: boolean;
+  /** Every Service is read, whatever that costs. */
+  readonly whole: boolean;
+  readonly roundMs: number;
+  /** Those to read ahead of the pass, last first. Absent once the round has gone on to the pass. */
+  urgent?: string[];
+}
+
+export interface ServiceReading {
+  readonly service: string;
+  /** As it was when the reading began. */
+  readonly expected: ReadonlyMap<FrontendKey, Expectation>;
+  readonly read: ReadonlyMap<FrontendKey, Programmed>;
+}
+
+/** Decides what to read of the kernel within the CPU budget, and keeps what differs from the desired state. */
 export class Sweep {
   readonly suspects: Suspects;
   /** Why, by Service; for a leftover, by frontend. */
@@ -35,20 +52,18 @@ export class Sweep {
 
   constructor(
     readonly desired: Desired,
-    private readonly reader: ProgrammedReader,
     private readonly intervalMs: number,
   ) {
     this.suspects = new Suspects(desired.site.mode);
     this.unsettled = new Map([...desired.store.services.keys()].map((service) => [service, -Infinity]));
   }
 
-  /** A listener for the store. */
-  readonly onChange = (service: string, before: ServiceRecord | undefined): void => {
+  onChange(service: string, before: ServiceRecord | undefined, now: number): void {
     const { desired, suspects } = this;
     const affected = desired.update(service, before).filter((key) => suspects.byFrontend.has(key));
     if (desired.store.services.has(service)) {
       this.pressing.add(service);
-      this.unsettled.set(service, performance.now());
+      this.unsettled.set(service, now);
     } else {
       for (const names of [this.pressing, this.unsettled, this.unrecognised]) names.delete(service);
     }
@@ -60,12 +75,12 @@ export class Sweep {
       const suspect = suspects.byFrontend.get(key);
       if (!suspect) continue;
       suspect.service = service;
-      suspect.expect(expectations.get(key));
+      suspect.expect(expectations.get(key), now);
     }
-  };
+  }
 
-  async measure(context: ReadContext): Promise<void> {
-    this.size.latest = await this.reader.size(this.desired.site.families, context);
+  noteSize(size: number | undefined): void {
+    this.size.latest = size;
   }
 
   /** The last reading no longer says anything about the kernel. */
@@ -73,49 +88,41 @@ export class Sweep {
     return hasJumped(this.size.read, this.size.latest);
   }
 
-  async round(context: ReadContext, graceMs: number): Promise<void> {
-    const { desired, pressing, intervalMs } = this;
-    const listing = await this.reader.list(desired.site.families, context);
-    const round = { listing, context, graceMs };
-    const spentMs = cpuMeter();
-    await this.compareDispatch(round);
-
-    const small = desired.store.bytes < SMALL_CLUSTER_BYTES;
+  plan({ listing }: Round): Plan {
+    const small = this.desired.store.bytes < SMALL_CLUSTER_BYTES;
     const whole = small || listing.whole || this.firstPassEndedAt === undefined;
-    const budgetMs = roundBudgetMs(intervalMs);
     if (small || listing.whole) this.pass = undefined;
+    const roundMs = this.intervalMs + restAfter(listing.cpuMs, this.intervalMs);
     // A copy, since changes keep arriving.
-    for (const service of whole ? [] : Array.from(pressing)) {
-      if (spentMs() > URGENCY * budgetMs) break;
-      await this.compareService(service, round);
-    }
+    return { small, whole, roundMs, urgent: whole ? undefined : [...this.pressing].reverse() };
+  }
 
-    const roundMs = intervalMs + restAfter(listing.cpuMs, intervalMs);
-    const pass = (this.pass ??= new Pass(
-      [...desired.store.services.keys()],
-      this.lastPassEndedAt ?? listing.at,
-      listing.at,
-    ));
-    for (; pass.next !== undefined; pass.advance()) {
-      if (!whole && spentMs() > budgetMs && !pass.isBehind(roundMs)) break;
-      await this.compareService(pass.next, round);
-    }
-    const now = performance.now();
-    if (pass.next === undefined) {
+  /** The Service to read next, or undefined once the round is over. The one before it must have been compared. */
+  next({ listing }: Round, plan: Plan, spentMs: number, now: number): string | undefined {
+    const budgetMs = roundBudgetMs(this.intervalMs);
+    const urgent = spentMs > URGENCY * budgetMs ? undefined : plan.urgent?.pop();
+    if (urgent !== undefined) return urgent;
+    plan.urgent = undefined;
+    this.pass ??= new Pass([...this.desired.store.services.keys()], this.lastPassEndedAt ?? listing.at, listing.at);
+    return plan.whole || spentMs <= budgetMs || this.pass.isBehind(plan.roundMs, now) ? this.pass.next : undefined;
+  }
+
+  endRound({ listing }: Round, { small }: Plan, spentMs: number, now: number): void {
+    const { pass } = this;
+    if (pass && pass.next === undefined) {
       this.pass = undefined;
       this.lastPassEndedAt = now;
       this.readSince = pass.startedAt;
       this.firstPassEndedAt ??= now;
     }
-    const unsplitMs = listing.cpuMs + (listing.whole ? spentMs() : 0);
-    this.rest = { from: now, ms: small ? 0 : restAfter(unsplitMs, intervalMs), afterResize: this.resized };
+    const unsplitMs = listing.cpuMs + (listing.whole ? spentMs : 0);
+    this.rest = { from: now, ms: small ? 0 : restAfter(unsplitMs, this.intervalMs), afterResize: this.resized };
     this.size.read = listing.whole ? this.size.latest : undefined;
   }
 
-  /** Finds the leftovers, and puts first the Services that differ or lack a dispatch rule. */
-  private async compareDispatch(round: Round): Promise<void> {
+  /** Puts first the Services that differ or lack a dispatch rule, and returns the frontends that may be leftovers. */
+  compareDispatch({ listing }: Round): Set<FrontendKey> {
     const { desired, suspects, pressing, unrecognised } = this;
-    const { listing, context } = round;
     const unwanted = new Set<FrontendKey>();
     for (const key of listing.frontends.keys()) if (!desired.wants(key)) unwanted.add(key);
     for (const key of desired.frontends()) {
@@ -126,33 +133,34 @@ export class Sweep {
       for (const owner of desired.ownersOf(key)) pressing.add(owner);
     }
     for (const name of unrecognised.keys()) if (!desired.store.services.has(name)) unrecognised.delete(name);
-
-    for (const key of unwanted) {
-      const found = await listing.resolve(key, context.signal);
-      if (desired.wants(key)) continue;
-      const why = unrecognisedIn(found);
-      if (why === undefined) this.observe(key, desired.formerOwnerOf(key), undefined, found, round);
-      else this.giveUpOn(key, key, why);
-    }
+    return unwanted;
   }
 
-  private async compareService(service: string, round: Round): Promise<void> {
-    const { listing, context } = round;
-    await shareTurn(context.signal);
+  compareLeftover(key: FrontendKey, found: Programmed, round: Round, now: number): void {
+    if (this.desired.wants(key)) return;
+    const why = unrecognisedIn(found);
+    if (why === undefined) this.observe(key, this.desired.formerOwnerOf(key), undefined, found, round, now);
+    else this.giveUpOn(key, key, why);
+  }
+
+  /** Returns the frontends to read, with what is expected of each. */
+  startService(service: string): Map<FrontendKey, Expectation> {
     this.pressing.delete(service);
-    let expectations = this.desired.expectations(service);
-    const read = new Map<FrontendKey, Programmed>();
-    for (const key of expectations.keys()) read.set(key, await listing.resolve(key, context.signal));
-    if (this.pressing.has(service) || !this.desired.store.services.has(service)) {
-      expectations = this.desired.expectations(service);
-    }
+    return this.desired.expectations(service);
+  }
+
+  compareService({ service, expected, read }: ServiceReading, round: Round, plan: Plan, now: number): void {
+    const { listing } = round;
+    const changed = this.pressing.has(service) || !this.desired.store.services.has(service);
+    const expectations = changed ? this.desired.expectations(service) : expected;
+    if (!plan.urgent) this.pass?.advance();
 
     this.unrecognised.delete(service);
     for (const [key, found] of read) {
       // A dispatch rule that was not understood may be this frontend's.
       const why = unrecognisedIn(found) ?? (listing.frontends.has(key) ? undefined : listing.unrecognised[0]);
       if (why !== undefined) this.giveUpOn(service, key, why);
-      else if (expectations.has(key)) this.observe(key, service, expectations.get(key), found, round);
+      else if (expectations.has(key)) this.observe(key, service, expectations.get(key), found, round, now);
     }
     // A match soon after a change proves little: kube-proxy may have yet to apply a state that came and went.
     const quiet = listing.at - (this.unsettled.get(service) ?? Infinity) >= round.graceMs;
@@ -165,9 +173,10 @@ export class Sweep {
     expected: Expectation | undefined,
     found: Programmed,
     round: Round,
+    now: number,
   ): void {
-    const progress = progressOf(round.context.history, key.includes('[') ? 'IPv6' : 'IPv4');
-    this.suspects.observe(key, service, expected, { at: round.listing.at, found, progress }, round.graceMs);
+    const progress = round.progress[key.includes('[') ? 'IPv6' : 'IPv4'];
+    this.suspects.observe(key, service, expected, { at: round.listing.at, found, progress }, round.graceMs, now);
   }
 
   private giveUpOn(name: string, key: FrontendKey, why: string): void {

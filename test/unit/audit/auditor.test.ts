@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { Auditor } from '../../../src/audit/auditor.ts';
+import { AuditLoop } from '../../../src/audit/audit-loop.ts';
 import { type Listing, type Outcome, packBackends, type Programmed } from '../../../src/audit/model.ts';
 import { NOT_PROGRAMMED } from '../../../src/audit/programmed/listing.ts';
 import { Grace } from '../../../src/audit/progress.ts';
@@ -45,7 +45,7 @@ function node(listing: Partial<Listing> = {}, site?: SiteOptions) {
     ...listing,
   }));
   const size = vi.fn(async () => 10_000);
-  const auditor = new Auditor(view, siteOf(site), { list, size }, { intervalMs: INTERVAL, graceMs: GRACE });
+  const auditor = new AuditLoop(view, siteOf(site), { list, size }, { intervalMs: INTERVAL, graceMs: GRACE });
   let stamp = 0;
   const self = {
     store,
@@ -400,11 +400,8 @@ describe('in a large cluster', () => {
 });
 
 describe('the grace', () => {
-  const after = (grace: Grace, sum: number, count: number, minSyncPeriodMs?: number) => {
-    const context = contextOf('iptables', { minSyncPeriodMs });
-    const kubeproxy = { state: 'ok', facts: { page: { syncDuration: { IPv4: { sum, count } } } } } as never;
-    return grace.update({ ...context, snapshot: { ...context.snapshot, kubeproxy } }) / SECOND;
-  };
+  const after = (grace: Grace, sum: number, count: number, minSyncPeriodMs = 0) =>
+    grace.update({ IPv4: { sum, count } }, minSyncPeriodMs, performance.now()) / SECOND;
 
   it('follows the latest syncs and not their lifetime mean, and forgets slow ones', () => {
     const grace = new Grace(GRACE);

@@ -1,12 +1,9 @@
-import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { expect, it } from 'vitest';
 import { flowFacts, MOST_TRACKED, StaleFlows } from '../../../src/audit/stale-flows.ts';
 import { MINUTE } from '../../../src/lib/duration.ts';
 import type { UdpFlow } from '../../../src/sources/kernel/udp-flows.ts';
 import { type Endpoint, endpointSlice } from '../../lab/harness/objects.ts';
 import { desiredOf, service } from './cluster.ts';
-
-beforeEach(() => vi.useFakeTimers({ toFake: ['performance'] }));
-afterEach(() => vi.useRealTimers());
 
 const dns = service('dns', '10.96.0.10', { ports: [{ port: 53, nodePort: 30053, protocol: 'UDP' }] });
 const ENDPOINTS = [
@@ -30,11 +27,13 @@ const pinned: UdpFlow = {
 const untranslated = { translated: false, replied: false, replySource: '10.96.0.10', replySourcePort: 53 };
 
 /** What is stale after each of four dumps, half a minute apart. */
-async function follow(flowAt: (dump: number) => Partial<UdpFlow>, endpoints: Endpoint[] = ENDPOINTS) {
+function follow(flowAt: (dump: number) => Partial<UdpFlow>, endpoints: Endpoint[] = ENDPOINTS) {
   const flows = new StaleFlows(desiredOf([dns, endpointSlice(dns, endpoints)]));
   const states = [];
-  for (let dump = 0; dump < 4; dump++, vi.advanceTimersByTime(MINUTE / 2)) {
-    await flows.read(async (onFlow) => (onFlow({ ...pinned, ...flowAt(dump) }), { complete: true }), ['192.0.2.10']);
+  for (let dump = 0; dump < 4; dump++) {
+    const [reading, now] = [flows.startDump(['192.0.2.10']), (dump * MINUTE) / 2];
+    reading.add({ ...pinned, ...flowAt(dump) }, now);
+    reading.end(now);
     states.push(
       flowFacts(flows.overdue(MINUTE, -Infinity)).examples[0]?.kind ?? (flows.isSettling(MINUTE) ? '?' : 'ok'),
     );
@@ -48,8 +47,8 @@ it.each([
   ['an old port of a backend', { replySource: '10.0.0.1', replySourcePort: 53 }, 'stale_backend'],
   ['a removed backend by a NodePort', { destination: '192.0.2.10', destinationPort: 30053 }, 'stale_backend'],
   ['the Service address itself', untranslated, 'untranslated'],
-])('a flow in use past the grace is stale if it leads to %s', async (_, flow, kind) => {
-  expect(await follow(() => flow)).toBe(`? ? ? ${kind}`);
+])('a flow in use past the grace is stale if it leads to %s', (_, flow, kind) => {
+  expect(follow(() => flow)).toBe(`? ? ? ${kind}`);
 });
 
 it.each([
@@ -58,24 +57,23 @@ it.each([
   ['is for no Service', { destination: '198.51.100.1' }],
   ["is for another host's NodePort", { destination: '192.0.2.11', destinationPort: 30053 }],
   ['is answered at the Service address', { ...untranslated, replied: true }],
-])('a flow is fine if it %s', async (_, flow) => {
-  expect(await follow(() => flow)).toBe('ok ok ok ok');
+])('a flow is fine if it %s', (_, flow) => {
+  expect(follow(() => flow)).toBe('ok ok ok ok');
 });
 
-it('an untranslated flow is fine while the Service has no backend to offer', async () => {
-  expect(await follow(() => untranslated, [])).toBe('ok ok ok ok');
+it('an untranslated flow is fine while the Service has no backend to offer', () => {
+  expect(follow(() => untranslated, [])).toBe('ok ok ok ok');
 });
 
-it('a flow that is only running out is not stale, nor is a new one from the same port', async () => {
-  expect(await follow((dump) => ({ timeoutSeconds: 120 - 30 * dump }))).toBe('? ? ok ok');
-  expect(await follow((dump) => ({ id: dump }))).toBe('? ok ok ok');
+it('a flow that is only running out is not stale, nor is a new one from the same port', () => {
+  expect(follow((dump) => ({ timeoutSeconds: 120 - 30 * dump }))).toBe('? ? ok ok');
+  expect(follow((dump) => ({ id: dump }))).toBe('? ok ok ok');
 });
 
-it('keeps a bounded number of flows', async () => {
+it('keeps a bounded number of flows', () => {
   const flows = new StaleFlows(desiredOf([dns]));
-  await flows.read(async (onFlow) => {
-    for (let id = 0; id < 2 * MOST_TRACKED; id++) onFlow({ ...pinned, id });
-    return { complete: true };
-  }, []);
+  const dump = flows.startDump([]);
+  for (let id = 0; id < 2 * MOST_TRACKED; id++) dump.add({ ...pinned, id }, 0);
+  dump.end(0);
   expect(flows.size).toBe(MOST_TRACKED);
 });
