@@ -9,7 +9,7 @@ import { cpuMeter } from './cpu-meter.ts';
 import { Desired } from './desired.ts';
 import type { FrontendKey, Programmed, ProgrammedReader } from './model.ts';
 import { progressOf } from './progress.ts';
-import type { Site } from './site.ts';
+import type { NodeProfile } from './node-profile.ts';
 import type { Steps } from './steps.ts';
 
 async function inTurns<Result>(steps: Steps<Result>, signal: AbortSignal): Promise<Result> {
@@ -27,18 +27,18 @@ export class AuditLoop {
 
   constructor(
     private readonly view: Witness & Pick<ClusterView, 'store' | 'reflectors'>,
-    site: Site,
+    profile: NodeProfile,
     private readonly reader: ProgrammedReader,
     private readonly timing: Timing,
   ) {
-    this.desired = new Desired(view.store, site);
+    this.desired = new Desired(view.store, profile);
     this.auditor = new Auditor(this.desired, view.reflectors, timing);
     this.unindexed = new Set(view.store.services.keys());
     view.store.listeners.add(this.onChange);
   }
 
   private readonly onChange: Listener = (service, before) =>
-    this.auditor.sweep.onChange(service, before, performance.now());
+    this.auditor.scanner.onChange(service, before, performance.now());
 
   close(): void {
     this.view.store.listeners.delete(this.onChange);
@@ -62,7 +62,7 @@ export class AuditLoop {
       this.unindexed.delete(service);
       await shareTurn(signal);
     }
-    auditor.sweep.noteSize(await this.reader.size(desired.site.families, context));
+    auditor.scanner.noteSize(await this.reader.size(desired.profile.families, context));
     if (force || auditor.isDue(performance.now())) {
       await this.readKernel(context, graceMs);
       await this.askApiServer(force ? 0 : CHECKPOINT_PATIENCE_GRACES * this.timing.graceMs, signal);
@@ -71,26 +71,26 @@ export class AuditLoop {
   }
 
   private async readKernel(context: ReadContext, graceMs: number): Promise<void> {
-    const { sweep } = this.auditor;
+    const { scanner } = this.auditor;
     const { signal, history } = context;
-    const listing = await this.reader.list(this.desired.site.families, context);
+    const listing = await this.reader.list(this.desired.profile.families, context);
     const progress = { IPv4: progressOf(history, 'IPv4'), IPv6: progressOf(history, 'IPv6') };
     const round = { listing, progress, graceMs };
     const spentMs = cpuMeter();
-    for (const key of sweep.compareDispatch(round)) {
-      sweep.compareLeftover(key, await listing.resolve(key, signal), round, performance.now());
+    for (const key of scanner.compareDispatch(round)) {
+      scanner.compareLeftover(key, await listing.resolve(key, signal), round, performance.now());
     }
 
-    const plan = sweep.plan(round);
-    const next = (): string | undefined => sweep.next(round, plan, plan.whole ? 0 : spentMs(), performance.now());
+    const plan = scanner.plan(round);
+    const next = (): string | undefined => scanner.next(round, plan, plan.whole ? 0 : spentMs(), performance.now());
     for (let service = next(); service !== undefined; service = next()) {
       await shareTurn(signal);
-      const expected = sweep.startService(service);
+      const expected = scanner.startService(service);
       const read = new Map<FrontendKey, Programmed>();
       for (const key of expected.keys()) read.set(key, await listing.resolve(key, signal));
-      sweep.compareService({ service, expected, read }, round, plan, performance.now());
+      scanner.compareService({ service, expected, read }, round, plan, performance.now());
     }
-    sweep.endRound(round, plan, spentMs(), performance.now());
+    scanner.endRound(round, plan, spentMs(), performance.now());
   }
 
   private async askApiServer(patienceMs: number, signal: AbortSignal): Promise<void> {

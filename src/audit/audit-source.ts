@@ -10,9 +10,9 @@ import { Connection, type ConnectionOptions, witnessOf } from './connection.ts';
 import type { AuditFacts } from './facts.ts';
 import { programmedReader } from './programmed/reader.ts';
 import { Grace } from './progress.ts';
-import { familiesWithServices, survey } from './site.ts';
+import { familiesWithServices, profileNode } from './node-profile.ts';
 
-type Judgement = Pick<AuditFacts, 'comparison' | 'doubt'>;
+type Judgement = Pick<AuditFacts, 'comparison' | 'unknownReason'>;
 
 /** While it waits for the API server or for kube-proxy, a read costs nothing. */
 export const WAITING_PERIOD_MS = SECOND;
@@ -59,26 +59,28 @@ export class AuditSource implements Source<AuditFacts> {
     const durations = factsOf(context.snapshot.kubeproxy)?.page.syncDuration ?? {};
     const minSyncPeriodMs = context.history.lastKnown?.config?.minSyncPeriodMs ?? 0;
     this.graceMs = this.grace.update(durations, minSyncPeriodMs, performance.now());
-    const { site, doubt } = survey(view.store, view.options.nodeName, context);
+    const { profile, unknownReason } = profileNode(view.store, view.options.nodeName, context);
     // A new kube-proxy process rewrites its rules, so what was seen before it no longer counts.
-    const key = JSON.stringify([site, context.history.run?.watchedSince]);
+    const key = JSON.stringify([profile, context.history.run?.watchedSince]);
     if (key !== this.loopKey) this.endLoop();
     this.loopKey = key;
-    if (!site) return { doubt };
-    const reader = programmedReader(site.mode, options.paths);
+    if (!profile) return { unknownReason };
+    const reader = programmedReader(profile.mode, options.paths);
     if (!reader) {
-      return { doubt: { reason: 'unknown_mode', summary: `This exporter does not know the mode "${site.mode}".` } };
+      return {
+        unknownReason: { reason: 'unknown_mode', summary: `This exporter does not know the mode "${profile.mode}".` },
+      };
     }
 
     const { store, reflectors } = view;
-    const loop = (this.loop ??= new AuditLoop({ store, reflectors, ...witnessOf(view) }, site, reader, options));
+    const loop = (this.loop ??= new AuditLoop({ store, reflectors, ...witnessOf(view) }, profile, reader, options));
     let judgement = await loop.audit(context, this.graceMs, options.oneShot);
-    if (options.oneShot && judgement.doubt?.reason === 'settling' && this.graceMs <= LONGEST_ONE_SHOT_WAIT_MS) {
+    if (options.oneShot && judgement.unknownReason?.reason === 'settling' && this.graceMs <= LONGEST_ONE_SHOT_WAIT_MS) {
       // Timers may fire a moment early.
       await sleep(this.graceMs + 10, undefined, { signal: context.signal });
       judgement = await loop.audit(context, this.graceMs, true);
     }
-    return { ...judgement, doubt: doubt ?? judgement.doubt };
+    return { ...judgement, unknownReason: unknownReason ?? judgement.unknownReason };
   }
 
   private endLoop(): void {

@@ -3,12 +3,12 @@ import { URGENCY } from './budget.ts';
 import { type Confirmation, CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
 import type { Desired } from './desired.ts';
 import { describe, type Difference, frontendInWords } from './differences.ts';
-import { type Comparison, type Doubt, MOST_NAMED } from './facts.ts';
+import { type Comparison, type UnknownReason, MOST_NAMED } from './facts.ts';
 import { reconnectedBy, type Watch } from './progress.ts';
 import { summarise } from './summary.ts';
 import type { Steps } from './steps.ts';
-import { Sweep } from './sweep.ts';
-import type { Suspect } from './suspects.ts';
+import { Scanner } from './scanner.ts';
+import type { PendingDrift } from './pending-drift.ts';
 
 export interface Timing {
   readonly intervalMs: number;
@@ -18,12 +18,12 @@ export interface Timing {
 
 export interface Audit {
   readonly comparison: Comparison;
-  readonly doubt?: Doubt;
+  readonly unknownReason?: UnknownReason;
 }
 
-/** Judges one run of kube-proxy on one site: when to look, and when a difference has become drift. */
+/** Judges one run of kube-proxy on one node: when to read the kernel, and when a difference has become drift. */
 export class Auditor {
-  readonly sweep: Sweep;
+  readonly scanner: Scanner;
   /** The configured grace, as slow syncs have stretched it. */
   graceMs: number;
   private confirmedAt = -Infinity;
@@ -34,70 +34,70 @@ export class Auditor {
     private readonly watches: readonly Watch[],
     private readonly timing: Timing,
   ) {
-    this.sweep = new Sweep(desired, timing.intervalMs);
+    this.scanner = new Scanner(desired, timing.intervalMs);
     this.graceMs = timing.graceMs;
   }
 
   /** When the next difference will have had its grace. */
   get nextVerdictAt(): number {
-    const waiting = this.sweep.suspects.where(({ raised }) => !raised);
-    const dueTimes = waiting.map((suspect) => {
-      const [graceMs, from] = this.allowance(suspect);
-      return Math.max(suspect.oldest, from) + graceMs;
+    const waiting = this.scanner.pending.where(({ confirmed }) => !confirmed);
+    const dueTimes = waiting.map((entry) => {
+      const [graceMs, from] = this.allowance(entry);
+      return Math.max(entry.oldest, from) + graceMs;
     });
-    return dueTimes.reduce((first, at) => (at > this.sweep.rest.from ? Math.min(first, at) : first), Infinity);
+    return dueTimes.reduce((first, at) => (at > this.scanner.cooldown.from ? Math.min(first, at) : first), Infinity);
   }
 
   /** Slow syncs and outages explain a kernel that lags behind a change, but not one that was right and no longer is. */
-  private allowance(suspect: Suspect): [graceMs: number, from: number] {
-    return this.wasRight(suspect) ? [this.timing.graceMs, -Infinity] : [this.graceMs, reconnectedBy(this.watches)];
+  private allowance(entry: PendingDrift): [graceMs: number, from: number] {
+    return this.wasRight(entry) ? [this.timing.graceMs, -Infinity] : [this.graceMs, reconnectedBy(this.watches)];
   }
 
   /** Its Service matched and has not changed since, so it is the rules that were edited. */
-  private wasRight({ service, expected }: Suspect): boolean {
-    return expected !== undefined && service !== undefined && !this.sweep.unsettled.has(service);
+  private wasRight({ service, expected }: PendingDrift): boolean {
+    return expected !== undefined && service !== undefined && !this.scanner.unsettled.has(service);
   }
 
-  private isOverdue(suspect: Suspect): boolean {
-    return suspect.overdue(...this.allowance(suspect)).length > 0;
+  private isOverdue(entry: PendingDrift): boolean {
+    return entry.overdue(...this.allowance(entry)).length > 0;
   }
 
   isDue(now: number): boolean {
-    const { rest, suspects, resized } = this.sweep;
+    const { cooldown, pending, resized } = this.scanner;
     // Not twice running, or a table that keeps swinging would be read without a pause.
-    if (resized && !rest.afterResize) return true;
+    if (resized && !cooldown.afterResize) return true;
     const urgent =
-      resized || suspects.where((each) => each.raised || now - each.oldest >= this.allowance(each)[0]).length > 0;
-    return now >= rest.from + rest.ms / (urgent ? URGENCY : 1);
+      resized || pending.where((each) => each.confirmed || now - each.oldest >= this.allowance(each)[0]).length > 0;
+    return now >= cooldown.from + cooldown.ms / (urgent ? URGENCY : 1);
   }
 
   *audit(): Steps<Audit> {
     // Drift that stands is not taken back because syncs have become slow.
-    const standing = (suspect: Suspect): Difference[] => (suspect.raised ? suspect.overdue(this.timing.graceMs) : []);
-    const comparison = yield* summarise(this.sweep, standing);
-    return { comparison: { ...comparison, graceMs: this.graceMs }, doubt: this.doubt() };
+    const standing = (entry: PendingDrift): Difference[] => (entry.confirmed ? entry.overdue(this.timing.graceMs) : []);
+    const comparison = yield* summarise(this.scanner, standing);
+    return { comparison: { ...comparison, graceMs: this.graceMs }, unknownReason: this.unknownReason() };
   }
 
   /** What is drift, or will be once the API server has confirmed it. */
-  *candidates(): Steps<Suspect[]> {
-    const candidates: Suspect[] = [];
-    for (const suspect of this.sweep.suspects.byFrontend.values()) {
-      suspect.raised &&= suspect.overdue(this.timing.graceMs).length > 0;
-      if (suspect.raised || this.isOverdue(suspect)) candidates.push(suspect);
+  *candidates(): Steps<PendingDrift[]> {
+    const candidates: PendingDrift[] = [];
+    for (const entry of this.scanner.pending.byFrontend.values()) {
+      entry.confirmed &&= entry.overdue(this.timing.graceMs).length > 0;
+      if (entry.confirmed || this.isOverdue(entry)) candidates.push(entry);
       yield;
     }
     return candidates;
   }
 
   /** Returns the Services to ask the API server about, or undefined if the candidates need no confirmation. */
-  question(candidates: Suspect[], now: number): string[] | undefined {
+  question(candidates: PendingDrift[], now: number): string[] | undefined {
     const trusted =
       !this.viewIsStale &&
-      candidates.some(({ raised }) => raised) &&
+      candidates.some(({ confirmed }) => confirmed) &&
       now - this.confirmedAt < CONFIRMATION_LASTS_GRACES * this.timing.graceMs;
     this.viewIsStale = false;
     if (trusted || candidates.length === 0) {
-      for (const suspect of candidates) suspect.raised = true;
+      for (const entry of candidates) entry.confirmed = true;
       return undefined;
     }
 
@@ -107,26 +107,26 @@ export class Auditor {
   }
 
   takeAnswer(
-    candidates: readonly Suspect[],
+    candidates: readonly PendingDrift[],
     asked: readonly string[],
     { agreed, current }: Confirmation,
     now: number,
   ): void {
     this.confirmedAt = now;
     this.viewIsStale = !current;
-    for (const suspect of candidates) {
-      const { service = '' } = suspect;
-      if (asked.includes(service)) suspect.askedAt = now;
+    for (const entry of candidates) {
+      const { service = '' } = entry;
+      if (asked.includes(service)) entry.askedAt = now;
       // Confirming may have brought news.
-      if (current || agreed.includes(service)) suspect.raised ||= this.isOverdue(suspect);
-      else if (asked.includes(service)) suspect.raised = false;
+      if (current || agreed.includes(service)) entry.confirmed ||= this.isOverdue(entry);
+      else if (asked.includes(service)) entry.confirmed = false;
     }
   }
 
-  private doubt(): Doubt | undefined {
-    const { suspects, unrecognised, firstPassEndedAt = Infinity } = this.sweep;
+  private unknownReason(): UnknownReason | undefined {
+    const { pending, unrecognised, firstPassEndedAt = Infinity } = this.scanner;
     if (this.viewIsStale) return STALE_VIEW;
-    if (this.sweep.resized) {
+    if (this.scanner.resized) {
       return { reason: 'unchecked', summary: 'The number of rules has changed sharply since they were last read.' };
     }
     if (unrecognised.size > 0) {
@@ -137,16 +137,16 @@ export class Auditor {
         remedy: 'If kube-proxy wrote that rule, upgrade the exporter. If not, find what did, and restart kube-proxy.',
       };
     }
-    // What differed at the first look may have done so for days, and what waits out a reconnection may be drift.
-    const isOpen = (suspect: Suspect): boolean =>
-      suspect.oldest <= firstPassEndedAt || this.wasRight(suspect) || suspect.overdue(this.graceMs).length > 0;
-    const open = [...suspects.byFrontend].filter(([, suspect]) => !suspect.raised && isOpen(suspect));
+    // What differed at the first sample may have done so for days, and what waits out a reconnection may be drift.
+    const isOpen = (entry: PendingDrift): boolean =>
+      entry.oldest <= firstPassEndedAt || this.wasRight(entry) || entry.overdue(this.graceMs).length > 0;
+    const open = [...pending.byFrontend].filter(([, entry]) => !entry.confirmed && isOpen(entry));
     if (open.length === 0) return undefined;
     const names = listSome([...new Set(open.map(([key, { service }]) => service ?? frontendInWords(key)))]);
     return {
       reason: 'settling',
       summary: `The kernel differs from the API server for ${names}, and the difference is being confirmed.`,
-      details: open.slice(0, MOST_NAMED).map(([key, { expected, look }]) => describe(key, expected, look.found)),
+      details: open.slice(0, MOST_NAMED).map(([key, { expected, sample }]) => describe(key, expected, sample.found)),
     };
   }
 }

@@ -23,7 +23,7 @@ export function roundBudgetMs(intervalMs: number): number {
 }
 
 /** How long to wait after a read that cannot be split, such as `iptables-save`. 0 if it fits in one round. */
-export function restAfter(costMs: number, intervalMs: number): number {
+export function cooldownAfter(costMs: number, intervalMs: number): number {
   const rounds = costMs / roundBudgetMs(intervalMs);
   return rounds <= 1 ? 0 : Math.min(LONGEST_PASS_MS, rounds * intervalMs);
 }

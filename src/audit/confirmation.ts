@@ -1,6 +1,6 @@
 // A watch can be open and silent, and the kernel is then the one that is right. So drift needs the API server's word.
-import type { Doubt } from './facts.ts';
-import type { Suspect } from './suspects.ts';
+import type { UnknownReason } from './facts.ts';
+import type { PendingDrift } from './pending-drift.ts';
 
 const MOST_ASKED = 3;
 /** A fault that stands is confirmed again after this many graces. Until then, further Services join it unasked. */
@@ -15,7 +15,7 @@ export interface Confirmation {
   readonly current: boolean;
 }
 
-export const STALE_VIEW: Doubt = {
+export const STALE_VIEW: UnknownReason = {
   reason: 'stale_view',
   summary: "The exporter's own watch has fallen behind the API server, so it will list the Services again.",
 };
@@ -26,12 +26,12 @@ export function sampleOf(services: readonly string[]): string[] {
 }
 
 /** A leftover may belong to a Service that the watch missed. This is how new the view must be to rule that out. */
-export function viewNeededAsOf(candidates: readonly Suspect[]): number | undefined {
+export function viewNeededAsOf(candidates: readonly PendingDrift[]): number | undefined {
   const leftovers = candidates.filter(({ expected }) => !expected);
-  const seenAt = leftovers.map((each) => (each.raised ? each.unchangedSince : each.oldest));
+  const seenAt = leftovers.map((each) => (each.confirmed ? each.unchangedSince : each.oldest));
   return seenAt.length > 0 ? seenAt.reduce((a, b) => Math.max(a, b)) : undefined;
 }
 
-export function withoutUnprovenLeftovers(candidates: readonly Suspect[], knownAsOf: number): Suspect[] {
-  return candidates.filter((each) => each.raised || each.expected || each.oldest <= knownAsOf);
+export function withoutUnprovenLeftovers(candidates: readonly PendingDrift[], knownAsOf: number): PendingDrift[] {
+  return candidates.filter((each) => each.confirmed || each.expected || each.oldest <= knownAsOf);
 }

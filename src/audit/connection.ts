@@ -10,7 +10,7 @@ import { unpackEndpoints } from '../sources/kubernetes/records.ts';
 import { Servers } from '../sources/kubernetes/servers.ts';
 import { Unavailable } from '../sources/reading.ts';
 import type { ReadContext } from '../sources/source.ts';
-import { selectorsOf } from './behaviour.ts';
+import { selectorsOf } from './proxy-features.ts';
 import type { Confirmation } from './confirmation.ts';
 
 export interface ConnectionOptions {

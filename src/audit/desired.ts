@@ -4,7 +4,7 @@ import type { Port, ServiceRecord } from '../sources/kubernetes/records.ts';
 import type { Store } from '../sources/kubernetes/store.ts';
 import { selectBackends, type Selection, servingBackends } from './endpoints.ts';
 import { type Backends, frontendKey, type FrontendKey, packBackends, unpackBackends } from './model.ts';
-import type { Site } from './site.ts';
+import type { NodeProfile } from './node-profile.ts';
 
 /** The backends on each path. None means that connections are refused or dropped. */
 export interface Expectation {
@@ -25,12 +25,12 @@ interface Unit {
 
 const MOST_FORMER_OWNERS = 2000;
 
-function unitsOf(service: ServiceRecord | undefined, { behaviour, families }: Site): Unit[] {
+function unitsOf(service: ServiceRecord | undefined, { features, families }: NodeProfile): Unit[] {
   if (!service) return [];
   const addresses = [
-    ...(behaviour.externalIps ? service.externalIps : []),
+    ...(features.externalIps ? service.externalIps : []),
     ...service.ingressIps,
-    ...(behaviour.skipsProxyIngress ? [] : service.proxyIngressIps),
+    ...(features.skipsProxyIngress ? [] : service.proxyIngressIps),
   ];
   return families.flatMap((family) => {
     const inFamily = (address: string): boolean => address.includes(':') === (family === 'IPv6');
@@ -60,7 +60,7 @@ function expectationsOf(
   service: ServiceRecord,
   unit: Unit,
   selection: Selection,
-  site: Site,
+  profile: NodeProfile,
 ): [Expectation, Expectation] {
   const both = (backends: Backends): Expectation => ({ external: backends, internal: backends });
   const { cluster, local, possible } = selection;
@@ -68,8 +68,8 @@ function expectationsOf(
     const loose = { ...both(possible), atMost: true };
     return [loose, loose];
   }
-  const externalLocal = service.externalLocal && (site.behaviour.localExternalIps || !service.clusterIpType);
-  if (site.mode !== 'ipvs') {
+  const externalLocal = service.externalLocal && (profile.features.localExternalIps || !service.clusterIpType);
+  if (profile.mode !== 'ipvs') {
     return [
       both(service.internalLocal ? local : cluster),
       { external: externalLocal ? local : cluster, internal: cluster },
@@ -88,16 +88,16 @@ export class Desired {
 
   constructor(
     readonly store: Store,
-    readonly site: Site,
+    readonly profile: NodeProfile,
   ) {}
 
   /** Takes in a change to a Service, and returns the frontends that it had or has. */
   update(name: string, before: ServiceRecord | undefined): FrontendKey[] {
     const record = this.store.services.get(name);
-    const keys = frontendsOf(unitsOf(record, this.site));
+    const keys = frontendsOf(unitsOf(record, this.profile));
     if (record === before) return keys;
     const kept = new Set(keys);
-    const dropped = frontendsOf(unitsOf(before, this.site)).filter((key) => !kept.has(key));
+    const dropped = frontendsOf(unitsOf(before, this.profile)).filter((key) => !kept.has(key));
     for (const key of keys) this.setOwners(key, [...new Set([...this.ownersOf(key), name])]);
     for (const key of dropped) {
       this.setOwners(
@@ -137,15 +137,15 @@ export class Desired {
   }
 
   private ownExpectations(name: string): Map<FrontendKey, Expectation> {
-    const { store, site } = this;
+    const { store, profile } = this;
     const expectations = new Map<FrontendKey, Expectation>();
     const service = store.services.get(name);
     if (!service) return expectations;
-    for (const unit of unitsOf(service, site)) {
-      const selection = selectBackends(service, store.slicesOf(name), unit, site);
-      const [ofClusterIp, ofExternal] = expectationsOf(service, unit, selection, site);
+    for (const unit of unitsOf(service, profile)) {
+      const selection = selectBackends(service, store.slicesOf(name), unit, profile);
+      const [ofClusterIp, ofExternal] = expectationsOf(service, unit, selection, profile);
       for (const key of unit.external) {
-        if (key !== unit.nodePort || site.nodePortFamilies.includes(unit.family)) expectations.set(key, ofExternal);
+        if (key !== unit.nodePort || profile.nodePortFamilies.includes(unit.family)) expectations.set(key, ofExternal);
       }
       // An external address may repeat the ClusterIP.
       expectations.set(unit.clusterIp, ofClusterIp);
@@ -172,7 +172,7 @@ export class Desired {
   /** The backends to which a flow through this frontend may still lead. */
   serving(key: FrontendKey): string[] {
     return this.ownersOf(key).flatMap((name) =>
-      unitsOf(this.store.services.get(name), this.site)
+      unitsOf(this.store.services.get(name), this.profile)
         .filter((unit) => unit.clusterIp === key || unit.external.includes(key))
         .flatMap(({ family, port }) => servingBackends(this.store.slicesOf(name), family, port)),
     );

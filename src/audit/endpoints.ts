@@ -14,7 +14,7 @@ import {
   unpackEndpoints,
 } from '../sources/kubernetes/records.ts';
 import { type Backends, packBackends } from './model.ts';
-import type { Site } from './site.ts';
+import type { NodeProfile } from './node-profile.ts';
 
 /** Its `address` includes the port. */
 type Backend = Endpoint;
@@ -38,9 +38,9 @@ function backendsOf(slices: readonly SliceRecord[], family: Family, port: Port):
 }
 
 /** Between duplicates that rank alike, the order of a Go map decides. */
-function deduplicate(all: readonly Backend[], { behaviour }: Site): { backends: Backend[]; tied: boolean } {
+function deduplicate(all: readonly Backend[], { features }: NodeProfile): { backends: Backend[]; tied: boolean } {
   const rank = (each: Backend): number =>
-    Number(behaviour.duplicateWinner === 'local' ? has(each, LOCAL) : !has(each, TERMINATING));
+    Number(features.duplicateWinner === 'local' ? has(each, LOCAL) : !has(each, TERMINATING));
   const byAddress = new Map<string, Backend>();
   let tied = false;
   for (const backend of all) {
@@ -53,13 +53,13 @@ function deduplicate(all: readonly Backend[], { behaviour }: Site): { backends: 
   return { backends: [...byAddress.values()], tied };
 }
 
-function followHints(ready: Backend[], service: ServiceRecord, { behaviour, zone }: Site): Backend[] {
-  if (behaviour.hintsNeedAnnotation && !service.asksForHints) return ready;
-  if (behaviour.nodeHints && ready.every((each) => has(each, NODE_HINTED))) {
+function followHints(ready: Backend[], service: ServiceRecord, { features, zone }: NodeProfile): Backend[] {
+  if (features.hintsNeedAnnotation && !service.asksForHints) return ready;
+  if (features.nodeHints && ready.every((each) => has(each, NODE_HINTED))) {
     const forNode = ready.filter((each) => has(each, HINTED_HERE));
     if (forNode.length > 0) return forNode;
   }
-  if (!behaviour.zoneHints || !zone || ready.some(({ zoneHints }) => zoneHints.length === 0)) return ready;
+  if (!features.zoneHints || !zone || ready.some(({ zoneHints }) => zoneHints.length === 0)) return ready;
   const forZone = ready.filter(({ zoneHints }) => zoneHints.includes(zone));
   return forZone.length > 0 ? forZone : ready;
 }
@@ -71,16 +71,16 @@ export function selectBackends(
   service: ServiceRecord,
   slices: readonly SliceRecord[],
   { family, port }: { family: Family; port: Port },
-  site: Site,
+  profile: NodeProfile,
 ): Selection {
   const all = backendsOf(slices, family, port);
-  const { backends, tied } = deduplicate(all, site);
+  const { backends, tied } = deduplicate(all, profile);
   const ready = backends.filter((each) => has(each, READY));
-  const draining = backends.filter((each) => site.behaviour.terminatingFallback && has(each, SERVING | TERMINATING));
+  const draining = backends.filter((each) => profile.features.terminatingFallback && has(each, SERVING | TERMINATING));
   const [localReady = [], localDraining = []] = [ready, draining].map((some) => some.filter((b) => has(b, LOCAL)));
   const usable = (each: Backend): boolean => has(each, READY) || has(each, SERVING | TERMINATING);
   return {
-    cluster: pack(ready.length > 0 ? followHints(ready, service, site) : draining),
+    cluster: pack(ready.length > 0 ? followHints(ready, service, profile) : draining),
     local: pack(localReady.length > 0 ? localReady : localDraining),
     possible: tied || slices[0]?.service === PREFERS_LOCAL ? pack(all.filter(usable)) : undefined,
   };

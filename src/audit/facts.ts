@@ -18,7 +18,7 @@ export interface DriftedService {
 }
 
 /** Why the kernel is not known to match. */
-export interface Doubt {
+export interface UnknownReason {
   reason: string;
   summary: string;
   remedy?: string;
@@ -36,7 +36,7 @@ export interface Comparison {
   services: Record<'matching' | 'settling' | 'drifted' | 'unrecognised' | 'unchecked', number>;
   /** The names of the settling Services, at most MOST_NAMED. */
   settling: string[];
-  /** How many of the drifted Services differ only by the bug that `Behaviour.dropsOwnLocalTraffic` describes. */
+  /** How many of the drifted Services differ only by the bug that `ProxyFeatures.dropsOwnLocalTraffic` describes. */
   droppedByProxyBug: number;
   /** The worst first, at most MOST_NAMED. */
   drifted: DriftedService[];
@@ -64,10 +64,10 @@ export interface AuditFacts {
   deletingLoadBalancers: StuckLoadBalancer[];
   /** An estimate of what the audit holds, against its budget. */
   memory: { bytes: number; budgetBytes: number };
-  /** Absent while nothing can be compared; `doubt` then says why. */
+  /** Absent while nothing can be compared; `unknownReason` then says why. */
   comparison?: Comparison;
   /** Present when a lack of drift does not prove health. */
-  doubt?: Doubt;
+  unknownReason?: UnknownReason;
 }
 
 export const STALE_FLOW_KINDS = ['stale_backend', 'untranslated'] as const;
@@ -79,5 +79,5 @@ export interface UdpFlowFacts {
   /** At most MOST_NAMED. */
   examples: { service: string; kind: StaleFlowKind; flow: string }[];
   /** Present when a lack of stale flows does not prove health. */
-  doubt?: Doubt;
+  unknownReason?: UnknownReason;
 }

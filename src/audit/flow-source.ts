@@ -7,22 +7,25 @@ import type { ClusterView } from '../sources/kubernetes/cluster-view.ts';
 import { factsOf, Unavailable } from '../sources/reading.ts';
 import type { ReadContext, Source } from '../sources/source.ts';
 import { type AuditSource, LONGEST_ONE_SHOT_WAIT_MS, WAITING_PERIOD_MS } from './audit-source.ts';
-import { restAfter } from './budget.ts';
+import { cooldownAfter } from './budget.ts';
 import { CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
 import { witnessOf } from './connection.ts';
 import { cpuMeter } from './cpu-meter.ts';
-import type { Doubt, UdpFlowFacts } from './facts.ts';
+import type { UnknownReason, UdpFlowFacts } from './facts.ts';
 import { reconnectedBy } from './progress.ts';
-import { nodePortAddresses } from './site.ts';
+import { nodePortAddresses } from './node-profile.ts';
 import { flowFacts, StaleFlows } from './stale-flows.ts';
 
-const INCOMPLETE: Doubt = { reason: 'incomplete', summary: 'There were more flows than could be read in time.' };
-const SETTLING: Doubt = {
+const INCOMPLETE: UnknownReason = {
+  reason: 'incomplete',
+  summary: 'There were more flows than could be read in time.',
+};
+const SETTLING: UnknownReason = {
   reason: 'settling',
   summary: 'Some UDP flows lead to no serving endpoint, but it is too early to tell whether they are in use.',
 };
 /** Long enough for a flow's timeout to show that it was wound up. */
-const ONE_SHOT_LAST_LOOK_MS = 3 * SECOND;
+const ONE_SHOT_LAST_SAMPLE_MS = 3 * SECOND;
 
 /** Addresses on the node's inner interfaces. NodeLocal DNSCache puts a ClusterIP on one, and answers there itself. */
 async function takenOver({ signal, snapshot }: ReadContext, nodeAddresses: readonly string[]): Promise<Set<string>> {
@@ -37,7 +40,7 @@ async function takenOver({ signal, snapshot }: ReadContext, nodeAddresses: reado
 export class FlowSource implements Source<UdpFlowFacts> {
   readonly deadlineMs = 2 * MINUTE;
   private flows?: StaleFlows;
-  private restMs = 0;
+  private cooldownMs = 0;
   private confirmedAt = -Infinity;
 
   constructor(
@@ -47,7 +50,7 @@ export class FlowSource implements Source<UdpFlowFacts> {
 
   readonly periodMs = (): number => {
     const { intervalMs } = this.options;
-    return this.audit.loop && this.restMs > 0 ? this.restMs : Math.min(intervalMs, WAITING_PERIOD_MS);
+    return this.audit.loop && this.cooldownMs > 0 ? this.cooldownMs : Math.min(intervalMs, WAITING_PERIOD_MS);
   };
 
   async read(context: ReadContext): Promise<UdpFlowFacts> {
@@ -61,42 +64,49 @@ export class FlowSource implements Source<UdpFlowFacts> {
       throw error instanceof Unavailable ? new Unavailable('pending', error.gap.why, error.gap.fix) : error;
     });
     if (!flows) {
-      const doubt = factsOf(context.snapshot.audit)?.doubt;
-      return { ...flowFacts([]), doubt: doubt ?? { reason: 'pending', summary: 'The audit has not run yet.' } };
+      const unknownReason = factsOf(context.snapshot.audit)?.unknownReason;
+      return {
+        ...flowFacts([]),
+        unknownReason: unknownReason ?? { reason: 'pending', summary: 'The audit has not run yet.' },
+      };
     }
 
-    this.restMs = options.intervalMs;
-    let facts = await this.look(flows, view, context);
+    this.cooldownMs = options.intervalMs;
+    let facts = await this.sample(flows, view, context);
     const waits = options.oneShot && audit.graceMs <= LONGEST_ONE_SHOT_WAIT_MS;
-    for (const pauseMs of waits ? [audit.graceMs + 10, ONE_SHOT_LAST_LOOK_MS] : []) {
-      if (facts.doubt !== SETTLING) break;
+    for (const pauseMs of waits ? [audit.graceMs + 10, ONE_SHOT_LAST_SAMPLE_MS] : []) {
+      if (facts.unknownReason !== SETTLING) break;
       await sleep(pauseMs, undefined, { signal: context.signal });
-      facts = await this.look(flows, view, context);
+      facts = await this.sample(flows, view, context);
     }
     return facts;
   }
 
-  private async look(flows: StaleFlows, view: ClusterView, context: ReadContext): Promise<UdpFlowFacts> {
+  private async sample(flows: StaleFlows, view: ClusterView, context: ReadContext): Promise<UdpFlowFacts> {
     const { paths, intervalMs } = this.options;
     const { graceMs } = this.audit;
     const { signal } = context;
     const spentMs = cpuMeter();
     const nodeAddresses = nodePortAddresses(view.store.node, context);
     const dump = flows.startDump(nodeAddresses);
-    const { families } = flows.desired.site;
+    const { families } = flows.desired.profile;
     const { complete } = await dumpUdpFlows(paths, signal, (flow) => dump.add(flow, performance.now()), families);
     dump.end(performance.now());
     if (flows.size > 0) flows.forgetFlowsTo(await takenOver(context, nodeAddresses));
-    this.restMs = Math.max(intervalMs, restAfter(spentMs(), intervalMs));
+    this.cooldownMs = Math.max(intervalMs, cooldownAfter(spentMs(), intervalMs));
 
     const stale = flows.overdue(graceMs, reconnectedBy(view.reflectors));
     if (stale.length === 0) {
       this.confirmedAt = -Infinity;
-      return { ...flowFacts([]), doubt: complete ? (flows.isSettling(graceMs) ? SETTLING : undefined) : INCOMPLETE };
+      return {
+        ...flowFacts([]),
+        unknownReason: complete ? (flows.isSettling(graceMs) ? SETTLING : undefined) : INCOMPLETE,
+      };
     }
     if (performance.now() - this.confirmedAt > CONFIRMATION_LASTS_GRACES * graceMs) {
       const { agreed, current } = await witnessOf(view).confirm(sampleOf(stale.map(({ service }) => service)), signal);
-      if (!current) return { ...flowFacts(stale.filter(({ service }) => agreed.includes(service))), doubt: STALE_VIEW };
+      if (!current)
+        return { ...flowFacts(stale.filter(({ service }) => agreed.includes(service))), unknownReason: STALE_VIEW };
       this.confirmedAt = performance.now();
     }
     return flowFacts(stale);

@@ -70,7 +70,7 @@ export interface Programmed {
   readonly defects: readonly string[];
 }
 
-/** One look at the dispatch rules. Drop it after use: for legacy iptables it holds the whole save. */
+/** One reading of the dispatch rules. Drop it after use: for legacy iptables it holds the whole save. */
 export interface Listing {
   /** When the read began, in `performance.now()` milliseconds. */
   readonly at: number;

@@ -32,10 +32,11 @@ export const conntrackStaleUdp: Check = {
     if (policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
     if (flows.state === 'absent') return skipped('absent', `Not checked: ${flows.why}.`);
     if (flows.state !== 'ok') return unread('the UDP flows', flows);
-    const { stale, examples, doubt } = flows.facts;
+    const { stale, examples, unknownReason } = flows.facts;
     const count = stale.stale_backend + stale.untranslated;
     if (count === 0) {
-      if (doubt) return unknown(doubt.reason, doubt.summary, doubt.remedy, doubt.details);
+      if (unknownReason)
+        return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy, unknownReason.details);
       return ok('No UDP flow to a Service is pinned to a backend that is gone.');
     }
     const services = listSome([...new Set(examples.map(({ service }) => service))]);
@@ -44,7 +45,7 @@ export const conntrackStaleUdp: Check = {
       summary: `${count} UDP ${count === 1 ? 'flow' : 'flows'} to ${services} ${count === 1 ? 'reaches' : 'reach'} no serving endpoint.`,
       details: examples.map(({ service, flow }) => `${service}: ${flow}`),
       remedy:
-        "Delete the flows on this node with `conntrack -D -p udp --orig-dst ADDRESS`, or restart the clients. Then look in kube-proxy's log for why it did not.",
+        "Delete the flows on this node with `conntrack -D -p udp --orig-dst ADDRESS`, or restart the clients. Then sample in kube-proxy's log for why it did not.",
     });
   },
 };

@@ -87,7 +87,7 @@ export const dataplaneDrift: Check = {
     const { audit } = view.snapshot;
     if (policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
     if (audit.state !== 'ok') return unread('the Services and their rules', audit);
-    const { comparison, doubt } = audit.facts;
+    const { comparison, unknownReason } = audit.facts;
     const worst = comparison?.drifted[0];
     if (comparison && worst) {
       const { drifted, services, oldestDifferenceAt = now } = comparison;
@@ -103,7 +103,8 @@ export const dataplaneDrift: Check = {
         remedy: remedyFor(comparison, view),
       });
     }
-    if (doubt) return unknown(doubt.reason, doubt.summary, doubt.remedy, doubt.details);
+    if (unknownReason)
+      return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy, unknownReason.details);
     if (!comparison) return unknown('pending', 'Nothing has been compared yet.');
     return noDrift(comparison, now);
   },

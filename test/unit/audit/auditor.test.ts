@@ -7,7 +7,7 @@ import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
 import { Store } from '../../../src/sources/kubernetes/store.ts';
 import { endpointSlice } from '../../lab/harness/objects.ts';
 import { contextOf } from '../rules/context.ts';
-import { put, service, siteOf, type SiteOptions } from './cluster.ts';
+import { put, service, profileOf, type ProfileOptions } from './cluster.ts';
 
 const [INTERVAL, GRACE] = [30 * SECOND, MINUTE];
 const WEB = 'TCP 10.96.0.9:80';
@@ -24,7 +24,7 @@ afterEach(() => {
 });
 
 /** A node whose kernel and kube-proxy are played by the test, on a clock of its own. */
-function node(listing: Partial<Listing> = {}, site?: SiteOptions) {
+function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
   const store = new Store();
   const kernel = new Map([[WEB, leadsTo(1, 2)]]);
   const reflector: { lastOutage?: object } = {};
@@ -45,7 +45,7 @@ function node(listing: Partial<Listing> = {}, site?: SiteOptions) {
     ...listing,
   }));
   const size = vi.fn(async () => 10_000);
-  const auditor = new AuditLoop(view, siteOf(site), { list, size }, { intervalMs: INTERVAL, graceMs: GRACE });
+  const auditor = new AuditLoop(view, profileOf(profile), { list, size }, { intervalMs: INTERVAL, graceMs: GRACE });
   let stamp = 0;
   const self = {
     store,
@@ -72,7 +72,7 @@ function node(listing: Partial<Listing> = {}, site?: SiteOptions) {
           },
         },
       };
-      const { comparison, doubt } = await auditor.audit(
+      const { comparison, unknownReason } = await auditor.audit(
         {
           ...contextOf('iptables'),
           history: { run: run as never },
@@ -81,8 +81,8 @@ function node(listing: Partial<Listing> = {}, site?: SiteOptions) {
       );
       return {
         ...comparison,
-        doubt,
-        state: comparison.drifted[0]?.problem ?? doubt?.reason ?? 'ok',
+        unknownReason,
+        state: comparison.drifted[0]?.problem ?? unknownReason?.reason ?? 'ok',
       };
     },
     async states(looks: number, everySecond?: (second: number) => void) {
@@ -155,7 +155,7 @@ describe('a difference', () => {
     const n = await healthyNode();
     await n.look(MINUTE);
     n.kernel.set(WEB, leadsTo(1));
-    expect((await n.look()).doubt).toMatchObject({
+    expect((await n.look()).unknownReason).toMatchObject({
       summary: 'The kernel differs from the API server for default/web, and the difference is being confirmed.',
     });
   });
@@ -235,7 +235,7 @@ describe('a difference', () => {
     expect(await n.states(4)).toEqual(['ok', 'ok', 'settling', 'no_backends']);
   });
 
-  it('is not raised from a view that the API server does not bear out', async () => {
+  it('is not confirmed from a view that the API server does not bear out', async () => {
     const n = await healthyNode();
     n.view.confirm.mockResolvedValue({ agreed: [], current: false });
     n.syncs(3);

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { selectorsOf } from '../../../src/audit/behaviour.ts';
+import { selectorsOf } from '../../../src/audit/proxy-features.ts';
 import { ApiClient } from '../../../src/sources/kubernetes/client.ts';
 import { ClusterView } from '../../../src/sources/kubernetes/cluster-view.ts';
 import { Credentials } from '../../../src/sources/kubernetes/credentials.ts';

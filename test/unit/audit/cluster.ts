@@ -1,7 +1,7 @@
-// A store filled by hand, and the site to judge it on.
-import { behaviourOf } from '../../../src/audit/behaviour.ts';
+// A store filled by hand, and the profile to judge it on.
+import { featuresOf } from '../../../src/audit/proxy-features.ts';
 import { Desired } from '../../../src/audit/desired.ts';
-import type { Site } from '../../../src/audit/site.ts';
+import type { NodeProfile } from '../../../src/audit/node-profile.ts';
 import { keyOf, serviceRecord, sliceRecord } from '../../../src/sources/kubernetes/records.ts';
 import { Store } from '../../../src/sources/kubernetes/store.ts';
 import type { KubeObject } from '../../lab/harness/api-client.ts';
@@ -19,19 +19,19 @@ export function put(store: Store, object: KubeObject): void {
   else store.setSlice(keyOf(object), sliceRecord(object as never, NODE));
 }
 
-export interface SiteOptions extends Partial<Site> {
+export interface ProfileOptions extends Partial<NodeProfile> {
   version?: string;
   featureGates?: Record<string, boolean>;
 }
 
-export function siteOf({ version = 'v1.34.3', featureGates = {}, ...site }: SiteOptions = {}): Site {
-  const behaviour = behaviourOf({ ...contextOf('iptables', { featureGates }).history.lastKnown!, version });
+export function profileOf({ version = 'v1.34.3', featureGates = {}, ...profile }: ProfileOptions = {}): NodeProfile {
+  const features = featuresOf({ ...contextOf('iptables', { featureGates }).history.lastKnown!, version });
   const families = ['IPv4', 'IPv6'] as const;
-  return { mode: 'iptables', behaviour, zone: 'a', families, nodePortFamilies: families, ...site };
+  return { mode: 'iptables', features, zone: 'a', families, nodePortFamilies: families, ...profile };
 }
 
-export function desiredOf(all: KubeObject[], site?: SiteOptions): Desired {
-  const desired = new Desired(new Store(), siteOf(site));
+export function desiredOf(all: KubeObject[], profile?: ProfileOptions): Desired {
+  const desired = new Desired(new Store(), profileOf(profile));
   desired.store.listeners.add((name, before) => desired.update(name, before));
   for (const object of all) put(desired.store, object);
   return desired;

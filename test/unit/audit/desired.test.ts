@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { type Endpoint, endpointSlice, type ServiceOptions } from '../../lab/harness/objects.ts';
-import { desiredOf, NODE, put, service, type SiteOptions } from './cluster.ts';
+import { desiredOf, NODE, put, service, type ProfileOptions } from './cluster.ts';
 
 const CLUSTER_IP = 'TCP 10.96.0.9:80';
 const NODE_PORT = 'TCP 0.0.0.0:30080';
@@ -14,9 +14,9 @@ const nodePort = (spec: object): ServiceOptions => ({
   spec: { type: 'NodePort', ...spec },
 });
 
-function expectations(endpoints: Endpoint[], options: ServiceOptions = {}, site?: SiteOptions) {
+function expectations(endpoints: Endpoint[], options: ServiceOptions = {}, profile?: ProfileOptions) {
   const web = service('web', '10.96.0.9', options);
-  return Object.fromEntries(desiredOf([web, endpointSlice(web, endpoints)], site).expectations('default/web'));
+  return Object.fromEntries(desiredOf([web, endpointSlice(web, endpoints)], profile).expectations('default/web'));
 }
 const ofClusterIp = (...args: Parameters<typeof expectations>) => expectations(...args)[CLUSTER_IP]?.internal;
 
@@ -88,8 +88,8 @@ describe('backends', () => {
 });
 
 describe('frontends', () => {
-  const frontends = (options: ServiceOptions, site?: SiteOptions) =>
-    Object.keys(expectations([], options, site)).sort();
+  const frontends = (options: ServiceOptions, profile?: ProfileOptions) =>
+    Object.keys(expectations([], options, profile)).sort();
 
   it('are each address of a family that the Service has, however it is spelled', () => {
     const spec = { clusterIPs: ['10.96.0.9', 'FD00:0::9'], externalIPs: ['198.051.100.1', '2001:db8::1'] };

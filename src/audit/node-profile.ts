@@ -4,14 +4,14 @@ import type { NodeRecord } from '../sources/kubernetes/records.ts';
 import type { Store } from '../sources/kubernetes/store.ts';
 import { factsOf } from '../sources/reading.ts';
 import type { ReadContext } from '../sources/source.ts';
-import { type Behaviour, behaviourOf } from './behaviour.ts';
-import type { Doubt } from './facts.ts';
+import { type ProxyFeatures, featuresOf } from './proxy-features.ts';
+import type { UnknownReason } from './facts.ts';
 import { syncsOf } from './progress.ts';
 
 /** All that decides what this node should hold, besides the Services and their endpoints. */
-export interface Site {
+export interface NodeProfile {
   readonly mode: string;
-  readonly behaviour: Behaviour;
+  readonly features: ProxyFeatures;
   readonly zone?: string;
   /** Those that the node is in, that have had Services, and that kube-proxy has synced. */
   readonly families: readonly Family[];
@@ -39,21 +39,27 @@ export function familiesWithServices(store: Store, context: ReadContext): Family
   return ofNode.filter((family) => (store.servicesByFamily.get(family) ?? 0) > 0);
 }
 
-/** Without a site nothing can be judged. With both, a part cannot. */
-export function survey(store: Store, nodeName: string, context: ReadContext): { site?: Site; doubt?: Doubt } {
+/** Without a profile nothing can be judged. With both, a part cannot. */
+export function profileNode(
+  store: Store,
+  nodeName: string,
+  context: ReadContext,
+): { profile?: NodeProfile; unknownReason?: UnknownReason } {
   const { lastKnown } = context.history;
   const { node } = store;
   if (!lastKnown?.mode) {
-    return { doubt: { reason: 'no_kube_proxy', summary: 'Needs its mode from kube-proxy, which has not answered.' } };
+    return {
+      unknownReason: { reason: 'no_kube_proxy', summary: 'Needs its mode from kube-proxy, which has not answered.' },
+    };
   }
-  const behaviour = behaviourOf(lastKnown);
-  if (!behaviour.supported) {
+  const features = featuresOf(lastKnown);
+  if (!features.supported) {
     const summary = `The audit needs kube-proxy 1.22 or newer, and this is ${lastKnown.version}.`;
-    return { doubt: { reason: 'old_version', summary, remedy: 'Turn the audit off.' } };
+    return { unknownReason: { reason: 'old_version', summary, remedy: 'Turn the audit off.' } };
   }
   if (!node) {
     const summary = `The API server has no Node called ${nodeName}.`;
-    return { doubt: { reason: 'no_node', summary, remedy: "Set --node-name to this Node object's name." } };
+    return { unknownReason: { reason: 'no_node', summary, remedy: "Set --node-name to this Node object's name." } };
   }
 
   const ofNode = familiesOfNode(node, context);
@@ -62,10 +68,10 @@ export function survey(store: Store, nodeName: string, context: ReadContext): { 
   const families = wanted.filter((family) => syncsOf(context.history, family)?.firstSyncedAt !== undefined);
   const unsynced = wanted.filter((family) => !families.includes(family)).join(' and ');
   const summary = `kube-proxy has not finished its first ${unsynced} sync.`;
-  const doubt = unsynced ? { reason: 'no_first_sync', summary } : undefined;
-  if (families.length === 0) return { doubt };
+  const unknownReason = unsynced ? { reason: 'no_first_sync', summary } : undefined;
+  if (families.length === 0) return { unknownReason };
 
   const served = nodePortAddresses(node, context).map(familyOf);
   const nodePortFamilies = families.filter((family) => served.includes(family));
-  return { site: { mode: lastKnown.mode, behaviour, zone: node.zone, families, nodePortFamilies }, doubt };
+  return { profile: { mode: lastKnown.mode, features, zone: node.zone, families, nodePortFamilies }, unknownReason };
 }

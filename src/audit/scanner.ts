@@ -1,11 +1,11 @@
 import type { Family } from '../lib/ip.ts';
 import type { ServiceRecord } from '../sources/kubernetes/records.ts';
-import { hasJumped, Pass, restAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
+import { hasJumped, Pass, cooldownAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
 import type { Desired, Expectation } from './desired.ts';
 import { unrecognisedIn } from './differences.ts';
 import type { FrontendKey, Listing, Programmed } from './model.ts';
 import type { Progress } from './progress.ts';
-import { Suspects } from './suspects.ts';
+import { PendingDrifts } from './pending-drift.ts';
 
 /** What holds throughout one reading of the kernel. */
 export interface Round {
@@ -32,8 +32,8 @@ export interface ServiceReading {
 }
 
 /** Decides what to read of the kernel within the CPU budget, and keeps what differs from the desired state. */
-export class Sweep {
-  readonly suspects: Suspects;
+export class Scanner {
+  readonly pending: PendingDrifts;
   /** Why, by Service; for a leftover, by frontend. */
   readonly unrecognised = new Map<string, string>();
   firstPassEndedAt?: number;
@@ -41,9 +41,9 @@ export class Sweep {
   /** No Service's last reading is older than this. */
   readSince?: number;
   /** When the last round ended, and how long its cost calls for waiting. */
-  rest = { from: -Infinity, ms: 0, afterResize: false };
+  cooldown = { from: -Infinity, ms: 0, afterResize: false };
   /** Services that changed or differ, the longest waiting first. */
-  readonly pressing = new Set<string>();
+  readonly priorityQueue = new Set<string>();
   /** Services that the kernel may not have caught up with, and when each last changed. */
   readonly unsettled: Map<string, number>;
   private pass?: Pass;
@@ -54,28 +54,28 @@ export class Sweep {
     readonly desired: Desired,
     private readonly intervalMs: number,
   ) {
-    this.suspects = new Suspects(desired.site.mode);
+    this.pending = new PendingDrifts(desired.profile.mode);
     this.unsettled = new Map([...desired.store.services.keys()].map((service) => [service, -Infinity]));
   }
 
   onChange(service: string, before: ServiceRecord | undefined, now: number): void {
-    const { desired, suspects } = this;
-    const affected = desired.update(service, before).filter((key) => suspects.byFrontend.has(key));
+    const { desired, pending } = this;
+    const affected = desired.update(service, before).filter((key) => pending.byFrontend.has(key));
     if (desired.store.services.has(service)) {
-      this.pressing.add(service);
+      this.priorityQueue.add(service);
       this.unsettled.set(service, now);
     } else {
-      for (const names of [this.pressing, this.unsettled, this.unrecognised]) names.delete(service);
+      for (const names of [this.priorityQueue, this.unsettled, this.unrecognised]) names.delete(service);
     }
     if (affected.length === 0) return;
     const expectations = desired.expectations(service);
     for (const key of affected) {
       // It is now another Service's, or a NodePort that cannot be judged.
-      if (desired.wants(key) && !expectations.has(key)) suspects.byFrontend.delete(key);
-      const suspect = suspects.byFrontend.get(key);
-      if (!suspect) continue;
-      suspect.service = service;
-      suspect.expect(expectations.get(key), now);
+      if (desired.wants(key) && !expectations.has(key)) pending.byFrontend.delete(key);
+      const entry = pending.byFrontend.get(key);
+      if (!entry) continue;
+      entry.service = service;
+      entry.expect(expectations.get(key), now);
     }
   }
 
@@ -92,9 +92,9 @@ export class Sweep {
     const small = this.desired.store.bytes < SMALL_CLUSTER_BYTES;
     const whole = small || listing.whole || this.firstPassEndedAt === undefined;
     if (small || listing.whole) this.pass = undefined;
-    const roundMs = this.intervalMs + restAfter(listing.cpuMs, this.intervalMs);
+    const roundMs = this.intervalMs + cooldownAfter(listing.cpuMs, this.intervalMs);
     // A copy, since changes keep arriving.
-    return { small, whole, roundMs, urgent: whole ? undefined : [...this.pressing].reverse() };
+    return { small, whole, roundMs, urgent: whole ? undefined : [...this.priorityQueue].reverse() };
   }
 
   /** The Service to read next, or undefined once the round is over. The one before it must have been compared. */
@@ -116,21 +116,21 @@ export class Sweep {
       this.firstPassEndedAt ??= now;
     }
     const unsplitMs = listing.cpuMs + (listing.whole ? spentMs : 0);
-    this.rest = { from: now, ms: small ? 0 : restAfter(unsplitMs, this.intervalMs), afterResize: this.resized };
+    this.cooldown = { from: now, ms: small ? 0 : cooldownAfter(unsplitMs, this.intervalMs), afterResize: this.resized };
     this.size.read = listing.whole ? this.size.latest : undefined;
   }
 
   /** Puts first the Services that differ or lack a dispatch rule, and returns the frontends that may be leftovers. */
   compareDispatch({ listing }: Round): Set<FrontendKey> {
-    const { desired, suspects, pressing, unrecognised } = this;
+    const { desired, pending, priorityQueue, unrecognised } = this;
     const unwanted = new Set<FrontendKey>();
     for (const key of listing.frontends.keys()) if (!desired.wants(key)) unwanted.add(key);
     for (const key of desired.frontends()) {
-      if (!listing.frontends.has(key)) for (const owner of desired.ownersOf(key)) pressing.add(owner);
+      if (!listing.frontends.has(key)) for (const owner of desired.ownersOf(key)) priorityQueue.add(owner);
     }
-    for (const key of suspects.byFrontend.keys()) {
+    for (const key of pending.byFrontend.keys()) {
       if (!desired.wants(key)) unwanted.add(key);
-      for (const owner of desired.ownersOf(key)) pressing.add(owner);
+      for (const owner of desired.ownersOf(key)) priorityQueue.add(owner);
     }
     for (const name of unrecognised.keys()) if (!desired.store.services.has(name)) unrecognised.delete(name);
     return unwanted;
@@ -145,13 +145,13 @@ export class Sweep {
 
   /** Returns the frontends to read, with what is expected of each. */
   startService(service: string): Map<FrontendKey, Expectation> {
-    this.pressing.delete(service);
+    this.priorityQueue.delete(service);
     return this.desired.expectations(service);
   }
 
   compareService({ service, expected, read }: ServiceReading, round: Round, plan: Plan, now: number): void {
     const { listing } = round;
-    const changed = this.pressing.has(service) || !this.desired.store.services.has(service);
+    const changed = this.priorityQueue.has(service) || !this.desired.store.services.has(service);
     const expectations = changed ? this.desired.expectations(service) : expected;
     if (!plan.urgent) this.pass?.advance();
 
@@ -164,7 +164,7 @@ export class Sweep {
     }
     // A match soon after a change proves little: kube-proxy may have yet to apply a state that came and went.
     const quiet = listing.at - (this.unsettled.get(service) ?? Infinity) >= round.graceMs;
-    if (quiet && ![...read.keys()].some((key) => this.suspects.byFrontend.has(key))) this.unsettled.delete(service);
+    if (quiet && ![...read.keys()].some((key) => this.pending.byFrontend.has(key))) this.unsettled.delete(service);
   }
 
   private observe(
@@ -176,11 +176,11 @@ export class Sweep {
     now: number,
   ): void {
     const progress = round.progress[key.includes('[') ? 'IPv6' : 'IPv4'];
-    this.suspects.observe(key, service, expected, { at: round.listing.at, found, progress }, round.graceMs, now);
+    this.pending.observe(key, service, expected, { at: round.listing.at, found, progress }, round.graceMs, now);
   }
 
   private giveUpOn(name: string, key: FrontendKey, why: string): void {
     this.unrecognised.set(name, why);
-    this.suspects.byFrontend.delete(key);
+    this.pending.byFrontend.delete(key);
   }
 }

@@ -6,7 +6,7 @@ import type { Selectors } from '../sources/kubernetes/cluster-view.ts';
 const PROXY_NAME = 'service.kubernetes.io/service-proxy-name';
 const HEADLESS = 'service.kubernetes.io/headless';
 
-export interface Behaviour {
+export interface ProxyFeatures {
   /** Before 1.22 kube-proxy may read Endpoints, and not slices. */
   readonly supported: boolean;
   readonly externalIps: boolean;
@@ -27,7 +27,7 @@ export interface Behaviour {
 }
 
 /** A version that cannot be read is taken for the newest. */
-export function behaviourOf(known: History['lastKnown']): Behaviour {
+export function featuresOf(known: History['lastKnown']): ProxyFeatures {
   const version = parseVersion(known?.version);
   const since = (minor: number): boolean => !version || atLeast(version, 1, minor);
   const gate = (name: string, onSince: number): boolean => known?.config?.featureGates[name] ?? since(onSince);
