@@ -1,6 +1,14 @@
 // The audit's own view of the cluster is late, silent or from before a restore of etcd.
 import assert from 'node:assert/strict';
-import { type ApiClient, type ApiRelay, type LabNode, objects, sleep, waitFor } from '../harness/index.ts';
+import {
+  type ApiClient,
+  type ApiRelay,
+  type IptablesStore,
+  type LabNode,
+  objects,
+  sleep,
+  waitFor,
+} from '../harness/index.ts';
 import type { Fault, HealthyState, Scenario } from './scenario.ts';
 import { minutes, type Stage } from './stage.ts';
 
@@ -97,8 +105,8 @@ const restoredEtcd: Fault = {
   tolerates: ['kube_proxy_down'],
   async setUp(stage) {
     const { lab, web, backends } = stage;
-    const add = () => stage.addNode({ exporter: { api: true } });
-    const [stale, restarted] = await Promise.all([add(), add()]);
+    const add = (store: IptablesStore) => stage.addNode({ store, exporter: { api: true } });
+    const [stale, restarted] = await Promise.all([add('nft'), add('legacy')]);
     const restored = await lab.cluster.restore(await lab.cluster.snapshotEtcd());
     stage.onClose(() => restored.stop());
     // The restored etcd writes too, and must not reach the lost revisions while the scenario lasts.
