@@ -25,7 +25,7 @@ export interface FirstPass {
 /** One that differs has been read too, as when kube-proxy was ended with work left. */
 function requireCompared(node: LabNode, page: Metrics, services: number): void {
   const name = 'kube_proxy_dataplane_services';
-  const compared = page.sum(name) - page.sum(name, { state: 'unrecognised' });
+  const compared = page.sum(name) - page.sum(name, { state: 'unrecognised' }) - page.sum(name, { state: 'unchecked' });
   if (compared < services) throw new Error(`The audit on ${node.name} compared ${compared} of ${services} Services.`);
 }
 
