@@ -1,4 +1,4 @@
-import { shareTurn } from '../sources/kernel/rules/turns.ts';
+import { yieldIfBusy } from '../sources/kernel/rules/turns.ts';
 import type { ClusterView } from '../sources/kubernetes/cluster-view.ts';
 import type { Listener } from '../sources/kubernetes/store.ts';
 import type { ReadContext } from '../sources/source.ts';
@@ -15,7 +15,7 @@ import type { Steps } from './steps.ts';
 async function inTurns<Result>(steps: Steps<Result>, signal: AbortSignal): Promise<Result> {
   for (let step = steps.next(); ; step = steps.next()) {
     if (step.done) return step.value;
-    await shareTurn(signal);
+    await yieldIfBusy(signal);
   }
 }
 
@@ -60,7 +60,7 @@ export class AuditLoop {
     for (const service of this.unindexed) {
       desired.update(service, undefined);
       this.unindexed.delete(service);
-      await shareTurn(signal);
+      await yieldIfBusy(signal);
     }
     auditor.scanner.noteSize(await this.reader.size(desired.profile.families, context));
     if (force || auditor.isDue(performance.now())) {
@@ -84,10 +84,10 @@ export class AuditLoop {
     const plan = scanner.plan(round);
     const next = (): string | undefined => scanner.next(round, plan, plan.whole ? 0 : spentMs(), performance.now());
     for (let service = next(); service !== undefined; service = next()) {
-      await shareTurn(signal);
+      await yieldIfBusy(signal);
       const expected = scanner.startService(service);
       const read = new Map<FrontendKey, Programmed>();
-      for (const key of expected.keys()) read.set(key, await listing.resolve(key, signal));
+      for (const [key, { client }] of expected) read.set(key, await listing.resolve(key, signal, client));
       scanner.compareService({ service, expected, read }, round, plan, performance.now());
     }
     scanner.endRound(round, plan, spentMs(), performance.now());

@@ -65,7 +65,7 @@ export class AuditSource implements Source<AuditFacts> {
     if (key !== this.loopKey) this.endLoop();
     this.loopKey = key;
     if (!profile) return { unknownReason };
-    const reader = programmedReader(profile.mode, options.paths);
+    const reader = programmedReader(profile.mode, options.paths, () => view.store.node?.internalIps ?? []);
     if (!reader) {
       return {
         unknownReason: { reason: 'unknown_mode', summary: `This exporter does not know the mode "${profile.mode}".` },

@@ -1,9 +1,18 @@
 // What kube-proxy should have programmed on this node.
-import type { Family } from '../lib/ip.ts';
+import { type Family, familyOf } from '../lib/ip.ts';
+import { addressText, cidrRange } from '../netfilter/bytes.ts';
+import { outsider } from '../proxy/rules/probe.ts';
 import type { Port, ServiceRecord } from '../sources/kubernetes/records.ts';
 import type { Store } from '../sources/kubernetes/store.ts';
 import { selectBackends, type Selection, servingBackends } from './endpoints.ts';
-import { type Backends, frontendKey, type FrontendKey, packBackends, unpackBackends } from './model.ts';
+import {
+  type Backends,
+  frontendKey,
+  type FrontendKey,
+  packBackends,
+  parseFrontendKey,
+  unpackBackends,
+} from './model.ts';
 import type { NodeProfile } from './node-profile.ts';
 
 /** The backends on each path. None means that connections are refused or dropped. */
@@ -12,6 +21,8 @@ export interface Expectation {
   readonly internal: Backends;
   /** Any of the backends may be left out. */
   readonly atMost?: boolean;
+  /** An address that the frontend's source ranges let in, if it has any. */
+  readonly client?: string;
 }
 
 /** One port of a Service in one family. */
@@ -80,6 +91,33 @@ function expectationsOf(
   return [both(service.internalLocal ? local || fallback : cluster), both(externalLocal ? local || cluster : cluster)];
 }
 
+/** Source ranges bind only the ingress addresses, and only in their own family. */
+function behindSourceRanges(
+  service: ServiceRecord,
+  key: FrontendKey,
+  open: Expectation,
+  profile: NodeProfile,
+): Expectation {
+  if (service.sourceRanges.length === 0 || profile.mode === 'ipvs') return open;
+  const { address = '', family } = parseFrontendKey(key);
+  if (!service.ingressIps.includes(address) && !service.proxyIngressIps.includes(address)) return open;
+  const allowed = service.sourceRanges
+    .flatMap((cidr) => cidrRange(cidr) ?? [])
+    .flatMap(({ low, high }) => [high, low].map(addressText))
+    .filter((each) => familyOf(each) === family);
+  if (allowed.length === 0) return open;
+  const client = outsider(allowed, profile.podRanges);
+  // Only pods are let in, and a Local policy may or may not bind them.
+  if (!client)
+    return {
+      ...open,
+      external: packBackends([open.external, open.internal].flatMap(unpackBackends)),
+      atMost: true,
+      client: allowed[0],
+    };
+  return { ...open, client };
+}
+
 /** Only the frontends' owners are kept; backends are worked out from the store when they are asked for. */
 export class Desired {
   /** Two Services may claim one external address and port. */
@@ -145,7 +183,8 @@ export class Desired {
       const selection = selectBackends(service, store.slicesOf(name), unit, profile);
       const [ofClusterIp, ofExternal] = expectationsOf(service, unit, selection, profile);
       for (const key of unit.external) {
-        if (key !== unit.nodePort || profile.nodePortFamilies.includes(unit.family)) expectations.set(key, ofExternal);
+        if (key === unit.nodePort && !profile.nodePortFamilies.includes(unit.family)) continue;
+        expectations.set(key, behindSourceRanges(service, key, ofExternal, profile));
       }
       // An external address may repeat the ClusterIP.
       expectations.set(unit.clusterIp, ofClusterIp);
@@ -164,7 +203,7 @@ export class Desired {
       const any = packBackends(
         claims.flatMap(({ external, internal }) => [external, internal].flatMap(unpackBackends)),
       );
-      expectations.set(key, { external: any, internal: any, atMost: true });
+      expectations.set(key, { external: any, internal: any, atMost: true, client: expectations.get(key)?.client });
     }
     return expectations;
   }

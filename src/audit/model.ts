@@ -70,23 +70,31 @@ export interface Programmed {
   readonly defects: readonly string[];
 }
 
-/** One reading of the dispatch rules. Drop it after use: for legacy iptables it holds the whole save. */
+export const NOT_PROGRAMMED: Programmed = { external: { kind: 'none' }, internal: { kind: 'none' }, defects: [] };
+
+export interface FrontendLabel {
+  readonly service?: string;
+  readonly portName?: string;
+  readonly isClusterIp: boolean;
+}
+
+/** One reading of the dispatch rules. Drop it after use: for legacy iptables it holds the whole table. */
 export interface Listing {
   /** When the read began, in `performance.now()` milliseconds. */
   readonly at: number;
-  /** The CPU that the read took, children included. */
+  /** The CPU that the read took. */
   readonly cpuMs: number;
   /** Every frontend that a rule, map element or virtual server of kube-proxy's names. */
   readonly frontends: { has(key: FrontendKey): boolean; keys(): Iterable<FrontendKey>; readonly size: number };
-  /** Why `frontends` may be incomplete: dispatch rules that were not recognised. */
-  readonly unrecognised: readonly string[];
+  /** What the rules or sets say of a frontend. IPVS mode names no Service. */
+  describe(key: FrontendKey): FrontendLabel;
   /**
    * True for legacy iptables and IPVS: everything was read at `at`, so resolving is cheap and it is listings that must
    * be spaced out. False for nftables and the nft store: listing is cheap, and `resolve` reads the frontend's chains.
    */
   readonly whole: boolean;
-  /** A frontend that is not listed resolves to `none`. Calls may follow each other without starving the event loop. */
-  resolve(key: FrontendKey, signal: AbortSignal): Promise<Programmed>;
+  /** A frontend that is not listed resolves to `none`. `client` is an address within its source ranges, if it has any. */
+  resolve(key: FrontendKey, signal: AbortSignal, client?: string): Promise<Programmed>;
 }
 
 /** Reads one mode's rules. Throws as a `Source` does. */

@@ -17,6 +17,7 @@ export interface NodeProfile {
   readonly families: readonly Family[];
   /** Those in which `nodePortAddresses` is known to leave the node an address. */
   readonly nodePortFamilies: readonly Family[];
+  readonly podRanges: readonly string[];
 }
 
 export function nodePortAddresses(node: NodeRecord | undefined, { snapshot, history }: ReadContext): string[] {
@@ -73,5 +74,9 @@ export function profileNode(
 
   const served = nodePortAddresses(node, context).map(familyOf);
   const nodePortFamilies = families.filter((family) => served.includes(family));
-  return { profile: { mode: lastKnown.mode, features, zone: node.zone, families, nodePortFamilies }, unknownReason };
+  const podRanges = lastKnown.config?.clusterCidrs ?? [];
+  return {
+    profile: { mode: lastKnown.mode, features, zone: node.zone, families, nodePortFamilies, podRanges },
+    unknownReason,
+  };
 }

@@ -157,8 +157,7 @@ export class Scanner {
 
     this.unrecognised.delete(service);
     for (const [key, found] of read) {
-      // A dispatch rule that was not understood may be this frontend's.
-      const why = unrecognisedIn(found) ?? (listing.frontends.has(key) ? undefined : listing.unrecognised[0]);
+      const why = unrecognisedIn(found);
       if (why !== undefined) this.giveUpOn(service, key, why);
       else if (expectations.has(key)) this.observe(key, service, expectations.get(key), found, round, now);
     }

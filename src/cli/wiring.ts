@@ -14,7 +14,7 @@ import { ipvsSource } from '../sources/kernel/ipvs.ts';
 import { neighbourSource } from '../sources/kernel/neighbour.ts';
 import { networkSource } from '../sources/kernel/network.ts';
 import type { KernelPaths } from '../sources/kernel/procfs.ts';
-import { rulesSource } from '../sources/kernel/rules/source.ts';
+import { rulesSource } from '../collectors/rules.ts';
 import { sysctlSource } from '../sources/kernel/sysctl.ts';
 import { KubeProxySource } from '../sources/kube-proxy/source.ts';
 import type { Gap } from '../sources/reading.ts';

@@ -6,18 +6,20 @@ import {
   packBackends,
   frontendKey,
   type FrontendKey,
+  type FrontendLabel,
+  NOT_PROGRAMMED,
   parseFrontendKey,
   type Programmed,
 } from '../model.ts';
-import { type FamilyListing, NOT_PROGRAMMED } from './listing.ts';
+import type { FamilyListing } from './listing.ts';
 
 export interface IpvsSurroundings {
   /** The addresses on kube-ipvs0. */
   bound: ReadonlySet<string>;
   /** Those on every other interface. */
   own: ReadonlySet<string>;
-  /** The members of kube-proxy's sets of ClusterIPs, external IPs, load balancer IPs and NodePorts. */
-  members: ReadonlySet<FrontendKey>;
+  /** The members of kube-proxy's sets of ClusterIPs, external IPs, load balancer IPs and NodePorts: true for the first. */
+  members: ReadonlyMap<FrontendKey, boolean>;
   isExcluded(address: string): boolean;
 }
 
@@ -30,7 +32,6 @@ interface Server {
 export class IpvsListing implements FamilyListing {
   /** A NodePort has a virtual server on each of the node's addresses. */
   readonly frontends = new Map<FrontendKey, Server[]>();
-  readonly unrecognised = [];
   readonly #nodePortAddresses = new Set<string>();
 
   constructor(
@@ -60,6 +61,10 @@ export class IpvsListing implements FamilyListing {
 
   #file(key: FrontendKey, server: Server): void {
     this.frontends.set(key, (this.frontends.get(key) ?? []).concat(server));
+  }
+
+  describe(key: FrontendKey): FrontendLabel {
+    return { isClusterIp: this.around.members.get(key) ?? false };
   }
 
   resolve(key: FrontendKey): Promise<Programmed> {

@@ -24,14 +24,15 @@ const SETS: [role: string, nodePortProtocol?: Protocol][] = [
   ['NODE-PORT-SCTP-HASH', 'SCTP'],
 ];
 
-async function readMembers(families: readonly Family[], signal: AbortSignal): Promise<Set<FrontendKey>> {
-  const members = new Set<FrontendKey>();
+async function readMembers(families: readonly Family[], signal: AbortSignal): Promise<Map<FrontendKey, boolean>> {
+  const members = new Map<FrontendKey, boolean>();
   for (const family of families) {
     for (const [role, nodePortProtocol] of SETS) {
       for (const { address, port, ...member } of (await ipsetMembers(ipsetName(role, family), signal)) ?? []) {
         const protocol = nodePortProtocol ?? protocolFromNumber(member.protocol ?? 0);
         if (!protocol || port === undefined) continue;
-        members.add(frontendKey({ family, protocol, address: nodePortProtocol ? undefined : address, port }));
+        const key = frontendKey({ family, protocol, address: nodePortProtocol ? undefined : address, port });
+        members.set(key, members.get(key) ?? role === 'CLUSTER-IP');
       }
     }
   }
@@ -47,7 +48,9 @@ export async function listIpvs(
   const ipvsIndex = (await readLinks(signal)).find(({ name }) => name === IPVS_INTERFACE)?.index;
   const [bound, own] = [new Set<string>(), new Set<string>()];
   for (const { index, address } of await readAddresses(signal)) (index === ipvsIndex ? bound : own).add(address);
-  const members = (await hasSubsystem(paths, 'ipset')) ? await readMembers(families, signal) : new Set<FrontendKey>();
+  const members = (await hasSubsystem(paths, 'ipset'))
+    ? await readMembers(families, signal)
+    : new Map<FrontendKey, boolean>();
   const isExcluded = inAnyCidr(history.lastKnown?.config?.ipvsExcludeCidrs ?? []);
 
   const around = { bound, own, members, isExcluded };

@@ -1,11 +1,9 @@
 import type { Family } from '../../lib/ip.ts';
 import { cpuClockMs } from '../../sources/kernel/pace.ts';
-import { shareTurn } from '../../sources/kernel/rules/turns.ts';
-import type { FrontendKey, Listing, Programmed } from '../model.ts';
+import { yieldIfBusy } from '../../sources/kernel/rules/turns.ts';
+import { type FrontendKey, type Listing, NOT_PROGRAMMED } from '../model.ts';
 
-export const NOT_PROGRAMMED: Programmed = { external: { kind: 'none' }, internal: { kind: 'none' }, defects: [] };
-
-export interface FamilyListing extends Pick<Listing, 'frontends' | 'unrecognised' | 'resolve'> {
+export interface FamilyListing extends Pick<Listing, 'frontends' | 'describe' | 'resolve'> {
   /** `resolve` asks the kernel. */
   readonly live?: boolean;
 }
@@ -27,11 +25,11 @@ export async function buildListing(read: () => Promise<Map<Family, FamilyListing
         for (const part of parts) yield* part.frontends.keys();
       },
     },
-    unrecognised: parts.flatMap((part) => part.unrecognised),
+    describe: (key) => partOf(key)?.describe(key) ?? { isClusterIp: false },
     whole: !parts.some((part) => part.live),
-    async resolve(key, signal) {
-      await shareTurn(signal);
-      return partOf(key)?.resolve(key, signal) ?? NOT_PROGRAMMED;
+    async resolve(key, signal, client) {
+      await yieldIfBusy(signal);
+      return partOf(key)?.resolve(key, signal, client) ?? NOT_PROGRAMMED;
     },
   };
 }

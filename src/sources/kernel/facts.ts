@@ -123,6 +123,8 @@ export interface RuleSet {
   liveModes: ('iptables' | 'ipvs' | 'nftables')[];
   /** Those rules name at least one Service. */
   hasServices: boolean;
+  /** They name a Service's own address, and not only NodePorts. */
+  hasServiceAddresses: boolean;
   /** What a synced kube-proxy would have put here and is not here, each in words: `nat PREROUTING -> KUBE-SERVICES`. */
   missing: { services: string[]; masquerade: string[]; forward: string[] };
   /** kubelet's KUBE-IPTABLES-HINT or KUBE-KUBELET-CANARY is in this store. */
@@ -134,6 +136,8 @@ export interface RuleSet {
 export interface RulesFacts {
   /** A store and family with no table at all has no entry. */
   sets: RuleSet[];
+  /** Nothing showed whether the kernel has nf_tables, so the nft and nftables stores were not asked. */
+  nftablesUnread?: boolean;
   /** When the oldest part of these facts was read, in `performance.now()` milliseconds. */
   asOf: number;
 }

@@ -5,8 +5,16 @@ import { familyFromNumber, routeDump } from './netlink/requests.ts';
 import { collect } from './netlink/socket.ts';
 
 // From linux/rtnetlink.h, if_link.h and if_addr.h.
-const LINK = { get: 18, headerBytes: 16, name: 3, master: 10, info: 18, extMask: 29 };
-const LINK_INFO = { kind: 1, data: 2, bridgeCallsIptables: 36, bridgeCallsIp6tables: 37 };
+const LINK = { get: 18, headerBytes: 16, name: 3, master: 10, info: 18, extMask: 29, promiscuity: 30 };
+const LINK_INFO = {
+  kind: 1,
+  data: 2,
+  masterKind: 4,
+  portData: 5,
+  portHairpin: 4,
+  bridgeCallsIptables: 36,
+  bridgeCallsIp6tables: 37,
+};
 const ADDRESS = { get: 22, headerBytes: 8, peer: 1, local: 2 };
 const ROUTE = { get: 26, headerBytes: 12, oif: 4, gateway: 5, multipath: 9, via: 18 };
 const NEXT_HOP_BYTES = 8;
@@ -24,6 +32,11 @@ export interface Link {
   kind?: string;
   /** The bridge or bond that it is a port of. */
   master?: number;
+  /** As in linux/if_arp.h. */
+  hardwareType: number;
+  promiscuous: boolean;
+  /** A bridge may send a frame back out of this port. */
+  hairpin: boolean;
   up: boolean;
   running: boolean;
   arp: boolean;
@@ -48,11 +61,15 @@ export function decodeLink(payload: Attribute): Link {
   const info = link.find(LINK.info);
   const kind = info?.find(LINK_INFO.kind)?.text();
   const bridge = kind === 'bridge' ? info?.find(LINK_INFO.data) : undefined;
+  const port = info?.find(LINK_INFO.masterKind)?.text() === 'bridge' ? info.find(LINK_INFO.portData) : undefined;
   return {
     index: payload.u32(4),
     name: link.need(LINK.name).text(),
     kind,
     master: link.find(LINK.master)?.u32(),
+    hardwareType: payload.u16(2),
+    promiscuous: (link.find(LINK.promiscuity)?.u32() ?? 0) > 0,
+    hairpin: port?.find(LINK_INFO.portHairpin)?.u8() === 1,
     up: (flags & IFF.up) !== 0,
     running: (flags & IFF.running) !== 0,
     arp: (flags & (IFF.noArp | IFF.loopback)) === 0,

@@ -5,7 +5,7 @@ import { canonicalIp } from '../../lib/ip.ts';
 import { protocolFromName } from '../../lib/protocol.ts';
 import { MAX_IPVS_SERVERS, type OnServer, type VirtualServer } from './ipvs-servers.ts';
 import { LineSplitter } from './rules/lines.ts';
-import { shareTurn } from './rules/turns.ts';
+import { yieldIfBusy } from './rules/turns.ts';
 
 const HEADER = ['IP Virtual Server version ', 'Prot LocalAddress:Port', '  -> RemoteAddress:Port'];
 const ADDRESS = String.raw`([\dA-F]{8}|\[[\da-f:]{39}\]):([\dA-F]{4})`;
@@ -87,7 +87,7 @@ export async function readIpvsFile(path: string, signal: AbortSignal, onServer: 
     const buffer = Buffer.allocUnsafe(16 * 1024);
     for (let length; (length = readSync(fd, buffer)) > 0;) {
       parser.write(buffer.subarray(0, length));
-      await shareTurn(signal);
+      await yieldIfBusy(signal);
     }
     parser.end();
   } finally {

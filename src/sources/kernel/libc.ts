@@ -14,12 +14,12 @@ export interface Transfer {
 
 /** The system calls that Node does not offer. Each returns -1 and sets `errno()` on failure. */
 export interface Libc {
-  socket(domain: number, type: number, protocol: number): number;
+  socket: (domain: number, type: number, protocol: number) => number;
   send: Transfer;
   recv: Transfer;
-  getsockopt(fd: number, level: number, option: number, value: Buffer, length: Buffer): number;
+  getsockopt: { async(fd: number, level: number, option: number, value: Buffer, length: Buffer, done: Later): void };
   close: { (fd: number): number; async(fd: number, done: Later): void };
-  errno(): number;
+  errno: () => number;
 }
 
 let loaded: Libc | undefined;
@@ -52,5 +52,28 @@ export function libc(): Libc {
 /** An error with a `code` such as `EPERM`, like those of Node's own calls. */
 export function systemError(call: string, errno: number): Error {
   const code = errno > 0 ? getSystemErrorName(-errno) : 'EIO';
-  return Object.assign(new Error(`${call}: ${code}`), { code });
+  return Object.assign(new Error(`${call}: ${code}`), { code, errno });
+}
+
+const SOCK_DGRAM_CLOEXEC = 2 | 0o2000000;
+
+/** Fills `value` on another thread, since the kernel may wait for a lock or copy megabytes. */
+export async function getSocketOption(
+  what: string,
+  family: number,
+  level: number,
+  option: number,
+  value: Buffer,
+): Promise<void> {
+  const { socket, getsockopt, close, errno } = libc();
+  const fd = socket(family, SOCK_DGRAM_CLOEXEC, 0);
+  if (fd < 0) throw systemError(what, errno());
+  const length = Buffer.alloc(4);
+  length.writeUInt32LE(value.length);
+  await new Promise<void>((resolve, reject) => {
+    getsockopt.async(fd, level, option, value, length, (error, result) => {
+      if (error || result < 0) reject(error ?? systemError(what, errno()));
+      else resolve();
+    });
+  }).finally(() => close(fd));
 }

@@ -19,7 +19,7 @@ export function cpuClockMs(): number {
 }
 
 /** The period at which a repeated read stays within a share of one core. */
-export class Pace {
+export class AdaptivePeriod {
   #lastMs = 0;
   #costMs = 0;
 
@@ -46,6 +46,6 @@ export class Pace {
 
 /** A background source whose cost grows with pods or Services, and which is read less often as it does. */
 export function pacedSource<Facts>(read: (context: ReadContext) => Promise<Facts>): Source<Facts> {
-  const pace = new Pace(USUAL_SHARE_OF_CORE, MINUTE);
+  const pace = new AdaptivePeriod(USUAL_SHARE_OF_CORE, MINUTE);
   return { periodMs: pace.periodMs, deadlineMs: 10 * SECOND, read: (context) => pace.measure(() => read(context)) };
 }

@@ -8,10 +8,10 @@ const EVIDENCE: Record<NetfilterSubsystem, { module: string; symbol: string }> =
   nftables: { module: 'nf_tables', symbol: 'nf_tables_getrule' },
 };
 
-const builtInByProcfs = new Map<string, Promise<Set<string>>>();
+const builtInByProcfs = new Map<string, Promise<Set<string> | undefined>>();
 
 // Built-in code may have no entry under /sys/module, but its symbols are listed, and without a module's name.
-async function findBuiltIn(procfs: string): Promise<Set<string>> {
+async function findBuiltIn(procfs: string): Promise<Set<string> | undefined> {
   const found = new Set<string>();
   let carried = '';
   try {
@@ -21,16 +21,22 @@ async function findBuiltIn(procfs: string): Promise<Set<string>> {
       carried = chunk.slice(-64);
     }
   } catch {
-    // Without the list there is no evidence, and no request is sent.
+    return undefined;
   }
-  return found;
+  // Container runtimes mask the list with an empty file.
+  return carried === '' ? undefined : found;
 }
 
-/** Whether a netlink request to this subsystem can be sent without making the kernel load a module. */
-export async function hasSubsystem(paths: KernelPaths, subsystem: NetfilterSubsystem): Promise<boolean> {
+/** Whether the kernel has this subsystem's code. Undefined if it is no loaded module, and the symbols cannot be read. */
+export async function presenceOf(paths: KernelPaths, subsystem: NetfilterSubsystem): Promise<boolean | undefined> {
   const { module, symbol } = EVIDENCE[subsystem];
   if (existsSync(`${paths.sysfs}/module/${module}`)) return true;
   const builtIn = builtInByProcfs.get(paths.procfs) ?? findBuiltIn(paths.procfs);
   builtInByProcfs.set(paths.procfs, builtIn);
-  return (await builtIn).has(symbol);
+  return (await builtIn)?.has(symbol);
+}
+
+/** Whether a netlink request to this subsystem can be sent without making the kernel load a module. */
+export async function hasSubsystem(paths: KernelPaths, subsystem: NetfilterSubsystem): Promise<boolean> {
+  return (await presenceOf(paths, subsystem)) ?? false;
 }

@@ -18,6 +18,8 @@ const ANSWERS_WITHOUT_ADDRESS = [undefined, 'vlan', 'bond', 'team'];
 // Bridges of container and VM tools that run beside Kubernetes.
 const FOREIGN_BRIDGE = /^(docker|br-[0-9a-f]{12}$|podman|cni-podman|nerdctl|virbr|lxcbr|lxdbr|incusbr)/;
 
+export const isPodLink = ({ kind }: Link): boolean => POD_LINK_KINDS.includes(kind ?? '');
+
 function groupBy<Item>(items: Item[], keyOf: (item: Item) => number | undefined): Map<number | undefined, Item[]> {
   const groups = new Map<number | undefined, Item[]>();
   for (const item of items) {
@@ -41,7 +43,6 @@ export function describeTopology(
   const portsOf = groupBy(links, ({ master }) => master);
   const kindOf = new Map(links.map(({ index, kind }) => [index, kind]));
   const hasDefaultRoute = (link: Link): boolean => routes.some(({ index }) => index === link.index);
-  const isPodLink = ({ kind }: Link): boolean => POD_LINK_KINDS.includes(kind ?? '');
   const isBridged = ({ master }: Link): boolean => master !== undefined && kindOf.get(master) === 'bridge';
 
   function isUplink(link: Link): boolean {

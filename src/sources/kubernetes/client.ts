@@ -3,7 +3,7 @@ import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { checkServerIdentity } from 'node:tls';
 import { SECOND } from '../../lib/duration.ts';
 import { errorCode, messageOf, printable } from '../../lib/text.ts';
-import { shareTurn } from '../kernel/rules/turns.ts';
+import { yieldIfBusy } from '../kernel/rules/turns.ts';
 import type { Credentials } from './credentials.ts';
 import { JsonPieces, ListParser } from './json-stream.ts';
 import type { Server, Servers } from './servers.ts';
@@ -117,7 +117,7 @@ export class ApiClient {
       for await (const chunk of response) {
         silence.refresh();
         options.onChunk(chunk as Buffer);
-        await shareTurn(signal);
+        await yieldIfBusy(signal);
       }
     } catch (error) {
       throw errorCode(error) === 'ECONNRESET' ? new Error(`the connection to ${url.host} was lost`) : error;

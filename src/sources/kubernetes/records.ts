@@ -20,6 +20,8 @@ export interface ServiceRecord {
   readonly ingressIps: readonly string[];
   /** Ingress addresses with `ipMode: Proxy`. */
   readonly proxyIngressIps: readonly string[];
+  /** The only clients that the ingress addresses take, if there are any. */
+  readonly sourceRanges: readonly string[];
   readonly clusterIpType: boolean;
   readonly internalLocal: boolean;
   readonly externalLocal: boolean;
@@ -96,6 +98,7 @@ export function serviceRecord({ metadata = {}, spec = {}, status }: V1Service): 
     externalIps: parseIps(spec.externalIPs),
     ingressIps: parseIps(ingress.map(({ ip, ipMode }) => (ipMode === 'Proxy' ? undefined : ip))),
     proxyIngressIps: parseIps(ingress.map(({ ip, ipMode }) => (ipMode === 'Proxy' ? ip : undefined))),
+    sourceRanges: compact((spec.loadBalancerSourceRanges ?? NONE).map((range) => range.trim())),
     clusterIpType: (spec.type ?? 'ClusterIP') === 'ClusterIP',
     internalLocal: spec.internalTrafficPolicy === 'Local',
     externalLocal: spec.externalTrafficPolicy === 'Local',

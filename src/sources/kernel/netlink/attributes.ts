@@ -31,6 +31,11 @@ export class Attribute {
     return new Attribute(this.buffer, this.#at(0, headerBytes) + headerBytes, this.end, this.type);
   }
 
+  part(offset: number, length: number): Attribute {
+    const start = this.#at(offset, length);
+    return new Attribute(this.buffer, start, start + length);
+  }
+
   /** The first nested attribute of this type. */
   find(type: number): Attribute | undefined {
     for (let offset = this.start, length; offset < this.end; offset += align(length)) {
@@ -57,11 +62,11 @@ export class Attribute {
   }
 
   u8(offset = 0): number {
-    return this.buffer.readUInt8(this.#at(offset, 1));
+    return this.buffer[this.#at(offset, 1)] ?? 0;
   }
 
   u16(offset = 0): number {
-    return this.buffer.readUInt16LE(this.#at(offset, 2));
+    return u16At(this.buffer, this.#at(offset, 2));
   }
 
   u32(offset = 0): number {
@@ -88,6 +93,22 @@ export class Attribute {
     return ipFromBytes(this.buffer, this.#at(offset, length), length);
   }
 
+  /** The bytes themselves, one to a character. */
+  bytes(offset = 0, length = this.length - offset): string {
+    const { buffer } = this;
+    const at = this.#at(offset, length);
+    // Most are an IPv4 address, a port or a protocol, for which a call into Node's C++ would be the larger cost.
+    if (length === 4)
+      return String.fromCharCode(buffer[at] ?? 0, buffer[at + 1] ?? 0, buffer[at + 2] ?? 0, buffer[at + 3] ?? 0);
+    if (length === 2) return String.fromCharCode(buffer[at] ?? 0, buffer[at + 1] ?? 0);
+    return length === 1 ? String.fromCharCode(buffer[at] ?? 0) : buffer.toString('latin1', at, at + length);
+  }
+
+  isZero(offset: number, length: number): boolean {
+    for (let at = this.#at(offset, length), end = at + length; at < end; at++) if (this.buffer[at] !== 0) return false;
+    return true;
+  }
+
   /** A NUL-terminated string. */
   text(): string {
     let end = this.start;
@@ -99,7 +120,7 @@ export class Attribute {
   name(common: readonly string[]): string {
     const { buffer, start, length } = this;
     for (const name of common) {
-      if (length !== name.length + 1 || buffer[start + name.length] !== 0) continue;
+      if (length <= name.length || buffer[start + name.length] !== 0) continue;
       let same = 0;
       while (same < name.length && buffer[start + same] === name.charCodeAt(same)) same++;
       if (same === name.length) return name;
@@ -108,7 +129,7 @@ export class Attribute {
   }
 
   #at(offset: number, size: number): number {
-    if (offset + size > this.length) throw new RangeError('netlink attribute is cut short');
+    if (offset < 0 || size < 0 || offset + size > this.length) throw new RangeError('netlink attribute is cut short');
     return this.start + offset;
   }
 

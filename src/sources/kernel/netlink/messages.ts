@@ -7,6 +7,7 @@ const NLMSG_DONE = 3;
 const NLMSG_MIN_TYPE = 16;
 const NLM_F_REQUEST = 0x1;
 const NLM_F_MULTI = 0x2;
+const NLM_F_ACK = 0x4;
 const NLM_F_DUMP_INTR = 0x10;
 const NLM_F_DUMP = 0x300;
 
@@ -20,6 +21,10 @@ export interface NetlinkRequest {
   readonly what: string;
   /** Waits for the kernel on another thread, for a dump that may search long between answers. */
   readonly offThread?: boolean;
+  /** For a request that the kernel answers only when it fails. */
+  readonly acknowledged?: boolean;
+  /** Goes on with a dump of a list that changes meanwhile. */
+  readonly toleratesChange?: boolean;
 }
 
 /** Called with each answer's payload. Returning `'stop'` abandons the rest. */
@@ -32,7 +37,7 @@ export function encodeRequest(request: NetlinkRequest, sequence: number): Buffer
   const message = Buffer.allocUnsafe(HEADER_BYTES + request.payload.length);
   message.writeUInt32LE(message.length, 0);
   message.writeUInt16LE(request.type, 4);
-  message.writeUInt16LE(NLM_F_REQUEST | (request.dump ? NLM_F_DUMP : 0), 6);
+  message.writeUInt16LE(NLM_F_REQUEST | (request.dump ? NLM_F_DUMP : 0) | (request.acknowledged ? NLM_F_ACK : 0), 6);
   message.writeUInt32LE(sequence, 8);
   message.writeUInt32LE(0, 12);
   message.set(request.payload, HEADER_BYTES);
@@ -43,7 +48,7 @@ export function encodeRequest(request: NetlinkRequest, sequence: number): Buffer
 export function decodeDatagram(
   datagram: Attribute,
   sequence: number,
-  what: string,
+  { what, toleratesChange }: Pick<NetlinkRequest, 'what' | 'toleratesChange'>,
   onMessage: OnMessage,
 ): 'more' | 'done' | 'stopped' {
   for (let offset = 0, length; offset < datagram.length; offset += align(length)) {
@@ -55,7 +60,8 @@ export function decodeDatagram(
     const start = datagram.start + offset;
     const payload = new Attribute(datagram.buffer, start + HEADER_BYTES, start + length, type);
 
-    if (flags & NLM_F_DUMP_INTR) throw new DumpInterrupted(`${what}: changed while it was being read`);
+    if (flags & NLM_F_DUMP_INTR && !toleratesChange)
+      throw new DumpInterrupted(`${what}: changed while it was being read`);
     if (type === NLMSG_ERROR || type === NLMSG_DONE) {
       const status = payload.u32() | 0;
       if (status < 0) throw systemError(what, -status);

@@ -15,6 +15,7 @@ export function familyFromNumber(family: number | undefined): Family | undefined
 /** Every netfilter message starts with a `struct nfgenmsg`. */
 export const NETFILTER_HEADER_BYTES = 4;
 
+const NETFILTER_FAMILY = { ...FAMILY_NUMBER, inet: 1 };
 const SUBSYSTEM_NUMBER = { conntrack: 1, ipset: 6, nftables: 10 } as const;
 export type NetfilterSubsystem = keyof typeof SUBSYSTEM_NUMBER;
 
@@ -24,10 +25,10 @@ export function netfilterRequest(options: {
   command: number;
   what: string;
   dump: boolean;
-  family?: Family;
+  family?: Family | 'inet';
   attributes?: Buffer[];
 }): NetlinkRequest {
-  const header = Buffer.from([options.family ? FAMILY_NUMBER[options.family] : 0, 0, 0, 0]);
+  const header = Buffer.from([options.family ? NETFILTER_FAMILY[options.family] : 0, 0, 0, 0]);
   return {
     protocol: NETLINK_NETFILTER,
     type: (SUBSYSTEM_NUMBER[options.subsystem] << 8) | options.command,

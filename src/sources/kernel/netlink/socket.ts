@@ -1,5 +1,7 @@
 import { constants } from 'node:os';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from '../../../lib/text.ts';
+import { yieldIfBusy } from '../rules/turns.ts';
 import { libc, systemError, type Transfer } from '../libc.ts';
 import { Attribute } from './attributes.ts';
 import { decodeDatagram, DumpInterrupted, encodeRequest, type NetlinkRequest, type OnMessage } from './messages.ts';
@@ -9,7 +11,6 @@ const SOCK_RAW_NONBLOCK_CLOEXEC = 3 | 0o4000 | 0o2000000;
 const MSG_TRUNC = 0x20;
 // The kernel fills at most 32 KiB of a dump at a time; one object alone can be larger.
 const BUFFER_BYTES = 64 * 1024;
-const MAX_TURN_MS = 10;
 const DUMP_ATTEMPTS = 4;
 
 interface Socket {
@@ -19,7 +20,6 @@ interface Socket {
 }
 
 const idleSockets = new Map<number, Socket[]>();
-let turnStarted = 0;
 let closing: Promise<unknown> = Promise.resolve();
 
 function takeSocket(request: NetlinkRequest): Socket {
@@ -59,7 +59,7 @@ function transfer(
 
 /**
  * Sends one request and streams its answers. Rejects with the kernel's error (`code` is `ENOENT`, `EPERM`, ...), or
- * with `DumpInterrupted`. However requests are chained, the event loop gets a turn every 10 ms.
+ * with `DumpInterrupted`. However requests are chained, the event loop gets its turns.
  */
 export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMessage: OnMessage): Promise<void> {
   signal.throwIfAborted();
@@ -73,11 +73,7 @@ export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMe
     if (sent < 0) throw systemError(request.what, -sent);
 
     for (let progress = 'more'; progress === 'more';) {
-      if (performance.now() - turnStarted > MAX_TURN_MS) {
-        await nextTurn();
-        turnStarted = performance.now();
-      }
-      signal.throwIfAborted();
+      await yieldIfBusy(signal);
       const received = await transfer(libc().recv, socket.fd, socket.buffer, MSG_TRUNC, request.offThread);
       if (received === -constants.errno.EAGAIN || received === -constants.errno.EINTR) {
         await sleep(2);
@@ -85,12 +81,15 @@ export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMe
       }
       if (received < 0) throw systemError(request.what, -received);
       if (received > socket.buffer.length) throw new RangeError(`${request.what}: answer of ${received} bytes`);
-      progress = decodeDatagram(new Attribute(socket.buffer, 0, received), socket.sequence, request.what, onMessage);
+      progress = decodeDatagram(new Attribute(socket.buffer, 0, received), socket.sequence, request, onMessage);
       drained = progress === 'done';
     }
   } catch (error) {
     // After a refusal the kernel has nothing more to send.
-    drained = error instanceof Error && 'code' in error && (error.code === 'ENOENT' || error.code === 'EPERM');
+    drained =
+      error instanceof Error &&
+      'errno' in error &&
+      (!request.dump || ['ENOENT', 'EPERM'].includes(errorCode(error) ?? ''));
     throw error;
   } finally {
     if (drained) keepSocket(request.protocol, socket);

@@ -1,0 +1,119 @@
+import { legacyTables, readLegacyTable, readShape } from '../io/kernel/rules/legacy.ts';
+import { hasChain } from '../io/kernel/rules/nft-base-chains.ts';
+import { nftGeneration, type NftTableInfo, nftTables } from '../io/kernel/rules/nftables.ts';
+import { MINUTE } from '../lib/duration.ts';
+import { FAMILIES, type Family } from '../lib/ip.ts';
+import type { RuleStore } from '../netfilter/table.ts';
+import { KUBELET_CHAINS } from '../proxy/rules/own-chains.ts';
+import { SURVEY_SAMPLE, surveyRules } from '../proxy/rules/survey.ts';
+import type { RulesFacts, RuleSet } from '../sources/kernel/facts.ts';
+import { retryInterrupted } from '../sources/kernel/netlink/socket.ts';
+import { AdaptivePeriod } from '../sources/kernel/pace.ts';
+import type { KernelPaths } from '../sources/kernel/procfs.ts';
+import { servesNodePorts } from '../sources/kernel/rules/node-ports.ts';
+import { Unavailable } from '../sources/reading.ts';
+import type { ReadContext, Source } from '../sources/source.ts';
+import { type LegacyReading, nextReading, standingOf } from './legacy-pace.ts';
+import { hasNftables, isOwnNftTable, probeSetting, readOwnRules } from './own-rules.ts';
+
+const SHARE_OF_CORE = 0.003;
+const IPTABLES_TABLES = ['nat', 'filter', 'mangle'];
+
+const dispatchNeverEmpty = (family: Family, context: ReadContext): boolean =>
+  context.history.lastKnown?.mode === 'ipvs' || servesNodePorts(family, context);
+
+/** All that a survey takes from outside the rules. When it changes, so may the survey. */
+const settingOf = (context: ReadContext): string =>
+  JSON.stringify(FAMILIES.map((family) => [probeSetting(family, context), dispatchNeverEmpty(family, context)]));
+
+class RulesReader {
+  #nft?: { key: string; settled: boolean; sets: RuleSet[] };
+  readonly #legacy = new Map<Family, LegacyReading & { setting: string; set: RuleSet }>();
+
+  constructor(private readonly paths: KernelPaths) {}
+
+  async #survey(
+    store: RuleStore,
+    family: Family,
+    tables: readonly NftTableInfo[],
+    context: ReadContext,
+    usedByKubelet: boolean,
+  ): Promise<RuleSet> {
+    const session = { signal: context.signal, sample: SURVEY_SAMPLE };
+    const dormant = tables.some((table) => isOwnNftTable(table, store, family) && table.dormant);
+    return retryInterrupted(async () => {
+      const { rules } = await readOwnRules(this.paths, store, tables, session, probeSetting(family, context));
+      return {
+        ...(await surveyRules(rules, { store, dormant, dispatchNeverEmpty: dispatchNeverEmpty(family, context) })),
+        usedByKubelet,
+      };
+    });
+  }
+
+  /** Both the nft iptables store and kube-proxy's own tables. */
+  async readNft(context: ReadContext): Promise<RuleSet[]> {
+    const session = { signal: context.signal };
+    const generation = await nftGeneration(session);
+    const key = `${generation} ${settingOf(context)}`;
+    // A commit takes its number just before its changes show, so a generation is trusted only once it was read twice.
+    const seenBefore = generation !== undefined && key === this.#nft?.key;
+    if (seenBefore && this.#nft?.settled) return this.#nft.sets;
+
+    const tables = await nftTables(session);
+    const sets: RuleSet[] = [];
+    for (const family of FAMILIES) {
+      const ofIptables = tables.filter((table) => table.family === family && IPTABLES_TABLES.includes(table.name));
+      const mangle = ofIptables.find(({ name }) => name === 'mangle');
+      let usedByKubelet = false;
+      for (const name of KUBELET_CHAINS)
+        usedByKubelet ||= mangle !== undefined && (await hasChain(session, mangle, name));
+      if (ofIptables.length > 0) sets.push(await this.#survey('nft', family, tables, context, usedByKubelet));
+      if (tables.some((table) => isOwnNftTable(table, 'nftables', family)))
+        sets.push(await this.#survey('nftables', family, tables, context, false));
+    }
+    this.#nft = { key, settled: seenBefore, sets };
+    return sets;
+  }
+
+  /** With when it was last known to be so. */
+  async readLegacy(family: Family, context: ReadContext): Promise<{ set: RuleSet; asOf: number } | undefined> {
+    const names = legacyTables(this.paths, family).filter((name) => IPTABLES_TABLES.includes(name));
+    if (names.length === 0) return undefined;
+    const [now, setting, last] = [performance.now(), settingOf(context), this.#legacy.get(family)];
+    const shapes = await Promise.all(names.map((name) => readShape(family, name)));
+    const standing = last?.setting === setting ? standingOf(last, shapes, now) : 'due';
+    if (last && standing !== 'due') return { set: last.set, asOf: standing === 'holds' ? now : last.at };
+
+    const mangle = names.includes('mangle') ? await readLegacyTable(family, 'mangle', context.signal) : undefined;
+    const set = await this.#survey(
+      'legacy',
+      family,
+      [],
+      context,
+      KUBELET_CHAINS.some((name) => mangle?.has(name)),
+    );
+    this.#legacy.set(family, { ...nextReading(last, shapes, now), setting, set });
+    return { set, asOf: now };
+  }
+}
+
+export function rulesSource(paths: KernelPaths): Source<RulesFacts> {
+  const pace = new AdaptivePeriod(SHARE_OF_CORE, MINUTE);
+  const reader = new RulesReader(paths);
+
+  async function read(context: ReadContext): Promise<RulesFacts> {
+    if (process.platform !== 'linux') throw new Unavailable('absent', 'this host does not run Linux');
+    const facts: RulesFacts = { sets: [], asOf: performance.now() };
+    // The legacy store spaces out its own reads.
+    for (const family of FAMILIES) {
+      const legacy = await reader.readLegacy(family, context);
+      if (legacy) facts.sets.push(legacy.set);
+      facts.asOf = Math.min(facts.asOf, legacy?.asOf ?? Infinity);
+    }
+    const present = await hasNftables(paths, context);
+    if (present) facts.sets.push(...(await pace.measure(() => reader.readNft(context))));
+    return present === undefined ? { ...facts, nftablesUnread: true } : facts;
+  }
+
+  return { periodMs: pace.periodMs, deadlineMs: MINUTE, read };
+}

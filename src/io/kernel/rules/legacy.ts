@@ -1,0 +1,79 @@
+// The legacy iptables store, which can only be read a whole table at a time.
+import type { Family } from '../../../lib/ip.ts';
+import { errorCode } from '../../../lib/text.ts';
+import { type HookOffsets, LegacyTable } from '../../../netfilter/decode/legacy-table.ts';
+import { getSocketOption } from '../../../sources/kernel/libc.ts';
+import { DumpInterrupted } from '../../../sources/kernel/netlink/messages.ts';
+import { FAMILY_NUMBER } from '../../../sources/kernel/netlink/requests.ts';
+import { retryInterrupted } from '../../../sources/kernel/netlink/socket.ts';
+import { type KernelPaths, readSmallFile } from '../../../sources/kernel/procfs.ts';
+import { yieldIfBusy } from '../../../sources/kernel/rules/turns.ts';
+import { Unavailable } from '../../../sources/reading.ts';
+
+const IP_LEVEL: Record<Family, number> = { IPv4: 0, IPv6: 41 };
+const [SO_GET_INFO, SO_GET_ENTRIES] = [64, 65];
+// struct ipt_getinfo and struct ipt_get_entries
+const INFO = { validHooks: 32, hookEntry: 36, underflow: 56, entries: 76, size: 80, bytes: 84 };
+const ENTRIES = { size: 32, table: 40 };
+const ENTRIES_A_TURN = 5000;
+/** An endpoint takes about 1 KiB. */
+const MAX_TABLE_MIB = 256;
+
+export interface TableShape {
+  /** Rules, with one more for each policy and two for each chain. */
+  readonly entries: number;
+  readonly bytes: number;
+  readonly hooks: readonly HookOffsets[];
+}
+
+/** The tables that exist. Any other would be created by asking about it. */
+export function legacyTables(paths: KernelPaths, family: Family): string[] {
+  const file = `net/${family === 'IPv6' ? 'ip6' : 'ip'}_tables_names`;
+  const listedUnder = (root: string): string[] => readSmallFile(`${root}/${file}`)?.split('\n').filter(Boolean) ?? [];
+  // Questions go to this process's own namespace, wherever the procfs path points.
+  return listedUnder(paths.procfs).filter((table) => listedUnder('/proc/self').includes(table));
+}
+
+function askTable(family: Family, table: string, option: number, buffer: Buffer): Promise<void> {
+  buffer.write(table.padEnd(32, '\0'));
+  return getSocketOption(`reading the legacy ${table} table`, FAMILY_NUMBER[family], IP_LEVEL[family], option, buffer);
+}
+
+export async function readShape(family: Family, table: string): Promise<TableShape> {
+  const info = Buffer.alloc(INFO.bytes);
+  await askTable(family, table, SO_GET_INFO, info);
+  const hooks = [0, 1, 2, 3, 4]
+    .filter((hook) => info.readUInt32LE(INFO.validHooks) & (1 << hook))
+    .map((hook) => ({
+      hook,
+      first: info.readUInt32LE(INFO.hookEntry + hook * 4),
+      policy: info.readUInt32LE(INFO.underflow + hook * 4),
+    }));
+  return { entries: info.readUInt32LE(INFO.entries), bytes: info.readUInt32LE(INFO.size), hooks };
+}
+
+/** The bytes of a table that `legacyTables` lists. */
+export function readEntries(family: Family, name: string): Promise<{ entries: Buffer; shape: TableShape }> {
+  return retryInterrupted(async () => {
+    const shape = await readShape(family, name);
+    if (shape.bytes > MAX_TABLE_MIB * 2 ** 20) {
+      const why = `the legacy ${name} table is larger than ${MAX_TABLE_MIB} MiB, and can only be read whole`;
+      throw new Unavailable('failed', why, 'Move kube-proxy to the nft store or to nftables mode.');
+    }
+    const buffer = Buffer.allocUnsafeSlow(ENTRIES.table + shape.bytes);
+    buffer.writeUInt32LE(shape.bytes, ENTRIES.size);
+    await askTable(family, name, SO_GET_ENTRIES, buffer).catch((error: unknown) => {
+      throw errorCode(error) === 'EAGAIN'
+        ? new DumpInterrupted(`the legacy ${name} table changed while it was being read`)
+        : error;
+    });
+    return { entries: buffer.subarray(ENTRIES.table), shape };
+  });
+}
+
+export async function readLegacyTable(family: Family, name: string, signal: AbortSignal): Promise<LegacyTable> {
+  const { entries, shape } = await readEntries(family, name);
+  const table = new LegacyTable(family, name, entries, shape.hooks);
+  while (!table.index(ENTRIES_A_TURN)) await yieldIfBusy(signal);
+  return table;
+}

@@ -1,0 +1,106 @@
+// Finds the chains of an nftables table that are on hooks. The kernel lists chains only for a whole family at a time,
+// which is costly where kube-proxy has one for each endpoint, so there the names are remembered and asked for singly.
+import { MINUTE } from '../../../lib/duration.ts';
+import { type BaseChain, HOOKS } from '../../../netfilter/table.ts';
+import { type Attribute, attribute } from '../../../sources/kernel/netlink/attributes.ts';
+import { ask, GET, nftRequest, type NftSession, type NftTableInfo, storeOf } from './nftables.ts';
+
+const CHAIN = { table: 1, name: 3, hook: 4, policy: 5, type: 7 };
+const HOOK = { number: 1, priority: 2 };
+/** Up to this many chains and sets, listing them all takes a few milliseconds. */
+const FEW_OBJECTS = 1000;
+const REMEMBERED_MS = 30 * MINUTE;
+
+export type ChainInfo = Omit<BaseChain, 'table'> & { readonly table: string };
+
+interface Remembered {
+  readonly table: NftTableInfo;
+  readonly names: readonly string[];
+  readonly at: number;
+}
+
+const remembered = new Map<NftTableInfo['family'], Map<string, Remembered>>();
+
+function addBaseChain(body: Attribute, chains: ChainInfo[]): void {
+  const attached = body.find(CHAIN.hook);
+  const hook = attached && HOOKS[attached.need(HOOK.number).be32()];
+  if (!attached || !hook) return;
+  const type = body.need(CHAIN.type).text();
+  chains.push({
+    table: body.need(CHAIN.table).text(),
+    name: body.need(CHAIN.name).text(),
+    hook,
+    type: type === 'nat' || type === 'route' ? type : 'filter',
+    priority: attached.need(HOOK.priority).be32() | 0,
+    policy: body.find(CHAIN.policy)?.be32() === 0 ? 'drop' : 'accept',
+  });
+}
+
+/** Undefined if no such chain is on a hook. */
+async function baseChain(session: NftSession, table: NftTableInfo, name: string): Promise<ChainInfo | undefined> {
+  return (await askChain(session, table, name))?.[0];
+}
+
+function askChain(session: NftSession, table: NftTableInfo, name: string): Promise<ChainInfo[] | undefined> {
+  const attributes = [attribute(CHAIN.table, table.name), attribute(CHAIN.name, name)];
+  return ask(
+    session,
+    nftRequest(GET.chain, 'reading an nftables chain', false, table.family, ...attributes),
+    addBaseChain,
+  );
+}
+
+export async function hasChain(session: NftSession, table: NftTableInfo, name: string): Promise<boolean> {
+  return (await askChain(session, table, name)) !== undefined;
+}
+
+/** A large table gains and loses chains all the time, and a small one that does may have a new base chain. */
+function stillHolds(known: Remembered | undefined, table: NftTableInfo): known is Remembered {
+  if (known?.table.handle !== table.handle || performance.now() - known.at > REMEMBERED_MS) return false;
+  return known.table.use === table.use || (known.table.use > 0 && table.use > FEW_OBJECTS);
+}
+
+async function listAll(
+  session: NftSession,
+  family: NftTableInfo['family'],
+  tables: readonly NftTableInfo[],
+  large: boolean,
+): Promise<ChainInfo[]> {
+  // A long list would never end between two commits of a busy CNI. Base chains are near its start, and seldom change.
+  const request = { ...nftRequest(GET.chain, 'listing nftables chains', true, family), toleratesChange: large };
+  const chains = (await ask(session, request, addBaseChain)) ?? [];
+  const entry = (table: NftTableInfo): [string, Remembered] => {
+    const names = chains.filter((chain) => chain.table === table.name).map(({ name }) => name);
+    return [table.name, { table, names, at: performance.now() }];
+  };
+  remembered.set(family, new Map(tables.map(entry)));
+  return chains;
+}
+
+/** The base chains of the `wanted` tables of one family, which has `all` of these. */
+export async function nftBaseChains(
+  session: NftSession,
+  all: readonly NftTableInfo[],
+  wanted: readonly NftTableInfo[],
+): Promise<ChainInfo[]> {
+  const tables = wanted.filter(({ dormant, use }) => !dormant && use > 0);
+  const family = tables[0]?.family;
+  if (!family) return [];
+  const large = all.reduce((sum, { use }) => sum + use, 0) > FEW_OBJECTS;
+  const known = remembered.get(family);
+  if (!large || !tables.every((table) => stillHolds(known?.get(table.name), table))) {
+    return (await listAll(session, family, all, large)).filter((chain) =>
+      tables.some(({ name }) => name === chain.table),
+    );
+  }
+  const chains: ChainInfo[] = [];
+  for (const table of tables) {
+    // iptables makes a built-in chain when it first needs it.
+    const builtIn = storeOf(table) === 'nft' ? HOOKS.map((hook) => hook.toUpperCase()) : [];
+    for (const name of new Set([...(known?.get(table.name)?.names ?? []), ...builtIn])) {
+      const chain = await baseChain(session, table, name);
+      if (chain) chains.push(chain);
+    }
+  }
+  return chains;
+}

@@ -1,0 +1,164 @@
+// A legacy iptables table as the kernel hands it over: one struct ipt_entry or ip6t_entry after another.
+import type { Family } from '../../lib/ip.ts';
+import { Attribute } from '../../sources/kernel/netlink/attributes.ts';
+import { be16, u8 } from '../bytes.ts';
+import type { Action, Field, Rule, Statement } from '../rule.ts';
+import { type BaseChain, HOOKS, IPTABLES_PRIORITY, type Table } from '../table.ts';
+import { equals, field, masked } from './matches.ts';
+import { addressUnderMask, COMMON_EXTENSIONS, decodeXtMatch, type Extension } from './xt-matches.ts';
+import { decodeXtTarget } from './xt-targets.ts';
+
+const LAYOUTS = {
+  IPv4: { addressLength: 4, protocol: 80, flags: 82, inverted: 83, target: 88, bytes: 112, goto: 2 },
+  IPv6: { addressLength: 16, protocol: 128, flags: 131, inverted: 132, target: 140, bytes: 168, goto: 4 },
+} as const;
+const INVERTED = { iif: 1, oif: 2, saddr: 8, daddr: 16, fragment: 32, protocol: 64 };
+/** Of struct xt_entry_match and xt_entry_target: a size, a name and a revision. */
+const EXTENSION = { name: 2, revision: 31, bytes: 32 };
+const VERDICTS: Record<number, Action> = { [-1]: { kind: 'drop' }, [-2]: { kind: 'accept' }, [-5]: { kind: 'return' } };
+const CONTINUE: Action = { kind: 'continue' };
+
+/** Where a built-in chain begins, and where its policy is. */
+export interface HookOffsets {
+  readonly hook: number;
+  readonly first: number;
+  readonly policy: number;
+}
+
+/** Decodes a chain only when it is asked for, so that a table takes little more memory than its bytes. */
+export class LegacyTable implements Table {
+  readonly store = 'legacy';
+  readonly baseChains: BaseChain[] = [];
+  readonly #layout: (typeof LAYOUTS)[Family];
+  readonly #entries: Attribute;
+  /** The offset of each chain's first rule. */
+  readonly #chains = new Map<string, number>();
+  readonly #policies = new Set<number>();
+  #indexedTo = 0;
+
+  constructor(
+    readonly family: Family,
+    readonly name: string,
+    entries: Buffer,
+    hooks: readonly HookOffsets[],
+  ) {
+    this.#layout = LAYOUTS[family];
+    this.#entries = new Attribute(entries);
+    for (const { hook: number, first, policy } of hooks) {
+      const hook = HOOKS[number];
+      if (!hook) continue;
+      this.#chains.set(hook.toUpperCase(), first);
+      this.#policies.add(policy);
+      const type = name === 'nat' ? 'nat' : name === 'mangle' && hook === 'output' ? 'route' : 'filter';
+      const translatesSource = type === 'nat' && (hook === 'input' || hook === 'postrouting');
+      this.baseChains.push({
+        table: this,
+        name: hook.toUpperCase(),
+        hook,
+        type,
+        priority: translatesSource ? 100 : (IPTABLES_PRIORITY[name] ?? 0),
+        policy: this.#target(policy).kind === 'drop' ? 'drop' : 'accept',
+      });
+    }
+  }
+
+  /** Finds the chains among the next so many entries, and returns whether it has come to the end. */
+  index(entries: number): boolean {
+    for (let left = entries; left > 0 && this.#indexedTo < this.#entries.length; left--) {
+      const name = this.#chainBegunAt(this.#indexedTo);
+      this.#indexedTo = this.#next(this.#indexedTo);
+      if (name !== undefined && this.#indexedTo < this.#entries.length) this.#chains.set(name, this.#indexedTo);
+    }
+    return this.#indexedTo >= this.#entries.length;
+  }
+
+  has(chain: string): boolean {
+    return this.#chains.has(chain);
+  }
+
+  rules(chain: string): Rule[] {
+    const rules: Rule[] = [];
+    for (let at = this.#chains.get(chain); at !== undefined && !this.#policies.has(at);) {
+      const next = this.#next(at);
+      // A chain ends with a RETURN of the kernel's own.
+      if (this.#chainBegunAt(next) !== undefined) break;
+      rules.push(this.#rule(at));
+      at = next;
+    }
+    return rules;
+  }
+
+  set(): undefined {
+    return undefined;
+  }
+
+  #next(at: number): number {
+    const size = this.#entries.u16(at + this.#layout.target + 2);
+    if (size < this.#layout.bytes) throw new RangeError(`the legacy ${this.name} table has a malformed entry`);
+    return at + size;
+  }
+
+  #targetAt(at: number): number {
+    return at + this.#entries.u16(at + this.#layout.target);
+  }
+
+  /** An entry with the target ERROR names the chain that follows it, or ends the table. */
+  #chainBegunAt(at: number): string | undefined {
+    const target = this.#targetAt(at);
+    if (this.#entries.u8(target + EXTENSION.name) !== 0x45) return undefined;
+    const { name, info } = this.#extension(target);
+    return name === 'ERROR' ? info.text() : undefined;
+  }
+
+  #extension(at: number): Extension {
+    const entries = this.#entries;
+    return {
+      name: entries.part(at + EXTENSION.name, EXTENSION.revision - EXTENSION.name).name(COMMON_EXTENSIONS),
+      revision: entries.u8(at + EXTENSION.revision),
+      info: entries.part(at + EXTENSION.bytes, entries.u16(at) - EXTENSION.bytes),
+      addressLength: this.#layout.addressLength,
+    };
+  }
+
+  #target(at: number): Action {
+    const extension = this.#extension(this.#targetAt(at));
+    if (extension.name !== '') return decodeXtTarget(extension);
+    const verdict = extension.info.u32() | 0;
+    if (verdict < 0) return VERDICTS[verdict] ?? { kind: 'queue' };
+    if (verdict === this.#next(at)) return CONTINUE;
+    // A jump gives the offset of the chain's first rule, which follows the entry that names it.
+    const chain = this.#chainBegunAt(verdict - this.#layout.bytes - 2 * EXTENSION.bytes);
+    if (chain === undefined) return { kind: 'opaque', name: 'a jump into the middle of a chain' };
+    return { kind: this.#entries.u8(at + this.#layout.flags) & this.#layout.goto ? 'goto' : 'jump', chain };
+  }
+
+  #rule(at: number): Rule {
+    const entries = this.#entries;
+    const { addressLength, protocol, flags, bytes } = this.#layout;
+    const inverted = entries.u8(at + this.#layout.inverted);
+    const statements: Statement[] = [];
+    const test = (name: Field, offset: number, maskOffset: number, length: number, bit: number): void => {
+      if (entries.isZero(at + maskOffset, length) && !(inverted & bit)) return;
+      const [value, mask] = [entries.bytes(at + offset, length), entries.bytes(at + maskOffset, length)];
+      statements.push(addressUnderMask(name, value, mask, (inverted & bit) !== 0));
+    };
+    test('saddr', 0, 2 * addressLength, addressLength, INVERTED.saddr);
+    test('daddr', addressLength, 3 * addressLength, addressLength, INVERTED.daddr);
+    test('iifname', 4 * addressLength, 4 * addressLength + 32, 16, INVERTED.iif);
+    test('oifname', 4 * addressLength + 16, 4 * addressLength + 48, 16, INVERTED.oif);
+    const number = entries.u16(at + protocol);
+    if (number !== 0) statements.push(equals(field('l4proto'), u8(number), (inverted & INVERTED.protocol) !== 0));
+    if (this.family === 'IPv4' && entries.u8(at + flags) & 1) {
+      statements.push(equals(masked(field('frag-off'), be16(0x1fff)), be16(0), !(inverted & INVERTED.fragment)));
+    }
+
+    let comment: string | undefined;
+    for (let match = at + bytes, end = this.#targetAt(at); match < end; match += entries.u16(match)) {
+      const extension = this.#extension(match);
+      if (extension.name === 'comment') comment = extension.info.text();
+      else statements.push(...decodeXtMatch(extension));
+    }
+    statements.push(this.#target(at));
+    return { statements, comment };
+  }
+}

@@ -1,0 +1,146 @@
+// Works out operands and matches for one packet. A match is true, false or undecidable.
+import { and, type Bytes, le32, readLe, xor } from '../bytes.ts';
+import type { IpsetSide } from '../kernel.ts';
+import type { Packet, Value } from '../packet.ts';
+import type { Match, Operand } from '../rule.ts';
+import type { ElementValue, Table } from '../table.ts';
+import { lookUpFib } from './fib.ts';
+import { ABSENT, type Reading, readField } from './fields.ts';
+import type { Run } from './run.ts';
+import { lookUp, type Truth, within } from './sets.ts';
+
+/** Where a rule is being evaluated. */
+export interface Scope {
+  readonly run: Run;
+  readonly table: Table;
+  readonly packet: Packet;
+  /** What the rule's `draw` gave. */
+  readonly drawn: number | undefined;
+}
+
+const unless = (negated: boolean, truth: Truth): Truth => (truth === undefined ? undefined : truth !== negated);
+
+function concatenate(parts: readonly Reading[]): Reading {
+  let [low, high] = ['', ''];
+  let open = false;
+  for (const part of parts) {
+    if (part === ABSENT || part === undefined) return part;
+    low += typeof part === 'string' ? part : part.low;
+    high += typeof part === 'string' ? part : part.high;
+    open ||= typeof part !== 'string' && part.except !== undefined;
+  }
+  return low === high ? low : { low, high, except: open ? [] : undefined };
+}
+
+function transform(operand: Extract<Operand, { of: Operand }>, bytes: Bytes, scope: Scope): Reading {
+  switch (operand.kind) {
+    case 'slice':
+      return bytes.slice(operand.offset, operand.offset + operand.length).padEnd(operand.length, '\0');
+    case 'bitwise':
+      return xor(and(bytes, operand.mask), operand.xor);
+    case 'shift':
+      return le32(operand.bits > 0 ? readLe(bytes) << operand.bits : readLe(bytes) >>> -operand.bits);
+    case 'byteswap':
+      return bytes.split('').reverse().join('');
+    case 'xor': {
+      const other = read(operand.other, scope);
+      return typeof other === 'string' ? xor(bytes, other) : other === ABSENT ? ABSENT : undefined;
+    }
+  }
+}
+
+export function read(operand: Operand, scope: Scope): Reading {
+  switch (operand.kind) {
+    case 'field':
+      if (operand.field !== 'numgen') return readField(operand.field, scope.packet);
+      return scope.drawn === undefined ? undefined : le32(scope.drawn);
+    case 'constant':
+      return operand.bytes;
+    case 'concat':
+      return concatenate(operand.parts.map((part) => read(part, scope)));
+    case 'mapped': {
+      const value = findElement(operand, scope);
+      return typeof value === 'string' ? value : undefined;
+    }
+    case 'fib':
+      return lookUpFib(scope.run, operand, scope.packet);
+    case 'unknown':
+      return undefined;
+    default: {
+      const inner = read(operand.of, scope);
+      return typeof inner === 'string' ? transform(operand, inner, scope) : inner === ABSENT ? ABSENT : undefined;
+    }
+  }
+}
+
+/** What a set gives for a key: false for nothing, and undefined if that cannot be decided. */
+export function findElement(
+  { set: name, key }: { readonly set: string; readonly key: readonly Operand[] },
+  scope: Scope,
+): ElementValue | false | typeof ABSENT | undefined {
+  const { run, table } = scope;
+  const parts: Value[] = [];
+  let known = true;
+  for (const operand of key) {
+    const part = read(operand, scope);
+    if (part === ABSENT) return ABSENT;
+    if (part === undefined) known = false;
+    else parts.push(part);
+  }
+  const set = run.recall(table, name, () => table.set(name));
+  if (!set) return undefined;
+  if (set.dynamic && run.assumptions.newClient) return false;
+  if (known) return lookUp(set, parts);
+  return set.elements.size + set.intervals.length === 0 ? (set.otherwise ?? false) : undefined;
+}
+
+/** The set's name, and whether the packet is in it. A port that is not known is asked about at both of its bounds. */
+export function testIpset(match: Match & { kind: 'ipset' }, { run, packet }: Scope): { name: string; member: Truth } {
+  const ask = (bound: 'low' | 'high'): { name: string; member: Truth } => {
+    const sides = match.sides.map((side): IpsetSide => {
+      const [address, port, link] =
+        side === 'src'
+          ? [packet.source, packet.sourcePort, packet.input]
+          : [packet.destination, packet.destinationPort, packet.output];
+      return {
+        address: typeof address === 'string' ? address : undefined,
+        port: typeof port === 'string' ? port : port[bound],
+        link: link?.name ?? '',
+      };
+    });
+    const query = { index: match.index, family: packet.family, protocol: packet.protocol, mark: packet.mark, sides };
+    return run.recall('ipset', JSON.stringify(query), () => run.kernel.ipset(query));
+  };
+  const [{ name, member }, other] = [ask('low'), ask('high')];
+  return { name, member: member === other.member ? member : undefined };
+}
+
+export function test(match: Match, scope: Scope): Truth {
+  switch (match.kind) {
+    case 'range': {
+      const value = read(match.of, scope);
+      if (value === ABSENT) return false;
+      return value === undefined ? undefined : unless(match.negated, within(value, match.low, match.high));
+    }
+    case 'any': {
+      let truth: Truth = false;
+      for (const each of match.of) {
+        const one = test(each, scope);
+        if (one) return !match.negated;
+        if (one === undefined) truth = undefined;
+      }
+      return unless(match.negated, truth);
+    }
+    case 'member': {
+      const value = findElement(match, scope);
+      if (value === ABSENT) return false;
+      return value === undefined ? undefined : (value !== false) !== match.negated;
+    }
+    case 'ipset':
+      return unless(match.negated, testIpset(match, scope).member);
+    case 'recent':
+      return scope.run.assumptions.newClient ? match.negated : undefined;
+    default:
+      return undefined;
+  }
+}

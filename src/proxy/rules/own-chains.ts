@@ -1,0 +1,51 @@
+// kube-proxy's part of a node's rules. Other owners' rules are no drift, whatever they do to a Service.
+import type { Rule } from '../../netfilter/rule.ts';
+import type { BaseChain, RuleStore, Table } from '../../netfilter/table.ts';
+
+export const KUBE_PROXY_TABLE = 'kube-proxy';
+export const KUBELET_CHAINS = ['KUBE-IPTABLES-HINT', 'KUBE-KUBELET-CANARY'];
+
+/** The built-in chains of iptables are shared, so these names are all that says which of their rules are kube-proxy's. */
+const ENTRANCES = new Set(
+  ['SERVICES', 'EXTERNAL-SERVICES', 'POSTROUTING', 'FORWARD', 'PROXY-FIREWALL', 'IPVS-FILTER', 'NODE-PORT'].map(
+    (name) => `KUBE-${name}`,
+  ),
+);
+const OWN_CHAIN =
+  /^KUBE-(SERVICES|EXTERNAL-SERVICES|NODE-?PORTS?|POSTROUTING|FORWARD|PROXY-FIREWALL|LOAD-BALANCER|SOURCE-RANGES-FIREWALL|IPVS-|MARK-|(SVC|SVL|EXT|XLB|FW|SEP)-)/;
+
+/** Up to 1.23, kube-proxy drops by a mark that kubelet's chain of this name sets. */
+const KUBELET_DROP_CHAIN = 'KUBE-MARK-DROP';
+const DROPS: readonly Rule[] = [{ statements: [{ kind: 'drop' }] }];
+
+export function isOwnTable(store: RuleStore, name: string): boolean {
+  return store === 'nftables' ? name === KUBE_PROXY_TABLE : name === 'nat' || name === 'filter';
+}
+
+export function isOwnChain({ store, name }: Table, chain: string): boolean {
+  return store === 'nftables' ? name === KUBE_PROXY_TABLE : OWN_CHAIN.test(chain);
+}
+
+/** The chain that a rule leads to, if it names one. */
+export function jumpOf({ statements }: Rule): string | undefined {
+  const last = statements.at(-1);
+  return last?.kind === 'jump' || last?.kind === 'goto' ? last.chain : undefined;
+}
+
+/** One store's base chains, as they would be if kube-proxy alone had written to them. */
+export async function ownChains(chains: readonly BaseChain[]): Promise<BaseChain[]> {
+  const own: BaseChain[] = [];
+  for (const base of chains) {
+    const { store, family, name } = base.table;
+    if (!isOwnTable(store, name)) continue;
+    if (store === 'nftables') {
+      own.push(base);
+      continue;
+    }
+    const entering = (await base.table.rules(base.name)).filter((rule) => ENTRANCES.has(jumpOf(rule) ?? ''));
+    const rules: Table['rules'] = (chain) =>
+      chain === base.name ? entering : chain === KUBELET_DROP_CHAIN ? DROPS : base.table.rules(chain);
+    own.push({ ...base, policy: 'accept', table: { store, family, name, rules, set: (set) => base.table.set(set) } });
+  }
+  return own;
+}

@@ -1,0 +1,92 @@
+// Sends made-up packets through kube-proxy's own chains, with the tracer and without asking the kernel for a route.
+import type { Family } from '../../lib/ip.ts';
+import { PROTOCOL_NUMBER, type Protocol } from '../../lib/protocol.ts';
+import { addressBytes, be16, type Bytes, cidrRange, inRange } from '../../netfilter/bytes.ts';
+import type { MatchKernel } from '../../netfilter/kernel.ts';
+import { type Link, newPacket, type Packet } from '../../netfilter/packet.ts';
+import { type BaseChain, type Hook, HOOKS } from '../../netfilter/table.ts';
+import { type Branch, moveOn, start } from '../../netfilter/trace/branch.ts';
+import { HookStages } from '../../netfilter/trace/hook.ts';
+import { Run } from '../../netfilter/trace/run.ts';
+
+const CLIENT_PORTS = { low: be16(32_768), high: be16(60_999) };
+/** Clients that are no pod. The first of each family is from a range for documentation. */
+const STRANGERS: Record<Family, string[]> = {
+  IPv4: ['203.0.113.254', '11.255.255.254'],
+  IPv6: ['2001:db8:ffff::fe', '3fff::fe'],
+};
+
+/** What probes take from the node. */
+export interface ProbeSetting {
+  readonly family: Family;
+  /** The interface that packets from outside come in by. */
+  readonly uplink: string | undefined;
+  /** The node's addresses that may serve NodePorts, the likeliest first. */
+  readonly nodePortAddresses: readonly string[];
+  readonly podRanges: readonly string[];
+  readonly pause: () => Promise<void>;
+}
+
+export interface Probe {
+  readonly from: 'outside' | 'node';
+  readonly protocol: Protocol;
+  readonly address: string;
+  readonly port: number;
+  /** The address is one of the node's. */
+  readonly toNode?: boolean;
+  /** Where the Service lets only some sources in. */
+  readonly client?: string;
+}
+
+/** An address of a client that kube-proxy does not take for a pod, if one of these is such. */
+export function outsider(candidates: readonly string[], podRanges: readonly string[]): string | undefined {
+  const ranges = podRanges.flatMap((cidr) => cidrRange(cidr) ?? []);
+  return candidates.find((address) => !ranges.some((range) => inRange(addressBytes(address), range)));
+}
+
+export class Prober {
+  readonly #hooks: Record<Hook, HookStages>;
+  readonly #uplink: Link;
+  readonly #stranger: Bytes;
+
+  constructor(
+    chains: readonly BaseChain[],
+    readonly setting: ProbeSetting,
+  ) {
+    const { family, uplink = '', podRanges } = setting;
+    this.#uplink = { index: 2, name: uplink, role: 'other', hardwareType: 1, running: true };
+    this.#stranger = addressBytes(outsider(STRANGERS[family], podRanges) ?? STRANGERS[family][0] ?? '');
+    const options = { ownAddress: () => this.#stranger };
+    this.#hooks = Object.fromEntries(HOOKS.map((hook) => [hook, new HookStages(hook, chains, options)])) as Record<
+      Hook,
+      HookStages
+    >;
+  }
+
+  /** The probe's first packet, and the run to take it through hooks with. */
+  begin({ from, protocol, address, port, toNode, client }: Probe): [Run, Branch] {
+    const link = this.#uplink;
+    const [source, destination] = [client ? addressBytes(client) : this.#stranger, addressBytes(address)];
+    const kernel: MatchKernel = {
+      linksHolding: (asked) =>
+        (from === 'node' && asked === source) || (toNode && asked === destination) ? [link] : [],
+      route: () => Promise.resolve({ type: 'unicast', link }),
+      routesThrough: () => Promise.resolve(true),
+      // Only IPVS mode matches ipsets, and a probe is in none of them.
+      ipset: ({ index }) => Promise.resolve({ name: String(index), member: false }),
+      pause: this.setting.pause,
+    };
+    const tuple = { source, sourcePort: CLIENT_PORTS, destination, destinationPort: be16(port) };
+    const links: Partial<Packet> = from === 'node' ? { output: link, owned: true } : { input: link };
+    return [
+      new Run(kernel, { newClient: true }),
+      start(newPacket(this.setting.family, PROTOCOL_NUMBER[protocol], tuple, links)),
+    ];
+  }
+
+  /** Runs a hook's stages up to a priority. On the forward and postrouting hooks, the packet leaves by the uplink. */
+  through(run: Run, hook: Hook, branch: Branch, upTo?: number): Promise<readonly Branch[]> {
+    const leaving = hook === 'forward' || hook === 'postrouting';
+    return this.#hooks[hook].run(run, leaving ? moveOn(branch, { output: this.#uplink }) : branch, undefined, upTo);
+  }
+}

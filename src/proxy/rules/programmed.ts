@@ -1,0 +1,109 @@
+// What kube-proxy's own rules make of a new connection to each frontend, in iptables and nftables modes.
+import {
+  type FrontendKey,
+  NOT_PROGRAMMED,
+  type Outcome,
+  packBackends,
+  parseFrontendKey,
+  type Programmed,
+} from '../../audit/model.ts';
+import { endpointText } from '../../netfilter/packet.ts';
+import type { BaseChain } from '../../netfilter/table.ts';
+import { type Branch, moveOn } from '../../netfilter/trace/branch.ts';
+import { DESTINATION_NAT_PRIORITY } from '../../netfilter/trace/hook.ts';
+import { type Dispatch, listDispatch } from './dispatch.ts';
+import { type Probe, Prober, type ProbeSetting } from './probe.ts';
+
+export const LEAK = 'a share of new connections reaches no backend';
+const NONE = NOT_PROGRAMMED.external;
+
+const isTranslated = ({ trail, end }: Branch): boolean =>
+  !end && trail?.step.kind === 'rule' && trail.step.effect === 'translate';
+
+/** The first thing on any branch that could not be decided, and where it is. */
+function firstDoubt(branches: readonly Branch[]): string | undefined {
+  for (const { trail } of branches) {
+    for (let at = trail; at; at = at.before) {
+      const { step } = at;
+      if (step.kind === 'policy' || step.undecidable === undefined) continue;
+      return step.kind === 'rule' ? `${step.undecidable} in ${step.chain.name}` : step.undecidable;
+    }
+  }
+  return undefined;
+}
+
+/** A doubt matters only where some connections reach no backend: a rule that merely marks may match anything. */
+function outcomeOf(branches: readonly Branch[]): { outcome: Outcome; leaks: boolean } {
+  const backends: string[] = [];
+  let other: Branch | undefined;
+  for (const branch of branches) {
+    if (isTranslated(branch)) backends.push(endpointText(branch.packet.destination, branch.packet.destinationPort));
+    else if (!other?.end) other = branch;
+  }
+  const why = (other || backends.length === 0) && firstDoubt(branches);
+  if (why) return { outcome: { kind: 'unrecognised', why }, leaks: false };
+  if (backends.length > 0)
+    return { outcome: { kind: 'backends', backends: packBackends(backends) }, leaks: other !== undefined };
+  return { outcome: other?.end ? { kind: other.end === 'rejected' ? 'reject' : 'drop' } : NONE, leaks: false };
+}
+
+/** One store's rules for one family. */
+export class ProgrammedRules {
+  /** Those that a rule translates or refuses, with their labels. */
+  readonly frontends: ReadonlyMap<FrontendKey, string>;
+
+  static async read(own: readonly BaseChain[], setting: ProbeSetting): Promise<ProgrammedRules> {
+    const list = (type: BaseChain['type'], ...hooks: BaseChain['hook'][]): Promise<Dispatch> =>
+      listDispatch(
+        own.filter((chain) => chain.type === type && hooks.includes(chain.hook)),
+        setting.pause,
+      );
+    return new ProgrammedRules(
+      own,
+      new Prober(own, setting),
+      await list('nat', 'prerouting', 'output'),
+      await list('filter', 'input', 'forward'),
+    );
+  }
+
+  private constructor(
+    readonly chains: readonly BaseChain[],
+    readonly prober: Prober,
+    readonly translating: Dispatch,
+    /** Where Services with no usable endpoint are refused. */
+    readonly refusing: Dispatch,
+  ) {
+    const { frontends } = translating;
+    this.frontends = refusing.frontends.size === 0 ? frontends : new Map([...refusing.frontends, ...frontends]);
+  }
+
+  /** `client` is an address within the frontend's source ranges, if it has any. */
+  async resolve(key: FrontendKey, client?: string): Promise<Programmed> {
+    const { protocol, address, port } = parseFrontendKey(key);
+    let found = NOT_PROGRAMMED;
+    for (const each of address ? [address] : this.prober.setting.nodePortAddresses) {
+      const probe = { protocol, address: each, port, toNode: address === undefined, client };
+      const outside = await this.#follow(key, { ...probe, from: 'outside' });
+      const node = await this.#follow(key, { ...probe, from: 'node' });
+      found = { external: outside.outcome, internal: node.outcome, defects: outside.leaks || node.leaks ? [LEAK] : [] };
+      if (found.external !== NONE || found.internal !== NONE) break;
+    }
+    return found;
+  }
+
+  async #follow(key: FrontendKey, probe: Probe): Promise<ReturnType<typeof outcomeOf>> {
+    const { prober } = this;
+    const [run, first] = prober.begin(probe);
+    const branches = await prober.through(
+      run,
+      probe.from === 'node' ? 'output' : 'prerouting',
+      first,
+      DESTINATION_NAT_PRIORITY,
+    );
+    const result = outcomeOf(branches);
+    const [untranslated] = branches;
+    // A catch-all, such as the reject of a ClusterIP's other ports, would pass a lost frontend off as an empty one.
+    if (result.outcome !== NONE || !untranslated || !this.refusing.frontends.has(key)) return result;
+    return outcomeOf(await prober.through(run, probe.toNode ? 'input' : 'forward', moveOn(untranslated, { mark: 0 })));
+  }
+}
