@@ -1,5 +1,5 @@
 // The pieces that the rules share. A word in double underscores is replaced by a setting, here and in the chart.
-import type { CollectorName } from '../../src/sources/snapshot.ts';
+import type { CollectorName } from '../../src/model/snapshot.ts';
 import type { Alert } from './alert.ts';
 
 export const CLUSTER = '__CLUSTER_LABEL__';

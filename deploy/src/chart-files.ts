@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { SETTING_SCHEMAS } from '../../alerts/src/settings.ts';
-import { COLLECTOR_NAMES, COLLECTORS } from '../../src/sources/snapshot.ts';
+import { COLLECTOR_NAMES, COLLECTORS } from '../../src/model/snapshot.ts';
 import { CHART, CHART_FOLDER, REPO } from './helm.ts';
 import { valuesSchema } from './values-schema.ts';
 

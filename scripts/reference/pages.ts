@@ -1,8 +1,8 @@
 import { CHECKS } from '../../src/checks/all.ts';
 import type { Check } from '../../src/checks/check.ts';
-import { environmentName, type Flag, FLAGS } from '../../src/cli/flags.ts';
+import { environmentName, type Flag, FLAGS } from '../../src/commands/flags.ts';
 import { CATALOGUE } from '../../src/metrics/catalogue.ts';
-import { COLLECTORS } from '../../src/sources/snapshot.ts';
+import { COLLECTORS } from '../../src/model/snapshot.ts';
 import { code, page, table } from './markdown.ts';
 
 function metricsPage(): string {
@@ -66,7 +66,7 @@ function flagsPage(): string {
   ];
   return page(
     'Flags',
-    'src/cli/flags.ts',
+    'src/commands/flags.ts',
     `Every flag can also come from the environment: \`--sync.stale-after\` is ${code(environmentName('sync.stale-after'))}, ` +
       'and a switch takes `true` or `false` there. The command line wins. Durations are written as in Go (`30s`, ' +
       '`1m30s`). `--help` and `--version` print and exit.',

@@ -1,4 +1,4 @@
-import { factsOf } from '../sources/reading.ts';
+import { factsOf } from '../model/reading.ts';
 import { type Check, failing, ok, unknown, unread, type Verdict, type View } from './check.ts';
 import { inIpvsMode } from './derived/kube-proxy.ts';
 import { isOnLink } from './derived/strict-arp.ts';

@@ -1,7 +1,7 @@
-import { API_FAULTS, LONGEST_FAILING_ATTEMPT_MS, onlyOneRefused, type Streak } from '../history/api-track.ts';
-import type { Run } from '../history/history.ts';
+import { API_FAULTS, LONGEST_FAILING_ATTEMPT_MS, onlyOneRefused, type Streak } from '../engine/history/api-track.ts';
+import type { Run } from '../engine/history/history.ts';
 import { formatDuration } from '../lib/duration.ts';
-import type { Page } from '../sources/kube-proxy/facts.ts';
+import type { Page } from '../model/kube-proxy-facts.ts';
 import { type Check, failing, ok, skipped, unknown, type Verdict } from './check.ts';
 import { API_FAULT_REASONS, API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
 import { whileAnswering } from './derived/kube-proxy.ts';

@@ -1,6 +1,6 @@
-import type { History } from '../history/history.ts';
-import type { Gap } from '../sources/reading.ts';
-import type { CollectorName, Snapshot } from '../sources/snapshot.ts';
+import type { History } from '../engine/history/history.ts';
+import type { Gap } from '../model/reading.ts';
+import type { CollectorName, Snapshot } from '../model/snapshot.ts';
 
 export type Severity = 'critical' | 'warning' | 'info';
 export type Status = 'ok' | 'failing' | 'unknown' | 'skipped';

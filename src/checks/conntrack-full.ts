@@ -1,6 +1,6 @@
-import { CONNTRACK_FULL_SHARE, REFUSAL_WINDOW_MS } from '../history/table-track.ts';
+import { CONNTRACK_FULL_SHARE, REFUSAL_WINDOW_MS } from '../engine/history/table-track.ts';
 import { formatDuration } from '../lib/duration.ts';
-import { factsOf } from '../sources/reading.ts';
+import { factsOf } from '../model/reading.ts';
 import { type Check, failing, ok, skipped, unread } from './check.ts';
 
 export const CONNTRACK_NEARLY_FULL_SHARE = 0.8;

@@ -1,4 +1,4 @@
-import type { StaleFlowKind } from '../audit/facts.ts';
+import type { StaleFlowKind } from '../model/audit-facts.ts';
 import { listSome } from '../lib/text.ts';
 import { type Check, failing, ok, skipped, unknown, unread } from './check.ts';
 

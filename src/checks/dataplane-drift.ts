@@ -1,4 +1,4 @@
-import { type Comparison, MOST_NAMED, type Problem } from '../audit/facts.ts';
+import { type Comparison, MOST_NAMED, type Problem } from '../model/audit-facts.ts';
 import { formatDuration, SECOND } from '../lib/duration.ts';
 import { listSome } from '../lib/text.ts';
 import { type Check, failing, ok, skipped, unknown, unread, type Verdict, type View } from './check.ts';

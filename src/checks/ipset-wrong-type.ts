@@ -1,4 +1,4 @@
-import { OWN_IPSETS } from '../sources/kernel/ipset-names.ts';
+import { OWN_IPSETS } from '../proxy/ipset-names.ts';
 import { type Check, failing, ok } from './check.ts';
 import { judgeOwnIpsets, reasonsBySet } from './derived/ipsets.ts';
 import { RESTART } from './derived/kube-proxy.ts';

@@ -1,4 +1,4 @@
-import type { RuleSet } from '../sources/kernel/facts.ts';
+import type { RuleSet } from '../model/kernel-facts.ts';
 import { type Check, failing, ok, skipped, unread } from './check.ts';
 import { NOT_EXPECTED } from './derived/kube-proxy.ts';
 

@@ -1,5 +1,5 @@
 import { FAMILIES } from '../lib/ip.ts';
-import { factsOf, isFailure } from '../sources/reading.ts';
+import { factsOf, isFailure } from '../model/reading.ts';
 import { type Check, failing, ok, unknown, unread, type Verdict, type View } from './check.ts';
 import { inKnownMode, type Mode, MODES } from './derived/kube-proxy.ts';
 import { hasSynced } from './derived/syncs.ts';

@@ -1,7 +1,7 @@
-import { REFUSAL_WINDOW_MS } from '../history/table-track.ts';
+import { REFUSAL_WINDOW_MS } from '../engine/history/table-track.ts';
 import { formatDuration } from '../lib/duration.ts';
 import { FAMILIES, type Family } from '../lib/ip.ts';
-import type { NeighbourTable } from '../sources/kernel/facts.ts';
+import type { NeighbourTable } from '../model/kernel-facts.ts';
 import { type Check, failing, ok, skipped, unread, type Verdict, type View, worstOf } from './check.ts';
 
 export const NEIGHBOUR_NEARLY_FULL_SHARE = 0.8;

@@ -1,4 +1,4 @@
-import type { Page } from '../sources/kube-proxy/facts.ts';
+import type { Page } from '../model/kube-proxy-facts.ts';
 import { type Check, failing, ok, skipped, unknown } from './check.ts';
 import { whileAnswering, withoutKubeProxy } from './derived/kube-proxy.ts';
 

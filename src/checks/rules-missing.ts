@@ -1,5 +1,5 @@
 import type { Family } from '../lib/ip.ts';
-import type { RuleSet, RulesFacts } from '../sources/kernel/facts.ts';
+import type { RuleSet, RulesFacts } from '../model/kernel-facts.ts';
 import { type Check, failing, ok, unknown, unread, type Verdict, type View, worstOf } from './check.ts';
 import { familiesInUse } from './derived/families.ts';
 import { inKnownMode, type Mode, RESTART } from './derived/kube-proxy.ts';

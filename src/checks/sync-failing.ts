@@ -1,7 +1,7 @@
-import type { Run } from '../history/history.ts';
-import { normalWaitMs, type SyncTrack } from '../history/sync-track.ts';
+import type { Run } from '../engine/history/history.ts';
+import { normalWaitMs, type SyncTrack } from '../engine/history/sync-track.ts';
 import { formatDuration } from '../lib/duration.ts';
-import type { KubeProxyFacts, SyncScope } from '../sources/kube-proxy/facts.ts';
+import type { KubeProxyFacts, SyncScope } from '../model/kube-proxy-facts.ts';
 import { type Check, failing, ok, unknown, type Verdict, type View } from './check.ts';
 import { LOGS } from './derived/kube-proxy.ts';
 import { judgeSyncs, scopeWord, syncPeriodMs, waitMs } from './derived/syncs.ts';

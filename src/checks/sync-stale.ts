@@ -1,8 +1,8 @@
-import { API_FAULTS } from '../history/api-track.ts';
-import type { Run } from '../history/history.ts';
-import type { SyncTrack } from '../history/sync-track.ts';
+import { API_FAULTS } from '../engine/history/api-track.ts';
+import type { Run } from '../engine/history/history.ts';
+import type { SyncTrack } from '../engine/history/sync-track.ts';
 import { formatDuration } from '../lib/duration.ts';
-import type { KubeProxyFacts, SyncScope } from '../sources/kube-proxy/facts.ts';
+import type { KubeProxyFacts, SyncScope } from '../model/kube-proxy-facts.ts';
 import { type Check, failing, ok, unknown, type Verdict, type View } from './check.ts';
 import { API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
 import { LOGS, RESTART } from './derived/kube-proxy.ts';

@@ -1,6 +1,6 @@
 import type { Family } from '../lib/ip.ts';
 import { atLeast, parseVersion } from '../lib/version.ts';
-import { factsOf } from '../sources/reading.ts';
+import { factsOf } from '../model/reading.ts';
 import { type Check, failing, NO_FAMILY, ok, type Severity, unknown, unread, type View } from './check.ts';
 import { carriesServiceTraffic } from './derived/bridges.ts';
 import { familiesWithTraffic } from './derived/families.ts';

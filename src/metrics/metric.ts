@@ -1,6 +1,6 @@
 import type { View } from '../checks/check.ts';
 import type { Finding } from '../checks/findings.ts';
-import type { Distribution } from '../sources/kube-proxy/facts.ts';
+import type { Distribution } from '../model/kube-proxy-facts.ts';
 
 export interface MetricInput extends View {
   readonly findings: readonly Finding[];

@@ -5,8 +5,8 @@ import type { Logger } from 'pino';
 import { SECOND } from '../lib/duration.ts';
 import { messageOf } from '../lib/text.ts';
 import { CONTENT_TYPE, renderMetrics } from '../metrics/render.ts';
-import type { Assessment } from '../monitor/assess.ts';
-import { bounded, MAX_PAGE_BYTES } from '../sources/kube-proxy/client.ts';
+import type { Assessment } from '../engine/assess.ts';
+import { bounded, MAX_PAGE_BYTES } from '../io/kube-proxy/client.ts';
 import { ROUTES } from './routes.ts';
 import { CONTENT_SECURITY_POLICY, renderStatusPage } from './status-page.ts';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { parse } from 'yaml';
-import { COLLECTOR_NAMES, COLLECTORS } from '../../src/sources/snapshot.ts';
+import { COLLECTOR_NAMES, COLLECTORS } from '../../src/model/snapshot.ts';
 import { type KubeObject, Lab, type LabNode, REPO, request, waitFor } from './harness/index.ts';
 import { builtImage, Pod, RUNBOOK_CHECK } from './image/pod.ts';
 import { only, render, WITH_OPERATOR } from './image/rendered.ts';

@@ -1,6 +1,6 @@
 // The readers against a real kernel, loaded with kube-proxy's captured rules by the real nft and iptables-restore.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { LEAK } from '../../src/audit/programmed/ruleset.ts';
+import { LEAK } from '../../src/collectors/audit/programmed/ruleset.ts';
 import { EXPECTED, INSERTED_FLOWS, NOTHING_MISSING, pods } from '../unit/rules/expected.ts';
 import { fixture, fixturePath } from '../unit/rules/fixtures.ts';
 import { type Host, type Kernel, Lab } from './harness/index.ts';

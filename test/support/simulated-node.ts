@@ -1,18 +1,13 @@
 import type { Policy } from '../../src/checks/check.ts';
-import { advanceHistory, type History } from '../../src/history/history.ts';
-import { assess } from '../../src/monitor/assess.ts';
-import type { RuleSet } from '../../src/sources/kernel/facts.ts';
-import { noServers } from '../../src/sources/kernel/ipvs.ts';
-import { parseConfigz } from '../../src/sources/kube-proxy/configz.ts';
-import type { Liveness, Page, ProxyConfig, SyncScope } from '../../src/sources/kube-proxy/facts.ts';
-import { PageReader } from '../../src/sources/kube-proxy/page.ts';
-import type { Gap } from '../../src/sources/reading.ts';
-import {
-  COLLECTOR_NAMES,
-  type CollectorName,
-  type FactsByCollector,
-  type Snapshot,
-} from '../../src/sources/snapshot.ts';
+import { advanceHistory, type History } from '../../src/engine/history/history.ts';
+import { assess } from '../../src/engine/assess.ts';
+import type { RuleSet } from '../../src/model/kernel-facts.ts';
+import { noServers } from '../../src/io/kernel/ipvs.ts';
+import { parseConfigz } from '../../src/io/kube-proxy/configz.ts';
+import type { Liveness, Page, ProxyConfig, SyncScope } from '../../src/model/kube-proxy-facts.ts';
+import { PageReader } from '../../src/io/kube-proxy/page.ts';
+import type { Gap } from '../../src/model/reading.ts';
+import { COLLECTOR_NAMES, type CollectorName, type FactsByCollector, type Snapshot } from '../../src/model/snapshot.ts';
 import { fixture } from './fake-kube-proxy.ts';
 
 export function readPage(text: string): Page {

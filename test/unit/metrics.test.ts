@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { METRICS, seriesNames } from '../../src/metrics/catalogue.ts';
 import { renderMetrics } from '../../src/metrics/render.ts';
-import { OWN_IPSETS } from '../../src/sources/kernel/ipset-names.ts';
+import { OWN_IPSETS } from '../../src/proxy/ipset-names.ts';
 import { SimulatedNode } from '../support/simulated-node.ts';
 
 const BUILDS = readdirSync(new URL('../fixtures/kube-proxy', import.meta.url)).filter((name) => /^\d/.test(name));

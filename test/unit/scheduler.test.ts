@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Scheduler, type Sources } from '../../src/monitor/scheduler.ts';
-import { COLLECTOR_NAMES } from '../../src/sources/snapshot.ts';
+import { Scheduler, type Sources } from '../../src/engine/scheduler.ts';
+import { COLLECTOR_NAMES } from '../../src/model/snapshot.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

@@ -1,8 +1,8 @@
 import { inAnyCidr } from '../../lib/cidrs.ts';
 import { type Family, familyOf } from '../../lib/ip.ts';
-import { podRanges } from '../../sources/families.ts';
-import type { PodBridge } from '../../sources/kernel/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import { podRanges } from '../../proxy/families.ts';
+import type { PodBridge } from '../../model/kernel-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { View } from '../check.ts';
 
 // The bridge plugin (and so flannel), kubenet and kube-router. A Multus network can be called cni0 too.

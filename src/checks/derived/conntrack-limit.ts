@@ -1,5 +1,5 @@
 import { atLeast, parseVersion } from '../../lib/version.ts';
-import { factsOf } from '../../sources/reading.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { View } from '../check.ts';
 
 const CAP_FROM_1_36 = 1_048_576;

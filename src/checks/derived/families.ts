@@ -1,5 +1,5 @@
 import { FAMILIES, type Family } from '../../lib/ip.ts';
-import { type FamilyEvidence, hasAddress, isFamilyInUse, primaryFamily } from '../../sources/families.ts';
+import { type FamilyEvidence, hasAddress, isFamilyInUse, primaryFamily } from '../../proxy/families.ts';
 
 /** The families that are known to be in use. Another may idle or fail, and it does not matter. */
 export function familiesInUse(evidence: FamilyEvidence): Family[] {

@@ -1,6 +1,6 @@
-import type { IpsetHeader } from '../../sources/kernel/facts.ts';
-import { OWN_IPSETS } from '../../sources/kernel/ipset-names.ts';
-import { factsOf } from '../../sources/reading.ts';
+import type { IpsetHeader } from '../../model/kernel-facts.ts';
+import { OWN_IPSETS } from '../../proxy/ipset-names.ts';
+import { factsOf } from '../../model/reading.ts';
 import { unread, type Verdict, type View } from '../check.ts';
 import { inIpvsMode } from './kube-proxy.ts';
 

@@ -1,6 +1,6 @@
-import type { Run } from '../../history/history.ts';
-import type { KubeProxyFacts } from '../../sources/kube-proxy/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import type { Run } from '../../engine/history/history.ts';
+import type { KubeProxyFacts } from '../../model/kube-proxy-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import { skipped, unknown, unread, type Verdict, type View } from '../check.ts';
 
 export const MODES = ['iptables', 'ipvs', 'nftables'] as const;

@@ -1,6 +1,6 @@
 import { inIpv4Subnet } from '../../lib/ip.ts';
-import type { ArpFacts, ArpSettings, Uplink } from '../../sources/kernel/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import type { ArpFacts, ArpSettings, Uplink } from '../../model/kernel-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { View } from '../check.ts';
 
 export type ArpUplink = ArpFacts['uplinks'][number];

@@ -1,10 +1,10 @@
-import type { Run } from '../../history/history.ts';
-import type { SyncTrack } from '../../history/sync-track.ts';
+import type { Run } from '../../engine/history/history.ts';
+import type { SyncTrack } from '../../engine/history/sync-track.ts';
 import { HOUR, SECOND } from '../../lib/duration.ts';
 import { FAMILIES, type Family } from '../../lib/ip.ts';
 import { atLeast, parseVersion } from '../../lib/version.ts';
-import { isFamilyInUse } from '../../sources/families.ts';
-import type { KubeProxyFacts, SyncScope } from '../../sources/kube-proxy/facts.ts';
+import { isFamilyInUse } from '../../proxy/families.ts';
+import type { KubeProxyFacts, SyncScope } from '../../model/kube-proxy-facts.ts';
 import { unknown, type Verdict, type View, worstOf } from '../check.ts';
 import { familiesInUse } from './families.ts';
 import { whileAnswering } from './kube-proxy.ts';

@@ -1,7 +1,7 @@
 import { effectiveArp, isStrict, strictArpNeed } from '../../checks/derived/strict-arp.ts';
 import { FAMILIES } from '../../lib/ip.ts';
-import type { ArpSettings, NeighbourTable } from '../../sources/kernel/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import type { ArpSettings, NeighbourTable } from '../../model/kernel-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { Metric, MetricGroup } from '../metric.ts';
 
 const MOST_UPLINKS = 6;

@@ -1,6 +1,6 @@
-import { type AuditFacts, type Comparison, MOST_NAMED } from '../../audit/facts.ts';
+import { type AuditFacts, type Comparison, MOST_NAMED } from '../../model/audit-facts.ts';
 import { SECOND } from '../../lib/duration.ts';
-import { factsOf } from '../../sources/reading.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { Emit, MetricGroup, MetricInput } from '../metric.ts';
 
 const MOST_LOAD_BALANCERS = 5;

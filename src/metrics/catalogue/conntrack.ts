@@ -1,6 +1,6 @@
 import { configuredConntrackLimit } from '../../checks/derived/conntrack-limit.ts';
-import { CONNTRACK_TIMEOUTS, type ConntrackCounter } from '../../sources/kernel/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import { CONNTRACK_TIMEOUTS, type ConntrackCounter } from '../../model/kernel-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { Metric, MetricGroup } from '../metric.ts';
 
 function counter(name: ConntrackCounter, help: string): Metric {

@@ -1,6 +1,6 @@
 import { FAMILIES } from '../../lib/ip.ts';
-import type { IpvsTotals } from '../../sources/kernel/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import type { IpvsTotals } from '../../model/kernel-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { Emit, Labels, Metric, MetricGroup, MetricInput } from '../metric.ts';
 
 function emitIpvs({ snapshot }: MetricInput, emit: Emit<number>, field: keyof IpvsTotals, labels?: Labels): void {

@@ -1,6 +1,6 @@
 import { EXPORTER_VERSION } from '../../lib/exporter-version.ts';
-import { factsOf, isFailure } from '../../sources/reading.ts';
-import { COLLECTOR_NAMES } from '../../sources/snapshot.ts';
+import { factsOf, isFailure } from '../../model/reading.ts';
+import { COLLECTOR_NAMES } from '../../model/snapshot.ts';
 import { isExpected } from '../../checks/derived/kube-proxy.ts';
 import type { MetricGroup } from '../metric.ts';
 

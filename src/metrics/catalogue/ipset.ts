@@ -1,5 +1,5 @@
-import type { IpsetFacts } from '../../sources/kernel/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import type { IpsetFacts } from '../../model/kernel-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { Metric, MetricGroup } from '../metric.ts';
 
 function perSet(name: string, field: 'entries' | 'limit' | 'memoryBytes', help: string): Metric {

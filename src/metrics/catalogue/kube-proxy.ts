@@ -1,6 +1,6 @@
 import { isExpected } from '../../checks/derived/kube-proxy.ts';
-import { API_OUTCOMES, type Page } from '../../sources/kube-proxy/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import { API_OUTCOMES, type Page } from '../../model/kube-proxy-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { MetricGroup, MetricInput } from '../metric.ts';
 
 /** On a shared page these series describe the whole k3s process, so they are left out. */

@@ -1,8 +1,8 @@
 import { tracksInUse, waitMs } from '../../checks/derived/syncs.ts';
 import { FAMILIES } from '../../lib/ip.ts';
-import { isFamilyInUse } from '../../sources/families.ts';
-import type { ByScope, Page, SyncScope } from '../../sources/kube-proxy/facts.ts';
-import { factsOf } from '../../sources/reading.ts';
+import { isFamilyInUse } from '../../proxy/families.ts';
+import type { ByScope, Page, SyncScope } from '../../model/kube-proxy-facts.ts';
+import { factsOf } from '../../model/reading.ts';
 import type { Emit, Labels, MetricGroup, MetricInput } from '../metric.ts';
 
 const familyLabel = (scope: string): Labels => ({ ip_family: scope === 'shared' ? undefined : scope });

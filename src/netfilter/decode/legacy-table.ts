@@ -1,6 +1,6 @@
 // A legacy iptables table as the kernel hands it over: one struct ipt_entry or ip6t_entry after another.
 import type { Family } from '../../lib/ip.ts';
-import { Attribute } from '../../sources/kernel/netlink/attributes.ts';
+import { Attribute } from '../../lib/netlink-attributes.ts';
 import { be16, u8 } from '../bytes.ts';
 import type { Action, Field, Rule, Statement } from '../rule.ts';
 import { type BaseChain, HOOKS, IPTABLES_PRIORITY, type Table } from '../table.ts';

@@ -1,6 +1,6 @@
 // What the nftables expressions that load a register read. The numbers are those of linux/netfilter/nf_tables.h.
 import type { Family } from '../../lib/ip.ts';
-import type { Attribute } from '../../sources/kernel/netlink/attributes.ts';
+import type { Attribute } from '../../lib/netlink-attributes.ts';
 import type { Field, Operand } from '../rule.ts';
 import { field, unknown } from './matches.ts';
 

@@ -1,7 +1,7 @@
 // One nftables rule as the kernel holds it: a program of loads, comparisons and actions.
 // The attributes' numbers are those of include/uapi/linux/netfilter/nf_tables.h.
 import type { Family } from '../../lib/ip.ts';
-import type { Attribute } from '../../sources/kernel/netlink/attributes.ts';
+import type { Attribute } from '../../lib/netlink-attributes.ts';
 import type { Bytes } from '../bytes.ts';
 import { isField, type Match, type Operand, type Rule, type Statement, type Translation } from '../rule.ts';
 import { between, CHANCE, constant, equals, equalsUnderMask, field, masked, undecidable, unknown } from './matches.ts';

@@ -1,5 +1,5 @@
 // The elements of an nftables set or map.
-import type { Attribute } from '../../sources/kernel/netlink/attributes.ts';
+import type { Attribute } from '../../lib/netlink-attributes.ts';
 import { type Bytes, padToRegisters, u8 } from '../bytes.ts';
 import type { Verdict } from '../rule.ts';
 import type { ElementValue, NftSet } from '../table.ts';

@@ -1,5 +1,5 @@
 // iptables' match extensions. Both of its stores keep them as the structs of include/uapi/linux/netfilter/xt_*.h.
-import type { Attribute } from '../../sources/kernel/netlink/attributes.ts';
+import type { Attribute } from '../../lib/netlink-attributes.ts';
 import { and, be16, le32, u8 } from '../bytes.ts';
 import { CT_STATE, CT_STATUS } from '../packet.ts';
 import type { Field, Match } from '../rule.ts';

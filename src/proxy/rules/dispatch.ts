@@ -4,7 +4,7 @@ import { protocolFromNumber } from '../../lib/protocol.ts';
 import { addressText, type Bytes, readBe16 } from '../../netfilter/bytes.ts';
 import { isField, isMatch, type Operand, requiredValue, type Rule, type Statement } from '../../netfilter/rule.ts';
 import type { BaseChain, Table } from '../../netfilter/table.ts';
-import { frontendKey, type FrontendKey, type FrontendLabel } from '../../audit/model.ts';
+import { frontendKey, type FrontendKey, type FrontendLabel } from '../../model/frontend.ts';
 import { jumpOf } from './own-chains.ts';
 
 /** Beyond this, a table is not kube-proxy's. */

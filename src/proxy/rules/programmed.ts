@@ -6,7 +6,7 @@ import {
   packBackends,
   parseFrontendKey,
   type Programmed,
-} from '../../audit/model.ts';
+} from '../../model/frontend.ts';
 import { endpointText } from '../../netfilter/packet.ts';
 import type { BaseChain } from '../../netfilter/table.ts';
 import { type Branch, moveOn } from '../../netfilter/trace/branch.ts';

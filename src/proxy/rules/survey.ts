@@ -1,9 +1,9 @@
 // Judges one store from a few probes, whose cost does not grow with the number of Services.
-import { parseFrontendKey } from '../../audit/model.ts';
+import { parseFrontendKey } from '../../model/frontend.ts';
 import { CT_STATUS } from '../../netfilter/packet.ts';
 import type { BaseChain, Hook, RuleStore } from '../../netfilter/table.ts';
 import { type Branch, moveOn, stepsOf } from '../../netfilter/trace/branch.ts';
-import type { RuleSet } from '../../sources/kernel/facts.ts';
+import type { RuleSet } from '../../model/kernel-facts.ts';
 import { listDispatch } from './dispatch.ts';
 import { jumpOf, KUBE_PROXY_TABLE } from './own-chains.ts';
 import type { ProgrammedRules } from './programmed.ts';

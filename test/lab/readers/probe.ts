@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import type { Gap } from '../../../src/sources/reading.ts';
+import type { Gap } from '../../../src/model/reading.ts';
 import { type Host, nodeBinary, runFolder } from '../harness/index.ts';
 import type { Commands } from './probe-main.ts';
 

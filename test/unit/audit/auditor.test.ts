@@ -1,10 +1,10 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { AuditLoop } from '../../../src/audit/audit-loop.ts';
-import { type Listing, type Outcome, packBackends, type Programmed } from '../../../src/audit/model.ts';
-import { NOT_PROGRAMMED } from '../../../src/audit/programmed/listing.ts';
-import { Grace } from '../../../src/audit/progress.ts';
+import { AuditLoop } from '../../../src/collectors/audit/audit-loop.ts';
+import { type Listing, type Outcome, packBackends, type Programmed } from '../../../src/model/frontend.ts';
+import { NOT_PROGRAMMED } from '../../../src/collectors/audit/programmed/listing.ts';
+import { Grace } from '../../../src/drift/progress.ts';
 import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
-import { Store } from '../../../src/sources/kubernetes/store.ts';
+import { Store } from '../../../src/io/kubernetes/store.ts';
 import { endpointSlice } from '../../lab/harness/objects.ts';
 import { contextOf } from '../rules/context.ts';
 import { put, service, profileOf, type ProfileOptions } from './cluster.ts';

@@ -1,10 +1,10 @@
 import type { ServerResponse } from 'node:http';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { selectorsOf } from '../../../src/audit/proxy-features.ts';
-import { ApiClient } from '../../../src/sources/kubernetes/client.ts';
-import { ClusterView } from '../../../src/sources/kubernetes/cluster-view.ts';
-import { Credentials } from '../../../src/sources/kubernetes/credentials.ts';
-import { Servers } from '../../../src/sources/kubernetes/servers.ts';
+import { selectorsOf } from '../../../src/proxy/versions.ts';
+import { ApiClient } from '../../../src/io/kubernetes/client.ts';
+import { ClusterView } from '../../../src/io/kubernetes/cluster-view.ts';
+import { Credentials } from '../../../src/io/kubernetes/credentials.ts';
+import { Servers } from '../../../src/io/kubernetes/servers.ts';
 import * as objects from '../../lab/harness/objects.ts';
 import { signal } from '../rules/context.ts';
 import { NODE, service } from './cluster.ts';

@@ -1,9 +1,9 @@
 // A store filled by hand, and the profile to judge it on.
-import { featuresOf } from '../../../src/audit/proxy-features.ts';
-import { Desired } from '../../../src/audit/desired.ts';
-import type { NodeProfile } from '../../../src/audit/node-profile.ts';
-import { keyOf, serviceRecord, sliceRecord } from '../../../src/sources/kubernetes/records.ts';
-import { Store } from '../../../src/sources/kubernetes/store.ts';
+import { featuresOf } from '../../../src/proxy/versions.ts';
+import { Desired } from '../../../src/proxy/desired.ts';
+import type { NodeProfile } from '../../../src/proxy/node-profile.ts';
+import { keyOf, serviceRecord, sliceRecord } from '../../../src/io/kubernetes/records.ts';
+import { Store } from '../../../src/io/kubernetes/store.ts';
 import type { KubeObject } from '../../lab/harness/api-client.ts';
 import * as objects from '../../lab/harness/objects.ts';
 import { contextOf } from '../rules/context.ts';

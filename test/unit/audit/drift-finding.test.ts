@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { Comparison } from '../../../src/audit/facts.ts';
+import type { Comparison } from '../../../src/model/audit-facts.ts';
 import { dataplaneDrift } from '../../../src/checks/dataplane-drift.ts';
 import { SECOND } from '../../../src/lib/duration.ts';
 import { contextOf } from '../rules/context.ts';

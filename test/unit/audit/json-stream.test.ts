@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { ListParser, MAX_OBJECT_BYTES, WatchParser } from '../../../src/sources/kubernetes/json-stream.ts';
+import { ListParser, MAX_OBJECT_BYTES, WatchParser } from '../../../src/io/kubernetes/json-stream.ts';
 
 const SEEDED = { seed: 5, numRuns: 300 };
 const awkward = fc.string({ unit: fc.constantFrom('"', '\\', '{', '}', '[', ']', ',', '\n', 'é', '😀', 'a') });

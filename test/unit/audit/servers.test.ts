@@ -4,9 +4,9 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { ApiClient } from '../../../src/sources/kubernetes/client.ts';
-import { Credentials } from '../../../src/sources/kubernetes/credentials.ts';
-import { Servers } from '../../../src/sources/kubernetes/servers.ts';
+import { ApiClient } from '../../../src/io/kubernetes/client.ts';
+import { Credentials } from '../../../src/io/kubernetes/credentials.ts';
+import { Servers } from '../../../src/io/kubernetes/servers.ts';
 import { keyPair, pem, scratchFolder } from '../listener/fixtures.ts';
 import { signal } from '../rules/context.ts';
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { CHECKS } from '../../../src/checks/all.ts';
 import type { Verdict } from '../../../src/checks/check.ts';
 import { evaluate, type Finding, groupByCause, overall } from '../../../src/checks/findings.ts';
-import { formatReport } from '../../../src/cli/text-report.ts';
+import { formatReport } from '../../../src/commands/text-report.ts';
 import { renderStatusPage } from '../../../src/web/status-page.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 

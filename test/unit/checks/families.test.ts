@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isFamilyInUse, primaryFamily } from '../../../src/sources/families.ts';
+import { isFamilyInUse, primaryFamily } from '../../../src/proxy/families.ts';
 import { ruleSet, SimulatedNode } from '../../support/simulated-node.ts';
 
 function withBothAddresses(build: string, clusterCidrs: string[]) {

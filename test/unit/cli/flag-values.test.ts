@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { parseArguments } from '../../../src/cli/arguments.ts';
-import { unknownVariableWarnings } from '../../../src/cli/environment.ts';
+import { parseArguments } from '../../../src/commands/arguments.ts';
+import { unknownVariableWarnings } from '../../../src/commands/environment.ts';
 
 test.each([
   ['--collector.ipset=false', 'collector.ipset', false],

@@ -1,16 +1,16 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CounterTotals, decodeCpuStats } from '../../../src/sources/kernel/conntrack-stats.ts';
-import { countCpus, hostSource } from '../../../src/sources/kernel/host.ts';
-import { decodeAddress, decodeDefaultRoute, decodeLink } from '../../../src/sources/kernel/interfaces.ts';
-import { decodeHeader } from '../../../src/sources/kernel/ipset.ts';
-import { decodeNeighbourTable } from '../../../src/sources/kernel/neighbour.ts';
-import { attribute, Attribute, be32 } from '../../../src/sources/kernel/netlink/attributes.ts';
-import { decodeDatagram, DumpInterrupted } from '../../../src/sources/kernel/netlink/messages.ts';
-import { retryInterrupted } from '../../../src/sources/kernel/netlink/socket.ts';
-import type { ReadContext } from '../../../src/sources/source.ts';
-import { parseInteger, parseStatTable } from '../../../src/sources/kernel/procfs.ts';
+import { CounterTotals, decodeCpuStats } from '../../../src/io/kernel/conntrack-stats.ts';
+import { countCpus, hostSource } from '../../../src/io/kernel/host.ts';
+import { decodeAddress, decodeDefaultRoute, decodeLink } from '../../../src/io/kernel/interfaces.ts';
+import { decodeHeader } from '../../../src/io/kernel/ipset.ts';
+import { decodeNeighbourTable } from '../../../src/io/kernel/neighbour.ts';
+import { attribute, Attribute, be32 } from '../../../src/lib/netlink-attributes.ts';
+import { decodeDatagram, DumpInterrupted } from '../../../src/io/kernel/netlink/messages.ts';
+import { retryInterrupted } from '../../../src/io/kernel/netlink/socket.ts';
+import type { ReadContext } from '../../../src/model/collector.ts';
+import { parseInteger, parseStatTable } from '../../../src/io/kernel/procfs.ts';
 
 fc.configureGlobal({ seed: 10349, numRuns: 500 });
 

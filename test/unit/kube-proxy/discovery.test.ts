@@ -1,12 +1,12 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { isOpenShiftPort, metricsCandidates } from '../../../src/sources/kube-proxy/addresses.ts';
-import { KubeProxySource } from '../../../src/sources/kube-proxy/source.ts';
+import { isOpenShiftPort, metricsCandidates } from '../../../src/io/kube-proxy/addresses.ts';
+import { KubeProxySource } from '../../../src/io/kube-proxy/source.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
 // The real ports may be in use on the machine that runs the tests.
-vi.mock('../../../src/sources/kube-proxy/addresses.ts');
+vi.mock('../../../src/io/kube-proxy/addresses.ts');
 
 /** Nothing listens on the usual port, and something does on OpenShift's. */
 async function onOpenShiftPort() {

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { healthUrlFor, metricsCandidates, parseEndpoint } from '../../../src/sources/kube-proxy/addresses.ts';
-import { parseConfigz } from '../../../src/sources/kube-proxy/configz.ts';
-import { parseLiveness } from '../../../src/sources/kube-proxy/liveness.ts';
-import { PageReader } from '../../../src/sources/kube-proxy/page.ts';
+import { healthUrlFor, metricsCandidates, parseEndpoint } from '../../../src/io/kube-proxy/addresses.ts';
+import { parseConfigz } from '../../../src/io/kube-proxy/configz.ts';
+import { parseLiveness } from '../../../src/io/kube-proxy/liveness.ts';
+import { PageReader } from '../../../src/io/kube-proxy/page.ts';
 import { fixture } from '../../support/fake-kube-proxy.ts';
 import { readPage } from '../../support/simulated-node.ts';
 

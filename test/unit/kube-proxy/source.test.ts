@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { KubeProxySource } from '../../../src/sources/kube-proxy/source.ts';
+import { KubeProxySource } from '../../../src/io/kube-proxy/source.ts';
 import { freshPage, startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 

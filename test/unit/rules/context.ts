@@ -1,7 +1,7 @@
-import type { NetworkFacts } from '../../../src/sources/kernel/facts.ts';
-import type { ProxyConfig } from '../../../src/sources/kube-proxy/facts.ts';
-import { COLLECTOR_NAMES, type Snapshot } from '../../../src/sources/snapshot.ts';
-import type { ReadContext } from '../../../src/sources/source.ts';
+import type { NetworkFacts } from '../../../src/model/kernel-facts.ts';
+import type { ProxyConfig } from '../../../src/model/kube-proxy-facts.ts';
+import { COLLECTOR_NAMES, type Snapshot } from '../../../src/model/snapshot.ts';
+import type { ReadContext } from '../../../src/model/collector.ts';
 
 export const signal = new AbortController().signal;
 

@@ -1,5 +1,5 @@
 // What the Services of test/lab/readers/capture.ts come to, worked out from their specs.
-import type { Listing, Outcome } from '../../../src/audit/model.ts';
+import type { Listing, Outcome } from '../../../src/model/frontend.ts';
 import { signal } from './context.ts';
 
 function spell(outcome: Outcome): string {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Chains, type Keep, SaveParser } from '../../../src/sources/kernel/rules/save-parser.ts';
+import { type Chains, type Keep, SaveParser } from '../../../src/io/kernel/rules/save-parser.ts';
 import type { Recording } from './recording.ts';
 
 export const fixturePath = (build: string, file: string) =>

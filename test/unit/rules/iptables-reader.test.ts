@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { listTables, savedTable } from '../../../src/audit/programmed/iptables.ts';
-import { LEAK } from '../../../src/audit/programmed/ruleset.ts';
+import { listTables, savedTable } from '../../../src/collectors/audit/programmed/iptables.ts';
+import { LEAK } from '../../../src/collectors/audit/programmed/ruleset.ts';
 import type { Family } from '../../../src/lib/ip.ts';
 import { signal } from './context.ts';
 import { describeAll, EXPECTED_IPV4, EXPECTED_IPV6, pods } from './expected.ts';

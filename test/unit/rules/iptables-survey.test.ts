@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { judgeIptables, keepSurveyed, SURVEYED_TABLES } from '../../../src/sources/kernel/rules/iptables-survey.ts';
-import { type Digest, spacingMs, standingOf } from '../../../src/sources/kernel/rules/legacy.ts';
-import { servesNodePorts } from '../../../src/sources/kernel/rules/node-ports.ts';
+import { judgeIptables, keepSurveyed, SURVEYED_TABLES } from '../../../src/io/kernel/rules/iptables-survey.ts';
+import { type Digest, spacingMs, standingOf } from '../../../src/io/kernel/rules/legacy.ts';
+import { servesNodePorts } from '../../../src/proxy/node-ports.ts';
 import { contextOf } from './context.ts';
 import { NOTHING_MISSING } from './expected.ts';
 import { fixture, parseSave } from './fixtures.ts';

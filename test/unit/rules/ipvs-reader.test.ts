@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
-import { frontendKey } from '../../../src/audit/model.ts';
-import { IpvsListing } from '../../../src/audit/programmed/ipvs-listing.ts';
+import { frontendKey } from '../../../src/model/frontend.ts';
+import { IpvsListing } from '../../../src/collectors/audit/programmed/ipvs-listing.ts';
 import { inAnyCidr } from '../../../src/lib/cidrs.ts';
 import { FAMILIES } from '../../../src/lib/ip.ts';
 import { protocolFromName } from '../../../src/lib/protocol.ts';
-import { IpvsParser } from '../../../src/sources/kernel/ipvs-procfs.ts';
+import { IpvsParser } from '../../../src/io/kernel/ipvs-procfs.ts';
 import { describeAll, EXPECTED_IPVS, pods } from './expected.ts';
 import { feed, fixture } from './fixtures.ts';
 

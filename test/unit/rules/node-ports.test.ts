@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hasListedAddress, nodePortAddresses, servesNodePorts } from '../../../src/sources/kernel/rules/node-ports.ts';
+import { hasListedAddress, nodePortAddresses, servesNodePorts } from '../../../src/proxy/node-ports.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
 const [PRIMARY, SECOND, V6] = ['192.0.2.10', '198.51.100.10', '2001:db8::a'];

@@ -1,9 +1,9 @@
 // Netlink exchanges with a real kernel, to be played back where there is none.
 import { constants } from 'node:os';
-import { systemError } from '../../../src/sources/kernel/libc.ts';
-import { Attribute } from '../../../src/sources/kernel/netlink/attributes.ts';
-import type { NetlinkRequest } from '../../../src/sources/kernel/netlink/messages.ts';
-import type { Transport } from '../../../src/sources/kernel/rules/nft-table.ts';
+import { systemError } from '../../../src/io/kernel/libc.ts';
+import { Attribute } from '../../../src/lib/netlink-attributes.ts';
+import type { NetlinkRequest } from '../../../src/io/kernel/netlink/messages.ts';
+import type { Transport } from '../../../src/io/kernel/rules/nft-table.ts';
 
 /** The payloads that answered each request, in base64. A request that had no answer is left out. */
 export type Recording = Record<string, string[]>;

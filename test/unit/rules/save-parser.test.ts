@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { listTables, savedTable } from '../../../src/audit/programmed/iptables.ts';
-import { MAX_LINE_BYTES } from '../../../src/sources/kernel/rules/lines.ts';
-import { MAX_SAVE_LINES, SaveParser } from '../../../src/sources/kernel/rules/save-parser.ts';
+import { listTables, savedTable } from '../../../src/collectors/audit/programmed/iptables.ts';
+import { MAX_LINE_BYTES } from '../../../src/io/kernel/lines.ts';
+import { MAX_SAVE_LINES, SaveParser } from '../../../src/io/kernel/rules/save-parser.ts';
 import { signal } from './context.ts';
 import { describeAll } from './expected.ts';
 import { feed, fixture, parseSave, SEEDED, unlessRefused } from './fixtures.ts';

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, it, vi } from 'vitest';
-import { saveTable } from '../../../src/sources/kernel/rules/save.ts';
+import { saveTable } from '../../../src/io/kernel/rules/save.ts';
 import { signal } from './context.ts';
 import { fixture, fixturePath, parseSave } from './fixtures.ts';
 

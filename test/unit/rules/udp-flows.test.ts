@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Attribute } from '../../../src/sources/kernel/netlink/attributes.ts';
-import { decodeUdpFlow, dumpUdpFlows } from '../../../src/sources/kernel/udp-flows.ts';
+import { Attribute } from '../../../src/lib/netlink-attributes.ts';
+import { decodeUdpFlow, dumpUdpFlows } from '../../../src/io/kernel/udp-flows.ts';
 import { signal } from './context.ts';
 import { INSERTED_FLOWS } from './expected.ts';
 import { recordingOf, SEEDED, unlessRefused } from './fixtures.ts';

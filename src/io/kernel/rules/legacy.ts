@@ -2,13 +2,13 @@
 import type { Family } from '../../../lib/ip.ts';
 import { errorCode } from '../../../lib/text.ts';
 import { type HookOffsets, LegacyTable } from '../../../netfilter/decode/legacy-table.ts';
-import { getSocketOption } from '../../../sources/kernel/libc.ts';
-import { DumpInterrupted } from '../../../sources/kernel/netlink/messages.ts';
-import { FAMILY_NUMBER } from '../../../sources/kernel/netlink/requests.ts';
-import { retryInterrupted } from '../../../sources/kernel/netlink/socket.ts';
-import { type KernelPaths, readSmallFile } from '../../../sources/kernel/procfs.ts';
-import { yieldIfBusy } from '../../../sources/kernel/rules/turns.ts';
-import { Unavailable } from '../../../sources/reading.ts';
+import { getSocketOption } from '../libc.ts';
+import { DumpInterrupted } from '../netlink/messages.ts';
+import { FAMILY_NUMBER } from '../netlink/requests.ts';
+import { retryInterrupted } from '../netlink/socket.ts';
+import { type KernelPaths, readSmallFile } from '../procfs.ts';
+import { yieldIfBusy } from '../../../lib/yield.ts';
+import { Unavailable } from '../../../model/reading.ts';
 
 const IP_LEVEL: Record<Family, number> = { IPv4: 0, IPv6: 41 };
 const [SO_GET_INFO, SO_GET_ENTRIES] = [64, 65];

@@ -2,7 +2,7 @@
 // which is costly where kube-proxy has one for each endpoint, so there the names are remembered and asked for singly.
 import { MINUTE } from '../../../lib/duration.ts';
 import { type BaseChain, HOOKS } from '../../../netfilter/table.ts';
-import { type Attribute, attribute } from '../../../sources/kernel/netlink/attributes.ts';
+import { type Attribute, attribute } from '../../../lib/netlink-attributes.ts';
 import { ask, GET, nftRequest, type NftSession, type NftTableInfo, storeOf } from './nftables.ts';
 
 const CHAIN = { table: 1, name: 3, hook: 4, policy: 5, type: 7 };

@@ -6,10 +6,10 @@ import { decodeNftRule } from '../../../netfilter/decode/nft-rule.ts';
 import { buildSet, decodeElement, type Element, isDynamic } from '../../../netfilter/decode/nft-set.ts';
 import type { Rule } from '../../../netfilter/rule.ts';
 import { IPTABLES_PRIORITY, type NftSet, type RuleStore, type Table } from '../../../netfilter/table.ts';
-import { type Attribute, attribute } from '../../../sources/kernel/netlink/attributes.ts';
-import { DumpInterrupted, type NetlinkRequest } from '../../../sources/kernel/netlink/messages.ts';
-import { NETFILTER_HEADER_BYTES, netfilterRequest } from '../../../sources/kernel/netlink/requests.ts';
-import { netlink, retryInterrupted } from '../../../sources/kernel/netlink/socket.ts';
+import { type Attribute, attribute } from '../../../lib/netlink-attributes.ts';
+import { DumpInterrupted, type NetlinkRequest } from '../netlink/messages.ts';
+import { NETFILTER_HEADER_BYTES, netfilterRequest } from '../netlink/requests.ts';
+import { netlink, retryInterrupted } from '../netlink/socket.ts';
 
 export const GET = { table: 1, chain: 4, rule: 7, set: 10, elements: 13, generation: 16 };
 const TABLE = { name: 1, flags: 2, use: 3, handle: 4 };

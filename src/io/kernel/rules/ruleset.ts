@@ -2,7 +2,7 @@
 import type { Family } from '../../../lib/ip.ts';
 import { CachedTable } from '../../../netfilter/cached-table.ts';
 import type { BaseChain } from '../../../netfilter/table.ts';
-import type { KernelPaths } from '../../../sources/kernel/procfs.ts';
+import type { KernelPaths } from '../procfs.ts';
 import { legacyTables, readLegacyTable } from './legacy.ts';
 import { nftBaseChains } from './nft-base-chains.ts';
 import { type NftSession, NftTable, type NftTableInfo } from './nftables.ts';

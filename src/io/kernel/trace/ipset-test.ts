@@ -2,16 +2,11 @@
 import type { Family } from '../../../lib/ip.ts';
 import { type Bytes, u8 } from '../../../netfilter/bytes.ts';
 import type { IpsetQuery, IpsetSide } from '../../../netfilter/kernel.ts';
-import { getSocketOption } from '../../../sources/kernel/libc.ts';
-import { attribute, be32 } from '../../../sources/kernel/netlink/attributes.ts';
-import type { NetlinkRequest } from '../../../sources/kernel/netlink/messages.ts';
-import {
-  FAMILY_NUMBER,
-  familyFromNumber,
-  NETFILTER_HEADER_BYTES,
-  netfilterRequest,
-} from '../../../sources/kernel/netlink/requests.ts';
-import { collect, netlink } from '../../../sources/kernel/netlink/socket.ts';
+import { getSocketOption } from '../libc.ts';
+import { attribute, be32 } from '../../../lib/netlink-attributes.ts';
+import type { NetlinkRequest } from '../netlink/messages.ts';
+import { FAMILY_NUMBER, familyFromNumber, NETFILTER_HEADER_BYTES, netfilterRequest } from '../netlink/requests.ts';
+import { collect, netlink } from '../netlink/socket.ts';
 
 const PROTOCOL = 6;
 const COMMAND = { test: 11, header: 12 };

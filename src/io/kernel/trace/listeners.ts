@@ -2,7 +2,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { be16, type Bytes } from '../../../netfilter/bytes.ts';
-import type { KernelPaths } from '../../../sources/kernel/procfs.ts';
+import type { KernelPaths } from '../procfs.ts';
 
 const [TCP_LISTEN, UDP_UNCONNECTED] = ['0A', '07'];
 const IPV4_MAPPED = '\xff\xff'.padStart(12, '\0');

@@ -13,11 +13,11 @@ import type {
 } from '../../../netfilter/kernel.ts';
 import type { Link, Route } from '../../../netfilter/packet.ts';
 import type { BaseChain } from '../../../netfilter/table.ts';
-import * as interfaces from '../../../sources/kernel/interfaces.ts';
-import { readVirtualServer } from '../../../sources/kernel/ipvs-netlink.ts';
-import { type KernelPaths, readSmallFile, readSysctl } from '../../../sources/kernel/procfs.ts';
-import { yieldIfBusy } from '../../../sources/kernel/rules/turns.ts';
-import { describeTopology, isPodLink } from '../../../sources/kernel/topology.ts';
+import * as interfaces from '../interfaces.ts';
+import { readVirtualServer } from '../ipvs-netlink.ts';
+import { type KernelPaths, readSmallFile, readSysctl } from '../procfs.ts';
+import { yieldIfBusy } from '../../../lib/yield.ts';
+import { describeTopology, isPodLink } from '../topology.ts';
 import { nftTables } from '../rules/nftables.ts';
 import { legacyChains, nftChains } from '../rules/ruleset.ts';
 import { ipsetAt, isInIpset } from './ipset-test.ts';

@@ -1,7 +1,7 @@
 // Where the node's neighbours are: their hardware addresses, and the bridge ports that those were learned on.
 import type { Bytes } from '../../../netfilter/bytes.ts';
-import { routeDump } from '../../../sources/kernel/netlink/requests.ts';
-import { collect } from '../../../sources/kernel/netlink/socket.ts';
+import { routeDump } from '../netlink/requests.ts';
+import { collect } from '../netlink/socket.ts';
 
 // From linux/neighbour.h.
 const [GET_NEIGHBOURS, HEADER_BYTES, AF_BRIDGE] = [30, 12, 7];

@@ -3,9 +3,9 @@ import { errorCode } from '../../../lib/text.ts';
 import { type Bytes, le32, u8 } from '../../../netfilter/bytes.ts';
 import type { NoRoute, RouteQuery } from '../../../netfilter/kernel.ts';
 import type { Route } from '../../../netfilter/packet.ts';
-import { type Attribute, attribute } from '../../../sources/kernel/netlink/attributes.ts';
-import { FAMILY_NUMBER, routeDump } from '../../../sources/kernel/netlink/requests.ts';
-import { collect, netlink } from '../../../sources/kernel/netlink/socket.ts';
+import { type Attribute, attribute } from '../../../lib/netlink-attributes.ts';
+import { FAMILY_NUMBER, routeDump } from '../netlink/requests.ts';
+import { collect, netlink } from '../netlink/socket.ts';
 
 // From linux/rtnetlink.h.
 const [GET_ROUTE, HEADER_BYTES] = [26, 12];

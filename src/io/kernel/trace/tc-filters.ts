@@ -1,5 +1,5 @@
-import { routeDump } from '../../../sources/kernel/netlink/requests.ts';
-import { collect } from '../../../sources/kernel/netlink/socket.ts';
+import { routeDump } from '../netlink/requests.ts';
+import { collect } from '../netlink/socket.ts';
 
 // From linux/rtnetlink.h and pkt_sched.h.
 const [GET_FILTERS, HEADER_BYTES, KIND, INGRESS] = [46, 20, 1, 0xfffffff2];

@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { overall, type Report } from '../checks/findings.ts';
+import { SECOND } from '../lib/duration.ts';
+import { assess } from '../engine/assess.ts';
+import { askAll, formatAnswers, worstStatus } from './check-many.ts';
+import type { Settings } from './flags.ts';
+import { createLogger } from './logger.ts';
+import { disableChecks } from './disable-checks.ts';
+import { fetchReport, locate, type Target } from './remote-report.ts';
+import { formatReport } from './text-report.ts';
+import { wire } from './wiring.ts';
+
+export const CHECK_EXIT_CODES = { ok: 0, failing: 1, unknown: 3 } as const;
+const BETWEEN_SAMPLES_MS = 2 * SECOND;
+
+async function readNode(settings: Settings): Promise<Report> {
+  // The report already says what could not be read.
+  const log = createLogger(settings['log.level'] === 'debug' ? 'debug' : 'error', settings['log.format']);
+  const { scheduler, judging } = await wire(settings, log, true);
+  try {
+    await scheduler.readInOrder();
+    await sleep(BETWEEN_SAMPLES_MS);
+    await scheduler.readInOrder();
+    // The audit, which is read last, may take longer than the other readings stay fresh.
+    await scheduler.sample(settings['kube-proxy.timeout'] + SECOND);
+    return assess(scheduler.observe(true), judging).report;
+  } finally {
+    scheduler.stop();
+  }
+}
+
+/** Prints the report of this node, or of each exporter named by --url, and gives the exit code. */
+export async function check(settings: Settings): Promise<number> {
+  const colour = process.stdout.isTTY && !process.env.NO_COLOR;
+  async function print<Result>(result: Result, format: (result: Result, colour: boolean) => string): Promise<void> {
+    const text = settings.output === 'json' ? `${JSON.stringify(result, undefined, 2)}\n` : format(result, colour);
+    await new Promise((written) => process.stdout.write(text, written));
+  }
+  const ask = async (target: Target): Promise<Report> =>
+    disableChecks(await fetchReport(target), settings['check.disable'] ?? []);
+
+  const targets = settings.url?.map(locate) ?? [];
+  if (targets.length > 1) {
+    const answers = await askAll(targets, ask);
+    await print(answers, formatAnswers);
+    return CHECK_EXIT_CODES[worstStatus(answers)];
+  }
+  const report = targets[0] ? await ask(targets[0]) : await readNode(settings);
+  await print(report, formatReport);
+  return CHECK_EXIT_CODES[overall(report.checks).status];
+}

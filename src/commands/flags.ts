@@ -1,0 +1,174 @@
+import { parseEndpoint } from '../io/kube-proxy/addresses.ts';
+import { COLLECTOR_NAMES, type CollectorName, COLLECTORS } from '../model/snapshot.ts';
+import {
+  boolean,
+  byteSize,
+  checkIds,
+  duration,
+  existingFile,
+  listenAddress,
+  oneOf,
+  telemetryPath,
+} from './flag-values.ts';
+
+export interface Flag<Value = unknown> {
+  /** The placeholder in the help. A flag without one is a switch, and also has the forms `--no-NAME` and `--NAME=false`. */
+  readonly value?: string;
+  readonly help: string;
+  readonly default?: string;
+  /** The command that it is for, if only one. */
+  readonly command?: 'serve' | 'check';
+  /** Given more than once, the lists that `parse` gives add up instead of replacing each other. */
+  readonly repeats?: boolean;
+  parse(text: string): Value;
+}
+
+function choice<const Choice extends string>(...choices: Choice[]): { value: string; parse: (text: string) => Choice } {
+  return { value: choices.join('|'), parse: oneOf(...choices) };
+}
+
+const collectorFlags = Object.fromEntries(
+  COLLECTOR_NAMES.map((name) => [
+    `collector.${name}`,
+    { parse: boolean, default: 'true', help: `Read ${COLLECTORS[name].reads}.` },
+  ]),
+) as Record<`collector.${CollectorName}`, Flag<boolean> & { default: string }>;
+
+/** Every flag. The parser, the help, the environment variables and the reference all come from this table. */
+export const FLAGS = {
+  'web.listen-address': {
+    command: 'serve',
+    value: 'host:port',
+    parse: listenAddress,
+    default: ':10349',
+    help: 'Where to serve. No host means every address. If [$(NODE_IP)] arrives empty or unset, only 127.0.0.1 is served.',
+  },
+  'web.telemetry-path': {
+    command: 'serve',
+    value: 'path',
+    parse: telemetryPath,
+    default: '/metrics',
+    help: 'The path of the metrics.',
+  },
+  'web.config.file': {
+    command: 'serve',
+    value: 'file',
+    parse: String,
+    help: "TLS and authentication, in exporter-toolkit's format.",
+  },
+  'web.socket': {
+    command: 'serve',
+    value: 'path',
+    parse: String,
+    help: 'Also serve on this Unix socket, without TLS or a password.',
+  },
+  'kube-proxy.relay': {
+    command: 'serve',
+    parse: boolean,
+    default: 'false',
+    help: "Relay kube-proxy's own page at /metrics/kube-proxy.",
+  },
+  output: { command: 'check', ...choice('text', 'json'), default: 'text', help: 'The format of the report.' },
+  url: {
+    command: 'check',
+    value: 'url',
+    parse: (text: string) => [text],
+    repeats: true,
+    help: 'Ask a running exporter instead of reading the node: a URL, host:port or unix:PATH. Repeat the flag to ask several.',
+  },
+  'kube-proxy.metrics-url': {
+    value: 'url',
+    parse: (text: string) => parseEndpoint(text, 'metrics'),
+    help: "host:port, a base URL or a full URL. Without it, port 10249 is tried on 127.0.0.1, [::1], $NODE_IP and the node's addresses, and then OpenShift's port 29102 on loopback.",
+  },
+  'kube-proxy.health-url': {
+    value: 'url',
+    parse: (text: string) => parseEndpoint(text, 'livez'),
+    help: "The same for /livez. Without it, the address in kube-proxy's configuration, else port 10256 (10255 on OpenShift).",
+  },
+  'kube-proxy.timeout': {
+    value: 'duration',
+    parse: duration,
+    default: '4s',
+    help: 'How long kube-proxy may take to send its page.',
+  },
+  'kube-proxy.expected': {
+    ...choice('auto', 'yes', 'no'),
+    default: 'auto',
+    help: 'Whether this node should run kube-proxy. auto: once it or its rules are seen. no: its rules are leftovers.',
+  },
+  'strict-arp.expected': {
+    ...choice('auto', 'on', 'off', 'ignore'),
+    default: 'auto',
+    help: "Whether strict ARP should be on in IPVS mode. auto: if kube-proxy is configured for it, or a LoadBalancer IP is in an uplink's subnet.",
+  },
+  'sync.stale-after': {
+    value: 'duration',
+    parse: duration,
+    default: '2m',
+    help: 'How long work may wait, or API requests fail, before it counts.',
+  },
+  'check.disable': {
+    value: 'id',
+    parse: checkIds,
+    repeats: true,
+    help: 'Skip this check. Repeat the flag, or separate ids with commas.',
+  },
+  'node-name': {
+    value: 'name',
+    parse: String,
+    help: "Without it, $NODE_NAME, else kube-proxy's own, else the hostname.",
+  },
+  kubeconfig: {
+    value: 'file',
+    parse: existingFile,
+    help: "Credentials for the audit. Without it, the pod's token; with neither, the audit is off. ~/.kube/config is never used by itself.",
+  },
+  'kubernetes.api-server': {
+    value: 'url',
+    parse: String,
+    help: "The API server's own address, where the audit cannot learn it.",
+  },
+  'audit.interval': {
+    value: 'duration',
+    parse: duration,
+    default: '30s',
+    help: 'How often the kernel is compared with the API.',
+  },
+  'audit.grace': {
+    value: 'duration',
+    parse: duration,
+    default: '1m',
+    help: 'How long one difference must last to count; longer while syncs are slow.',
+  },
+  'audit.memory-budget': {
+    value: 'size',
+    parse: byteSize,
+    default: '64MiB',
+    help: "Past this, the audit's copy of the cluster is dropped and its checks are unknown.",
+  },
+  'path.procfs': { value: 'dir', parse: String, default: '/proc', help: 'Where procfs is mounted.' },
+  'path.sysfs': { value: 'dir', parse: String, default: '/sys', help: 'Where sysfs is mounted.' },
+  'log.level': {
+    ...choice('debug', 'info', 'warn', 'error'),
+    default: 'info',
+    help: 'The least severe level that is logged.',
+  },
+  'log.format': {
+    ...choice('logfmt', 'json'),
+    default: 'logfmt',
+    help: 'The format of the log, which goes to standard error.',
+  },
+  ...collectorFlags,
+} as const satisfies Record<string, Flag>;
+
+type Flags = typeof FLAGS;
+
+export type Settings = {
+  readonly [Name in keyof Flags]:
+    ReturnType<Flags[Name]['parse']> | (Flags[Name] extends { default: string } ? never : undefined);
+};
+
+export function environmentName(flag: string): string {
+  return `KUBE_PROXY_EXPORTER_${flag.toUpperCase().replace(/[.-]/g, '_')}`;
+}

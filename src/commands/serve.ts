@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import type { Logger } from 'pino';
+import { SECOND } from '../lib/duration.ts';
+import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
+import { type Assessment, assess } from '../engine/assess.ts';
+import { createApp } from '../web/app.ts';
+import { listen } from '../web/listener/listen.ts';
+import type { Settings } from './flags.ts';
+import { resolveListenHost } from './listen-host.ts';
+import { wire } from './wiring.ts';
+
+const PATIENCE_MS = SECOND;
+
+/** Serves until SIGTERM or SIGINT. */
+export async function serve(settings: Settings, log: Logger): Promise<void> {
+  const stopped = new Promise<string>((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+  const { scheduler, judging, kubeProxy } = await wire(settings, log, false);
+  // V8's optimising compilers take 10 MiB, and only the audit and bcrypt run long enough to repay that.
+  if (scheduler.observe().snapshot.audit.state === 'disabled' && !settings['web.config.file']) {
+    setFlagsFromString('--no-turbofan');
+    setFlagsFromString('--no-maglev');
+  }
+
+  let starting: Promise<void> | undefined;
+  let ready = false;
+  async function assessNow(waitMs: number): Promise<Assessment> {
+    const deadline = performance.now() + waitMs;
+    // The first scrape would otherwise show every background source as unknown.
+    if (!ready) await Promise.race([starting, sleep(waitMs / 3)]);
+    return assess(await scheduler.sample(deadline - performance.now()), judging);
+  }
+
+  const app = createApp({
+    telemetryPath: settings['web.telemetry-path'],
+    log,
+    assess: assessNow,
+    isReady: () => ready,
+    openProxyPage: settings['kube-proxy.relay'] ? (signal) => kubeProxy.openPage(signal) : undefined,
+  });
+  const { host, warning } = resolveListenHost(settings['web.listen-address'].host, process.env);
+  if (warning) log.warn(warning);
+  const listener = await listen(app, {
+    host,
+    port: settings['web.listen-address'].port,
+    configFile: settings['web.config.file'],
+    socketPath: settings['web.socket'],
+    log,
+  });
+  log.info({ version: EXPORTER_VERSION, address: listener.address }, `Listening on ${listener.address}.`);
+  starting = scheduler.readInOrder(PATIENCE_MS).then(() => {
+    scheduler.start();
+    ready = true;
+  });
+
+  log.info(`Stopping on ${await stopped}.`);
+  await listener.close();
+  scheduler.stop();
+}

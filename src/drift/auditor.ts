@@ -1,0 +1,152 @@
+import { listSome } from '../lib/text.ts';
+import { URGENCY } from './budget.ts';
+import { type Confirmation, CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
+import type { Desired } from '../proxy/desired.ts';
+import { describe, type Difference, frontendInWords } from './differences.ts';
+import { type Comparison, type UnknownReason, MOST_NAMED } from '../model/audit-facts.ts';
+import { reconnectedBy, type Watch } from './progress.ts';
+import { summarise } from './summary.ts';
+import type { Steps } from './steps.ts';
+import { Scanner } from './scanner.ts';
+import type { PendingDrift } from './pending-drift.ts';
+
+export interface Timing {
+  readonly intervalMs: number;
+  /** The configured grace, which slow syncs stretch. */
+  readonly graceMs: number;
+}
+
+export interface Audit {
+  readonly comparison: Comparison;
+  readonly unknownReason?: UnknownReason;
+}
+
+/** Judges one run of kube-proxy on one node: when to read the kernel, and when a difference has become drift. */
+export class Auditor {
+  readonly scanner: Scanner;
+  /** The configured grace, as slow syncs have stretched it. */
+  graceMs: number;
+  private confirmedAt = -Infinity;
+  private viewIsStale = false;
+
+  constructor(
+    desired: Desired,
+    private readonly watches: readonly Watch[],
+    private readonly timing: Timing,
+  ) {
+    this.scanner = new Scanner(desired, timing.intervalMs);
+    this.graceMs = timing.graceMs;
+  }
+
+  /** When the next difference will have had its grace. */
+  get nextVerdictAt(): number {
+    const waiting = this.scanner.pending.where(({ confirmed }) => !confirmed);
+    const dueTimes = waiting.map((entry) => {
+      const [graceMs, from] = this.allowance(entry);
+      return Math.max(entry.oldest, from) + graceMs;
+    });
+    return dueTimes.reduce((first, at) => (at > this.scanner.cooldown.from ? Math.min(first, at) : first), Infinity);
+  }
+
+  /** Slow syncs and outages explain a kernel that lags behind a change, but not one that was right and no longer is. */
+  private allowance(entry: PendingDrift): [graceMs: number, from: number] {
+    return this.wasRight(entry) ? [this.timing.graceMs, -Infinity] : [this.graceMs, reconnectedBy(this.watches)];
+  }
+
+  /** Its Service matched and has not changed since, so it is the rules that were edited. */
+  private wasRight({ service, expected }: PendingDrift): boolean {
+    return expected !== undefined && service !== undefined && !this.scanner.unsettled.has(service);
+  }
+
+  private isOverdue(entry: PendingDrift): boolean {
+    return entry.overdue(...this.allowance(entry)).length > 0;
+  }
+
+  isDue(now: number): boolean {
+    const { cooldown, pending, resized } = this.scanner;
+    // Not twice running, or a table that keeps swinging would be read without a pause.
+    if (resized && !cooldown.afterResize) return true;
+    const urgent =
+      resized || pending.where((each) => each.confirmed || now - each.oldest >= this.allowance(each)[0]).length > 0;
+    return now >= cooldown.from + cooldown.ms / (urgent ? URGENCY : 1);
+  }
+
+  *audit(): Steps<Audit> {
+    // Drift that stands is not taken back because syncs have become slow.
+    const standing = (entry: PendingDrift): Difference[] => (entry.confirmed ? entry.overdue(this.timing.graceMs) : []);
+    const comparison = yield* summarise(this.scanner, standing);
+    return { comparison: { ...comparison, graceMs: this.graceMs }, unknownReason: this.unknownReason() };
+  }
+
+  /** What is drift, or will be once the API server has confirmed it. */
+  *candidates(): Steps<PendingDrift[]> {
+    const candidates: PendingDrift[] = [];
+    for (const entry of this.scanner.pending.byFrontend.values()) {
+      entry.confirmed &&= entry.overdue(this.timing.graceMs).length > 0;
+      if (entry.confirmed || this.isOverdue(entry)) candidates.push(entry);
+      yield;
+    }
+    return candidates;
+  }
+
+  /** Returns the Services to ask the API server about, or undefined if the candidates need no confirmation. */
+  question(candidates: PendingDrift[], now: number): string[] | undefined {
+    const trusted =
+      !this.viewIsStale &&
+      candidates.some(({ confirmed }) => confirmed) &&
+      now - this.confirmedAt < CONFIRMATION_LASTS_GRACES * this.timing.graceMs;
+    this.viewIsStale = false;
+    if (trusted || candidates.length === 0) {
+      for (const entry of candidates) entry.confirmed = true;
+      return undefined;
+    }
+
+    // In turns, so that Services on which the watch is behind cannot hide one that has really drifted.
+    candidates.sort((a, b) => Number(a.askedAt > b.askedAt) - Number(a.askedAt < b.askedAt));
+    return sampleOf(candidates.flatMap(({ service }) => service ?? []));
+  }
+
+  takeAnswer(
+    candidates: readonly PendingDrift[],
+    asked: readonly string[],
+    { agreed, current }: Confirmation,
+    now: number,
+  ): void {
+    this.confirmedAt = now;
+    this.viewIsStale = !current;
+    for (const entry of candidates) {
+      const { service = '' } = entry;
+      if (asked.includes(service)) entry.askedAt = now;
+      // Confirming may have brought news.
+      if (current || agreed.includes(service)) entry.confirmed ||= this.isOverdue(entry);
+      else if (asked.includes(service)) entry.confirmed = false;
+    }
+  }
+
+  private unknownReason(): UnknownReason | undefined {
+    const { pending, unrecognised, firstPassEndedAt = Infinity } = this.scanner;
+    if (this.viewIsStale) return STALE_VIEW;
+    if (this.scanner.resized) {
+      return { reason: 'unchecked', summary: 'The number of rules has changed sharply since they were last read.' };
+    }
+    if (unrecognised.size > 0) {
+      return {
+        reason: 'unrecognised_rule',
+        summary: `The rules of ${listSome([...unrecognised.keys()])} hold something that the audit cannot interpret.`,
+        details: [...unrecognised].slice(0, 10).map(([name, why]) => `${name}: ${why}`),
+        remedy: 'If kube-proxy wrote that rule, upgrade the exporter. If not, find what did, and restart kube-proxy.',
+      };
+    }
+    // What differed at the first sample may have done so for days, and what waits out a reconnection may be drift.
+    const isOpen = (entry: PendingDrift): boolean =>
+      entry.oldest <= firstPassEndedAt || this.wasRight(entry) || entry.overdue(this.graceMs).length > 0;
+    const open = [...pending.byFrontend].filter(([, entry]) => !entry.confirmed && isOpen(entry));
+    if (open.length === 0) return undefined;
+    const names = listSome([...new Set(open.map(([key, { service }]) => service ?? frontendInWords(key)))]);
+    return {
+      reason: 'settling',
+      summary: `The kernel differs from the API server for ${names}, and the difference is being confirmed.`,
+      details: open.slice(0, MOST_NAMED).map(([key, { expected, sample }]) => describe(key, expected, sample.found)),
+    };
+  }
+}

@@ -1,0 +1,101 @@
+// One frontend: what is expected against what was found.
+import { listSome } from '../lib/text.ts';
+import type { Expectation } from '../proxy/desired.ts';
+import type { DifferenceKind, Problem } from '../model/audit-facts.ts';
+import {
+  type Backends,
+  type FrontendKey,
+  type Outcome,
+  parseFrontendKey,
+  type Programmed,
+  unpackBackends,
+} from '../model/frontend.ts';
+
+/** A kind, and after a space the backend or defect that it concerns. */
+export type Difference = DifferenceKind | `${DifferenceKind} ${string}`;
+
+export const kindOf = (difference: Difference): DifferenceKind => difference.split(' ', 1)[0] as DifferenceKind;
+
+const PATHS = ['external', 'internal'] as const;
+const backendsOf = (outcome: Outcome): Backends => (outcome.kind === 'backends' ? outcome.backends : '');
+const isAbsent = (found: Programmed): boolean => PATHS.every((path) => found[path].kind === 'none');
+
+export function unrecognisedIn({ external, internal }: Programmed): string | undefined {
+  if (external.kind === 'unrecognised') return external.why;
+  return internal.kind === 'unrecognised' ? internal.why : undefined;
+}
+
+/** With no expectation, the frontend should not be there. Whether a connection is refused or dropped is all one. */
+export function differences(expected: Expectation | undefined, found: Programmed, mode: string): Difference[] {
+  if (isAbsent(found)) return expected ? ['missing_frontend'] : [];
+  if (!expected) return ['leftover_frontend'];
+  // In IPVS mode a defect keeps connections from the virtual server; elsewhere, from some of the backends.
+  const defectKind = mode === 'ipvs' ? 'missing_frontend' : 'missing_backend';
+  const all = new Set<Difference>(found.defects.map((defect) => `${defectKind} ${defect}` as const));
+  for (const path of PATHS) {
+    if (expected[path] === backendsOf(found[path])) continue;
+    const wanted = new Set(unpackBackends(expected[path]));
+    for (const backend of unpackBackends(backendsOf(found[path]))) {
+      if (!wanted.delete(backend)) all.add(`stale_backend ${backend}`);
+    }
+    if (!expected.atMost) for (const backend of wanted) all.add(`missing_backend ${backend}`);
+  }
+  return [...all];
+}
+
+/** Outside traffic is rightly dropped for want of a local endpoint, but so is the node's own. */
+export function dropsOwnTraffic(key: FrontendKey, expected: Expectation | undefined, found: Programmed): boolean {
+  const localOnly = expected?.external === '' && expected.internal !== '';
+  return localOnly && PATHS.every((path) => found[path].kind === 'drop') && parseFrontendKey(key).address !== undefined;
+}
+
+/** The worst first. */
+export const PROBLEMS: readonly Problem[] = [
+  'no_backends',
+  'missing_frontend',
+  'stale_backend',
+  'missing_backend',
+  'leftover_frontend',
+];
+
+export function problemOf(
+  expected: Expectation | undefined,
+  found: Programmed,
+  counted: readonly Difference[],
+): Problem {
+  const reachesNone = (path: (typeof PATHS)[number]): boolean => {
+    const wanted = new Set(unpackBackends(expected?.[path] ?? ''));
+    return wanted.size > 0 && !unpackBackends(backendsOf(found[path])).some((backend) => wanted.has(backend));
+  };
+  if (!expected?.atMost && PATHS.some(reachesNone)) return 'no_backends';
+  const kinds = new Set<Problem>(counted.map(kindOf));
+  return PROBLEMS.find((problem) => kinds.has(problem)) ?? 'missing_frontend';
+}
+
+export function frontendInWords(key: FrontendKey): string {
+  const { family, protocol, address, port } = parseFrontendKey(key);
+  return address ? key : `${protocol} NodePort ${port} (${family})`;
+}
+
+const MOST_SHOWN = 5;
+const WITHOUT_BACKENDS = { reject: 'no backends', drop: 'a drop', none: 'no rule', unrecognised: 'an unknown rule' };
+
+/** Those that the other side lacks come first, so that they are shown. */
+function backendsInWords(backends: Backends, others: Backends): string {
+  const shared = new Set(unpackBackends(others));
+  const sorted = unpackBackends(backends).sort((a, b) => Number(shared.has(a)) - Number(shared.has(b)));
+  return sorted.length === 0 ? 'no backends' : listSome(sorted, MOST_SHOWN);
+}
+
+/** `TCP 10.96.0.9:80: expected 10.1.0.1:8080, 10.1.0.2:8080; found 10.1.0.1:8080`. */
+export function describe(key: FrontendKey, expected: Expectation | undefined, found: Programmed): string {
+  const compare = (path: (typeof PATHS)[number]): string => {
+    const [wanted, outcome] = [expected?.[path] ?? '', found[path]];
+    const holds =
+      outcome.kind === 'backends' ? backendsInWords(outcome.backends, wanted) : WITHOUT_BACKENDS[outcome.kind];
+    return `expected ${expected ? backendsInWords(wanted, backendsOf(outcome)) : 'no rule'}; found ${holds}`;
+  };
+  const [external, internal] = [compare('external'), compare('internal')];
+  const paths = external === internal ? external : `from outside, ${external}; from the node, ${internal}`;
+  return [`${frontendInWords(key)}: ${paths}`, ...found.defects].join('; ');
+}

@@ -1,0 +1,119 @@
+// Frontends that differ, and for how long. Times are `performance.now()` milliseconds.
+import { isDeepStrictEqual } from 'node:util';
+import type { Expectation } from '../proxy/desired.ts';
+import { type Difference, differences } from './differences.ts';
+import type { FrontendKey, Programmed } from '../model/frontend.ts';
+import { type Progress, stoodStill } from './progress.ts';
+
+export interface KernelSample {
+  /** When the kernel was read. */
+  readonly at: number;
+  readonly found: Programmed;
+  readonly progress: Progress;
+}
+
+/**
+ * One frontend that differs. The kernel is only sampled, but every change in the API is seen, so a difference that
+ * went away between two samples starts its clock again.
+ */
+export class PendingDrift {
+  /** The newest expectation that the kernel did not meet. None: the frontend is a leftover. */
+  expected?: Expectation;
+  sample: KernelSample;
+  /** It has outlasted the grace, and the API server has confirmed it. */
+  confirmed = false;
+  /** When the API server was last asked about its Service. */
+  askedAt = -Infinity;
+  private since = new Map<Difference, number>();
+  /**
+   * Since when the kernel has been the same at every sample, which under churn outlasts each single difference;
+   * and when the API first came round to what the kernel holds.
+   */
+  private frozen: { since: number; progress: Progress; matchedAt?: number };
+  private differedAt: number;
+
+  constructor(
+    /** `namespace/name`, where it is known. */
+    public service: string | undefined,
+    sample: KernelSample,
+    private readonly mode: string,
+    now: number,
+  ) {
+    this.sample = sample;
+    this.differedAt = now;
+    this.frozen = { since: this.differedAt, progress: sample.progress };
+  }
+
+  /** The API changed, or the kernel was read again. */
+  expect(expected: Expectation | undefined, now: number): void {
+    const current = differences(expected, this.sample.found, this.mode);
+    if (current.length > 0 || this.since.size > 0) this.differedAt = now;
+    if (current.length > 0) this.expected = expected;
+    else this.frozen.matchedAt ??= now;
+    this.since = new Map(current.map((difference) => [difference, this.since.get(difference) ?? now]));
+  }
+
+  /** Returns whether it is still pending. */
+  see(sample: KernelSample, expected: Expectation | undefined, graceMs: number, now: number): boolean {
+    const same = isDeepStrictEqual(sample.found, this.sample.found);
+    const idle = stoodStill(this.frozen.progress, sample.progress);
+    // Once the API has come round to what the kernel held, a kernel that seems the same may well have followed it,
+    // unless kube-proxy did nothing at all.
+    const stillFrozen = same && (idle || this.frozen.matchedAt === undefined);
+    if (!stillFrozen) this.frozen = { since: now, progress: sample.progress };
+    this.sample = sample;
+    this.expect(expected, now);
+    return this.since.size > 0 || (stillFrozen && idle && now - this.differedAt < graceMs);
+  }
+
+  get unchangedSince(): number {
+    return this.frozen.since;
+  }
+
+  get oldest(): number {
+    let oldest = this.frozen.since;
+    for (const since of this.since.values()) oldest = Math.min(oldest, since);
+    return oldest;
+  }
+
+  /** The differences that have outlasted the grace, counting no time before `from`. */
+  overdue(graceMs: number, from = -Infinity): Difference[] {
+    const { frozen, sample } = this;
+    const lasted = (since: number, until: number): boolean => until - Math.max(since, from) >= graceMs;
+    const stuck =
+      frozen.matchedAt === undefined
+        ? lasted(frozen.since, sample.at)
+        : lasted(frozen.matchedAt, Math.min(sample.at, sample.progress.sampledAt, this.differedAt));
+    if (stuck) return differences(this.expected, sample.found, this.mode);
+    return [...this.since].filter(([, since]) => lasted(since, sample.at)).map(([difference]) => difference);
+  }
+}
+
+export class PendingDrifts {
+  readonly byFrontend = new Map<FrontendKey, PendingDrift>();
+
+  constructor(private readonly mode: string) {}
+
+  observe(
+    key: FrontendKey,
+    service: string | undefined,
+    expected: Expectation | undefined,
+    sample: KernelSample,
+    graceMs: number,
+    now: number,
+  ): void {
+    const known = this.byFrontend.get(key);
+    if (known) {
+      known.service = service;
+      if (!known.see(sample, expected, graceMs, now)) this.byFrontend.delete(key);
+    } else if (differences(expected, sample.found, this.mode).length > 0) {
+      const entry = new PendingDrift(service, sample, this.mode, now);
+      entry.expect(expected, now);
+      this.byFrontend.set(key, entry);
+    }
+  }
+
+  where(holds: (entry: PendingDrift) => boolean): PendingDrift[] {
+    return [...this.byFrontend.values()].filter(holds);
+  }
+}

@@ -1,0 +1,89 @@
+import { SECOND } from '../../lib/duration.ts';
+import type { Family } from '../../lib/ip.ts';
+import { factsOf } from '../../model/reading.ts';
+import type { ProxyConfig } from '../../model/kube-proxy-facts.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { advanceApiTrack, type ApiTrack } from './api-track.ts';
+import { advanceSyncTracks, type SyncTracks } from './sync-track.ts';
+import { advanceTableTracks, type TableTracks } from './table-track.ts';
+
+/** One kube-proxy process, as far as it was watched. Times are `performance.now()` milliseconds. */
+export interface Run {
+  /** kube-proxy's own start time in Unix seconds, which tells one run from the next. */
+  readonly id?: number;
+  readonly cpuSeconds?: number;
+  readonly startedAt: number;
+  readonly watchedSince: number;
+  readonly sampledAt: number;
+  readonly syncs: SyncTracks;
+  readonly api: ApiTrack;
+  /** The families in which the kernel has held its rules. They stay here after a flush. */
+  readonly rulesSeen?: Partial<Record<Family, { readonly hadServices: boolean }>>;
+}
+
+/** What earlier readings add to the newest. */
+export interface History {
+  /** Outlives kube-proxy, so that the kernel can still be judged while it is down. */
+  readonly lastKnown?: { mode?: string; version?: string; config?: ProxyConfig; apiHosts: readonly string[] };
+  readonly run?: Run;
+  readonly invalidPackets?: { count: number; roseAt?: number };
+  readonly tables?: TableTracks;
+}
+
+// The start time is derived from the boot time, which jitters by a second.
+const START_JITTER_MS = 1.5 * SECOND;
+
+function advanceKubeProxy(history: History, reading: Snapshot['kubeproxy'], staleAfterMs: number): History {
+  if (reading.state !== 'ok' || reading.at === history.run?.sampledAt) return history;
+  const { facts, at } = reading;
+  const { cpuSeconds } = facts.page.process;
+  const id = facts.page.process.startedAt || undefined;
+  const startedAt = at - Math.max(0, facts.clock - (id ?? facts.clock)) * SECOND;
+  const { run } = history;
+  // A step of the node's clock moves the start time too, but leaves the uptime as it was.
+  const restarted =
+    run !== undefined &&
+    ((id !== undefined &&
+      Math.abs(id - (run.id ?? 0)) * SECOND > START_JITTER_MS &&
+      Math.abs(startedAt - run.startedAt) > START_JITTER_MS) ||
+      (cpuSeconds ?? Infinity) < (run.cpuSeconds ?? 0));
+  const before = restarted ? undefined : run;
+  return {
+    ...history,
+    lastKnown: {
+      mode: facts.mode ?? history.lastKnown?.mode,
+      version: facts.page.version,
+      config: facts.config ?? history.lastKnown?.config,
+      apiHosts: facts.page.apiHosts.length > 0 ? facts.page.apiHosts : (history.lastKnown?.apiHosts ?? []),
+    },
+    run: {
+      id: before?.id ?? id,
+      cpuSeconds,
+      startedAt: before?.startedAt ?? startedAt,
+      watchedSince: before?.watchedSince ?? at,
+      sampledAt: at,
+      syncs: advanceSyncTracks(before?.syncs, facts, at),
+      api: advanceApiTrack(before?.api, facts, at, staleAfterMs),
+      rulesSeen: before?.rulesSeen,
+    },
+  };
+}
+
+function rememberRules(history: History, snapshot: Snapshot): History {
+  const { run } = history;
+  if (!run) return history;
+  const rulesSeen = { ...run.rulesSeen };
+  for (const { family, liveModes, hasServices } of factsOf(snapshot.rules)?.sets ?? []) {
+    if (liveModes.length > 0) rulesSeen[family] = { hadServices: hasServices || !!rulesSeen[family]?.hadServices };
+  }
+  return { ...history, run: { ...run, rulesSeen } };
+}
+
+export function advanceHistory(history: History, snapshot: Snapshot, now: number, staleAfterMs: number): History {
+  const tables = advanceTableTracks(history.tables, snapshot, now);
+  const next = { ...rememberRules(advanceKubeProxy(history, snapshot.kubeproxy, staleAfterMs), snapshot), tables };
+  const count = factsOf(snapshot.conntrack_stats)?.invalid;
+  const before = history.invalidPackets;
+  if (count === undefined || count === before?.count) return next;
+  return { ...next, invalidPackets: { count, roseAt: before && count > before.count ? now : undefined } };
+}

@@ -1,0 +1,126 @@
+import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from '../../../lib/text.ts';
+import { yieldIfBusy } from '../../../lib/yield.ts';
+import { libc, systemError, type Transfer } from '../libc.ts';
+import { Attribute } from '../../../lib/netlink-attributes.ts';
+import { decodeDatagram, DumpInterrupted, encodeRequest, type NetlinkRequest, type OnMessage } from './messages.ts';
+
+const AF_NETLINK = 16;
+const SOCK_RAW_NONBLOCK_CLOEXEC = 3 | 0o4000 | 0o2000000;
+const MSG_TRUNC = 0x20;
+// The kernel fills at most 32 KiB of a dump at a time; one object alone can be larger.
+const BUFFER_BYTES = 64 * 1024;
+const DUMP_ATTEMPTS = 4;
+
+interface Socket {
+  readonly fd: number;
+  readonly buffer: Buffer;
+  sequence: number;
+}
+
+const idleSockets = new Map<number, Socket[]>();
+let closing: Promise<unknown> = Promise.resolve();
+
+function takeSocket(request: NetlinkRequest): Socket {
+  const idle = idleSockets.get(request.protocol)?.pop();
+  if (idle) return idle;
+  const fd = libc().socket(AF_NETLINK, SOCK_RAW_NONBLOCK_CLOEXEC, request.protocol);
+  if (fd < 0) throw systemError(request.what, libc().errno());
+  return { fd, buffer: Buffer.allocUnsafeSlow(BUFFER_BYTES), sequence: 0 };
+}
+
+function keepSocket(protocol: number, socket: Socket): void {
+  const idle = idleSockets.get(protocol);
+  if (idle) idle.push(socket);
+  else idleSockets.set(protocol, [socket]);
+}
+
+// Closing a netfilter socket waits for any nftables commit in progress, which can take seconds, so it is done off
+// this thread, and one at a time to leave the pool's other threads free.
+function discardSocket({ fd }: Socket): void {
+  closing = closing.then(() => new Promise((closed) => libc().close.async(fd, closed)));
+}
+
+/** Bytes moved, or a negative errno. */
+function transfer(
+  call: Transfer,
+  fd: number,
+  buffer: Buffer,
+  flags: number,
+  offThread = false,
+): number | Promise<number> {
+  const result = (moved: number): number => (moved < 0 ? -libc().errno() : moved);
+  if (!offThread) return result(call(fd, buffer, buffer.length, flags));
+  return new Promise((resolve, reject) => {
+    call.async(fd, buffer, buffer.length, flags, (error, moved) => (error ? reject(error) : resolve(result(moved))));
+  });
+}
+
+/**
+ * Sends one request and streams its answers. Rejects with the kernel's error (`code` is `ENOENT`, `EPERM`, ...), or
+ * with `DumpInterrupted`. However requests are chained, the event loop gets its turns.
+ */
+export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMessage: OnMessage): Promise<void> {
+  signal.throwIfAborted();
+  const socket = takeSocket(request);
+  let drained = false;
+  try {
+    socket.sequence = (socket.sequence + 1) >>> 0;
+    const message = encodeRequest(request, socket.sequence);
+    // The kernel fills a dump's first batch during the send.
+    const sent = await transfer(libc().send, socket.fd, message, 0, request.offThread);
+    if (sent < 0) throw systemError(request.what, -sent);
+
+    for (let progress = 'more'; progress === 'more';) {
+      await yieldIfBusy(signal);
+      const received = await transfer(libc().recv, socket.fd, socket.buffer, MSG_TRUNC, request.offThread);
+      if (received === -constants.errno.EAGAIN || received === -constants.errno.EINTR) {
+        await sleep(2);
+        continue;
+      }
+      if (received < 0) throw systemError(request.what, -received);
+      if (received > socket.buffer.length) throw new RangeError(`${request.what}: answer of ${received} bytes`);
+      progress = decodeDatagram(new Attribute(socket.buffer, 0, received), socket.sequence, request, onMessage);
+      drained = progress === 'done';
+    }
+  } catch (error) {
+    // After a refusal the kernel has nothing more to send.
+    drained =
+      error instanceof Error &&
+      'errno' in error &&
+      (!request.dump || ['ENOENT', 'EPERM'].includes(errorCode(error) ?? ''));
+    throw error;
+  } finally {
+    if (drained) keepSocket(request.protocol, socket);
+    else discardSocket(socket);
+  }
+}
+
+/** Starts a read afresh when the kernel interrupts its dump, a few times at most. */
+export async function retryInterrupted<Result>(read: () => Promise<Result>): Promise<Result> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await read();
+    } catch (error) {
+      if (!(error instanceof DumpInterrupted) || attempt === DUMP_ATTEMPTS) throw error;
+      await sleep(10 * attempt);
+    }
+  }
+}
+
+/** Every answer that `decode` keeps, from one uninterrupted dump. */
+export function collect<Item>(
+  request: NetlinkRequest,
+  signal: AbortSignal,
+  decode: (payload: Attribute) => Item | undefined,
+): Promise<Item[]> {
+  return retryInterrupted(async () => {
+    const items: Item[] = [];
+    await netlink(request, signal, (payload) => {
+      const item = decode(payload);
+      if (item !== undefined) items.push(item);
+    });
+    return items;
+  });
+}

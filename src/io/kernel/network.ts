@@ -1,0 +1,47 @@
+import { lookup } from 'node:dns/promises';
+import { MINUTE } from '../../lib/duration.ts';
+import { canonicalIp, splitHostPort } from '../../lib/ip.ts';
+import type { Source } from '../../model/collector.ts';
+import type { NetworkFacts } from '../../model/kernel-facts.ts';
+import { readAddresses, readDefaultRoutes, readLinks } from './interfaces.ts';
+import { pacedSource } from '../../lib/adaptive-period.ts';
+import { describeTopology } from './topology.ts';
+
+const LOOKUP_PERIOD_MS = 5 * MINUTE;
+
+/** The last known addresses of the API server's name. It never waits: a sick node's resolver may hang. */
+class RememberedLookup {
+  #addresses: string[] = [];
+  #nextAt = 0;
+
+  addressesOf(name: string): string[] {
+    if (performance.now() >= this.#nextAt) {
+      this.#nextAt = Infinity;
+      lookup(name, { all: true })
+        .then((found) => (this.#addresses = found.flatMap(({ address }) => canonicalIp(address) ?? [])))
+        .finally(() => (this.#nextAt = performance.now() + LOOKUP_PERIOD_MS))
+        .catch(() => {});
+    }
+    return this.#addresses;
+  }
+}
+
+export function networkSource(): Source<NetworkFacts> {
+  const names = new RememberedLookup();
+  return pacedSource(async ({ signal, history }) => {
+    const topology = describeTopology(
+      await readLinks(signal),
+      await readAddresses(signal),
+      await readDefaultRoutes(signal),
+    );
+    const hosts = (history.lastKnown?.apiHosts ?? []).map(
+      (host) => splitHostPort(host)?.host ?? host.replace(/^\[|\]$/g, ''),
+    );
+    const name = topology.serviceAddresses.size > 0 ? hosts.find((host) => !canonicalIp(host)) : undefined;
+    const apiAddresses = [
+      ...hosts.flatMap((host) => canonicalIp(host) ?? []),
+      ...(name ? names.addressesOf(name) : []),
+    ];
+    return { ...topology, apiAddresses };
+  });
+}

@@ -1,0 +1,31 @@
+import { SECOND } from '../../lib/duration.ts';
+import type { Source } from '../../model/collector.ts';
+import type { SysctlFacts } from '../../model/kernel-facts.ts';
+import { type KernelPaths, missingFile, readSysctl } from './procfs.ts';
+
+const NAMES = [
+  'net.ipv4.ip_forward',
+  'net.ipv6.conf.all.forwarding',
+  'net.ipv4.conf.all.route_localnet',
+  'net.bridge.bridge-nf-call-iptables',
+  'net.bridge.bridge-nf-call-ip6tables',
+  'net.ipv4.vs.conntrack',
+  'net.ipv4.vs.conn_reuse_mode',
+  'net.ipv4.vs.expire_nodest_conn',
+  'net.ipv4.vs.expire_quiescent_template',
+];
+
+export function sysctlSource(paths: KernelPaths): Source<SysctlFacts> {
+  return {
+    deadlineMs: SECOND,
+    read() {
+      const values = new Map<string, number>();
+      for (const name of NAMES) {
+        const value = readSysctl(paths, name.replaceAll('.', '/'));
+        if (value !== undefined) values.set(name, value);
+      }
+      if (values.size === 0) throw missingFile(paths, 'sys/net/ipv4/ip_forward');
+      return values;
+    },
+  };
+}

@@ -1,0 +1,148 @@
+import { type IncomingMessage, request as httpRequest } from 'node:http';
+import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { checkServerIdentity } from 'node:tls';
+import { SECOND } from '../../lib/duration.ts';
+import { errorCode, messageOf, printable } from '../../lib/text.ts';
+import { yieldIfBusy } from '../../lib/yield.ts';
+import type { Credentials } from './credentials.ts';
+import { JsonPieces, ListParser } from './json-stream.ts';
+import type { Server, Servers } from './servers.ts';
+
+export type Query = Readonly<Record<string, string | undefined>>;
+
+export interface Timeouts {
+  connectMs: number;
+  /** For the first byte of an answer, and between two bytes of one that is not a watch. */
+  answerMs: number;
+}
+
+const TIMEOUTS: Timeouts = { connectMs: 10 * SECOND, answerMs: 60 * SECOND };
+const KEEP_ALIVE_MS = 30 * SECOND;
+
+/** The API server answered, and refused. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    reason: string,
+    readonly retryAfterMs = 0,
+  ) {
+    super(`the API server answered ${status}: ${printable(reason, 300)}`);
+  }
+}
+
+/** An answer that had begun fell silent. */
+export class Silence extends Error {}
+
+export interface StreamOptions {
+  signal: AbortSignal;
+  silenceMs?: number;
+  onOpen?(): void;
+  onChunk(chunk: Buffer): void;
+}
+
+async function refusal(response: IncomingMessage): Promise<ApiError> {
+  let reason = response.statusMessage ?? '';
+  try {
+    const body = new JsonPieces();
+    for await (const chunk of response) body.add(chunk as Buffer);
+    const { message } = body.take() as { message?: unknown };
+    if (typeof message === 'string') reason = message;
+  } catch {
+    // A load balancer's error page is not JSON.
+  }
+  return new ApiError(response.statusCode ?? 0, reason, (Number(response.headers['retry-after']) || 0) * SECOND);
+}
+
+function identityCheck({ names }: Server): RequestOptions {
+  if (!names) return {};
+  return {
+    checkServerIdentity(_, certificate) {
+      const errors = names.map((name) => checkServerIdentity(name, certificate));
+      return errors.includes(undefined) ? undefined : errors[0];
+    },
+  };
+}
+
+/** GETs, streamed, each with deadlines: the client library's own calls buffer whole lists and never time out. */
+export class ApiClient {
+  /** The API server's clock in Unix milliseconds, less `performance.now()`. */
+  clockOffsetMs = Date.now() - performance.now();
+
+  constructor(
+    private readonly credentials: Credentials,
+    private readonly servers: Servers,
+    private readonly timeouts = TIMEOUTS,
+  ) {}
+
+  private open(url: URL, options: RequestOptions): Promise<IncomingMessage> {
+    return new Promise((resolve, reject) => {
+      const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, options);
+      const giveUp = (why: string, ms: number): NodeJS.Timeout => setTimeout(() => request.destroy(new Error(why)), ms);
+      const connecting = giveUp('the connection timed out', this.timeouts.connectMs);
+      const answering = giveUp('no answer', this.timeouts.answerMs);
+      request.on('socket', (socket) => socket.setKeepAlive(true, KEEP_ALIVE_MS));
+      request.on('finish', () => clearTimeout(connecting));
+      request.on('close', () => [connecting, answering].forEach(clearTimeout));
+      request.on('error', reject);
+      request.on('response', (response) => {
+        clearTimeout(answering);
+        resolve(response);
+      });
+      request.end();
+    });
+  }
+
+  async stream(path: string, query: Query, options: StreamOptions): Promise<void> {
+    const { signal, silenceMs = this.timeouts.answerMs } = options;
+    const server = this.servers.pick();
+    const url = new URL(server.url.pathname.replace(/\/$/, '') + path, server.url);
+    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
+    const requestOptions = { ...(await this.credentials.requestOptions()), ...identityCheck(server), signal };
+
+    const response = await this.open(url, requestOptions).catch((error: unknown) => {
+      if (!signal.aborted) this.servers.failed(server);
+      throw new Error(`cannot reach ${url.host}: ${messageOf(error) || errorCode(error)}`);
+    });
+    const silence = setTimeout(() => response.destroy(new Silence(`${url.host} fell silent`)), silenceMs);
+    try {
+      if (response.statusCode !== 200) {
+        const error = await refusal(response);
+        if (error.status === 401) this.credentials.forget();
+        if (error.status >= 500) this.servers.failed(server);
+        throw error;
+      }
+      const clock = Date.parse(response.headers.date ?? '');
+      if (clock) this.clockOffsetMs = clock - performance.now();
+      options.onOpen?.();
+      for await (const chunk of response) {
+        silence.refresh();
+        options.onChunk(chunk as Buffer);
+        await yieldIfBusy(signal);
+      }
+    } catch (error) {
+      throw errorCode(error) === 'ECONNRESET' ? new Error(`the connection to ${url.host} was lost`) : error;
+    } finally {
+      clearTimeout(silence);
+      response.destroy();
+    }
+  }
+
+  /** One object, or undefined if there is none of that name. */
+  async get(path: string, signal: AbortSignal): Promise<unknown> {
+    const body = new JsonPieces();
+    try {
+      await this.stream(path, {}, { signal, onChunk: (chunk) => body.add(chunk) });
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 404) return undefined;
+      throw error;
+    }
+    return body.take();
+  }
+
+  /** Hands over the items one by one, and returns the list's resource version. */
+  async list(path: string, query: Query, signal: AbortSignal, onItem: (item: unknown) => void): Promise<string> {
+    const parser = new ListParser(onItem);
+    await this.stream(path, query, { signal, onChunk: (chunk) => parser.write(chunk) });
+    return parser.end();
+  }
+}
