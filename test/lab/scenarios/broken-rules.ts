@@ -1,32 +1,12 @@
 // kube-proxy's hooks are in place, and the rules behind them do not deliver.
 import assert from 'node:assert/strict';
 import { PLATFORMS } from '../audit/platforms.ts';
-import { type Host, type LabNode, waitFor } from '../harness/index.ts';
-import type { Fault, FaultSteps } from './scenario.ts';
+import type { LabNode } from '../harness/index.ts';
+import { breaking, type Connection } from './breaking.ts';
+import type { Fault } from './scenario.ts';
 import type { Stage } from './stage.ts';
 
 const DRIFT = { checks: ['dataplane_drift'], alerts: ['KubeProxyDataplaneDrift'] };
-
-type Connection = [client: Host, address: string, port?: number];
-
-/** Steps in which a real connection works before the cause, fails after it, and works after the repair. */
-function breaking([client, address, port]: Connection, steps: FaultSteps): FaultSteps {
-  const works = () => waitFor('the Service to answer', () => client.connect(address, port));
-  const fails = async () => (await client.connect(address, port)) === undefined;
-  return {
-    ...steps,
-    async cause() {
-      await works();
-      await steps.cause();
-      await waitFor('the Service to stop answering', fails);
-    },
-    async confirm(findings) {
-      assert.ok(await fails(), 'the Service still does not answer');
-      await steps.confirm?.(findings);
-    },
-    confirmRepaired: works,
-  };
-}
 
 /** Arguments of `iptables -t nat` that make and undo an edit, and a connection that it breaks. */
 type Edit = (stage: Stage, node: LabNode) => Promise<{ make: string; undo: string; breaks: Connection }>;
