@@ -1,4 +1,4 @@
-import type { Severity } from '../../src/checks/check.ts';
+import type { Severity } from '../../src/model/check.ts';
 
 /** What an operator can set for one alert. Each number replaces its name in the expression: `__THRESHOLD__`. */
 export interface AlertSettings {

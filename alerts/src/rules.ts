@@ -1,6 +1,6 @@
 // From the pack to rules, in two steps. The chart is given the result of the first, and takes the second itself.
 import { stringify } from 'yaml';
-import type { Severity } from '../../src/checks/check.ts';
+import type { Severity } from '../../src/model/check.ts';
 import { type Alert, type AlertSettings, WIDESPREAD } from './alert.ts';
 import { ALERTS } from './pack.ts';
 import { RECORDINGS } from './records.ts';

@@ -1,5 +1,5 @@
 // What an operator can set without editing PromQL: the same keys in a settings file and in the chart's values.
-import type { Severity } from '../../src/checks/check.ts';
+import type { Severity } from '../../src/model/check.ts';
 import type { Alert, AlertSettings } from './alert.ts';
 import { ALERTS } from './pack.ts';
 

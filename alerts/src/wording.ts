@@ -1,5 +1,5 @@
 // Pieces of Prometheus templates, for descriptions.
-import type { Check } from '../../src/checks/check.ts';
+import type { Check } from '../../src/model/check.ts';
 import { CLUSTER } from './promql.ts';
 
 export const THE_NODE = '{{ or $labels.node $labels.instance }}';

@@ -1,5 +1,5 @@
 import { CHECKS } from '../../src/checks/all.ts';
-import type { Check } from '../../src/checks/check.ts';
+import type { Check } from '../../src/model/check.ts';
 import { environmentName, type Flag, FLAGS } from '../../src/commands/flags.ts';
 import { CATALOGUE } from '../../src/metrics/catalogue.ts';
 import { COLLECTORS } from '../../src/model/snapshot.ts';

@@ -1,9 +1,9 @@
 import { factsOf } from '../model/reading.ts';
-import { type Check, failing, ok, unknown, unread, type Verdict, type View } from './check.ts';
+import { type Check, type CheckResult, failing, ok, unknown, unread, type View } from './check.ts';
 import { inIpvsMode } from './derived/kube-proxy.ts';
-import { isOnLink } from './derived/strict-arp.ts';
+import { isOnLink } from '../proxy/strict-arp.ts';
 
-function judgeAddresses({ snapshot }: View): Verdict {
+function judgeAddresses({ snapshot }: View): CheckResult {
   if (snapshot.network.state !== 'ok') return unread("the node's addresses", snapshot.network);
   const { serviceAddresses, gateways, apiAddresses, uplinks } = snapshot.network.facts;
   const clusterIps = factsOf(snapshot.ipset)?.apiClusterIps;

@@ -1,8 +1,8 @@
-import { API_FAULTS, LONGEST_FAILING_ATTEMPT_MS, onlyOneRefused, type Streak } from '../engine/history/api-track.ts';
-import type { Run } from '../engine/history/history.ts';
+import { API_FAULTS, LONGEST_FAILING_ATTEMPT_MS, onlyOneRefused, type Streak } from '../model/api-history.ts';
+import type { Run } from '../model/history.ts';
 import { formatDuration } from '../lib/duration.ts';
 import type { Page } from '../model/kube-proxy-facts.ts';
-import { type Check, failing, ok, skipped, unknown, type Verdict } from './check.ts';
+import { type Check, type CheckResult, failing, ok, skipped, unknown } from './check.ts';
 import { API_FAULT_REASONS, API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
 import { whileAnswering } from './derived/kube-proxy.ts';
 import { hasSynced } from './derived/syncs.ts';
@@ -13,7 +13,7 @@ function describe(streak: Streak, page: Page): string {
   return `${streak.errors} requests to ${page.apiHosts.join(', ')} failed in ${formatDuration(lengthOf(streak))}.`;
 }
 
-function judgeLasting(streak: Streak, page: Page, run: Run): Verdict {
+function judgeLasting(streak: Streak, page: Page, run: Run): CheckResult {
   const { fault } = streak;
   const partial = streak === run.api.streaks.refusal && hasSynced(run) && onlyOneRefused(run.api);
   return failing({

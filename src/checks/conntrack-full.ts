@@ -1,4 +1,4 @@
-import { CONNTRACK_FULL_SHARE, REFUSAL_WINDOW_MS } from '../engine/history/table-track.ts';
+import { CONNTRACK_FULL_SHARE, REFUSAL_WINDOW_MS } from '../model/history.ts';
 import { formatDuration } from '../lib/duration.ts';
 import { factsOf } from '../model/reading.ts';
 import { type Check, failing, ok, skipped, unread } from './check.ts';

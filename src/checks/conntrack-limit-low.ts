@@ -1,6 +1,7 @@
 import { type Check, failing, ok, skipped, unread } from './check.ts';
-import { configuredConntrackLimit } from './derived/conntrack-limit.ts';
-import { isExpected, RESTART, withoutKubeProxy } from './derived/kube-proxy.ts';
+import { configuredConntrackLimit } from '../proxy/conntrack-limit.ts';
+import { isExpected } from '../proxy/expected.ts';
+import { RESTART, withoutKubeProxy } from './derived/kube-proxy.ts';
 
 // A struct nf_conn with its extensions, rounded up.
 const BYTES_PER_ENTRY = 320;

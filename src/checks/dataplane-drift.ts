@@ -1,7 +1,7 @@
 import { type Comparison, MOST_NAMED, type Problem } from '../model/audit-facts.ts';
 import { formatDuration, SECOND } from '../lib/duration.ts';
 import { listSome } from '../lib/text.ts';
-import { type Check, failing, ok, skipped, unknown, unread, type Verdict, type View } from './check.ts';
+import { type Check, type CheckResult, failing, ok, skipped, unknown, unread, type View } from './check.ts';
 import { ipsetFull } from './ipset-full.ts';
 import { nodeNameMismatch } from './node-name-mismatch.ts';
 
@@ -36,7 +36,7 @@ function remedyFor({ services, droppedByProxyBug }: Comparison, view: View): str
 
 const countOf = (services: number): string => `${services} ${services === 1 ? 'Service' : 'Services'}`;
 
-function noDrift({ services, settling, readSince }: Comparison, now: number): Verdict {
+function noDrift({ services, settling, readSince }: Comparison, now: number): CheckResult {
   const { matching, unchecked } = services;
   const age = formatDuration(Math.max(SECOND, now - (readSince ?? now)));
   const details = [];

@@ -1,5 +1,6 @@
 import { type Check, failing, ok, unknown, unread } from './check.ts';
-import { isExpected, LOGS, NOT_EXPECTED, RESTART } from './derived/kube-proxy.ts';
+import { isExpected } from '../proxy/expected.ts';
+import { LOGS, NOT_EXPECTED, RESTART } from './derived/kube-proxy.ts';
 
 const reasons = {
   not_listening: 'nothing listens on its metrics port',

@@ -1,6 +1,6 @@
 import { FAMILIES } from '../lib/ip.ts';
 import { factsOf, isFailure } from '../model/reading.ts';
-import { type Check, failing, ok, unknown, unread, type Verdict, type View } from './check.ts';
+import { type Check, type CheckResult, failing, ok, unknown, unread, type View } from './check.ts';
 import { inKnownMode, type Mode, MODES } from './derived/kube-proxy.ts';
 import { hasSynced } from './derived/syncs.ts';
 
@@ -20,7 +20,7 @@ function liveState({ snapshot }: View): { mode: Mode; detail: string }[] {
   ];
 }
 
-function judgeAgainst(view: View, running: Mode | undefined): Verdict {
+function judgeAgainst(view: View, running: Mode | undefined): CheckResult {
   const { rules, ipvs } = view.snapshot;
   const leftovers = liveState(view).filter(({ mode }) => mode !== running);
   if (!leftovers[0]) {

@@ -1,14 +1,14 @@
-import { REFUSAL_WINDOW_MS } from '../engine/history/table-track.ts';
+import { REFUSAL_WINDOW_MS } from '../model/history.ts';
 import { formatDuration } from '../lib/duration.ts';
 import { FAMILIES, type Family } from '../lib/ip.ts';
 import type { NeighbourTable } from '../model/kernel-facts.ts';
-import { type Check, failing, ok, skipped, unread, type Verdict, type View, worstOf } from './check.ts';
+import { type Check, type CheckResult, failing, ok, skipped, unread, type View, worstOf } from './check.ts';
 
 export const NEIGHBOUR_NEARLY_FULL_SHARE = 0.8;
 /** Permanent entries do not count against the limit, and only they can take a table this far past it. */
 export const NEIGHBOUR_PERMANENT_SHARE = 1.1;
 
-function judgeTable(family: Family, { entries, limit }: NeighbourTable, { history, now }: View): Verdict {
+function judgeTable(family: Family, { entries, limit }: NeighbourTable, { history, now }: View): CheckResult {
   const usage = `The ${family} table holds ${entries} entries, and gc_thresh3 is ${limit}.`;
   const remedy = `Raise gc_thresh2 and gc_thresh3 under net.${family.toLowerCase()}.neigh.default with sysctl -w, and put the same values in /etc/sysctl.d.`;
   const refusal = history.tables?.neighbour[family]?.lastRefusal;

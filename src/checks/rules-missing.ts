@@ -1,6 +1,6 @@
 import type { Family } from '../lib/ip.ts';
 import type { RuleSet, RulesFacts } from '../model/kernel-facts.ts';
-import { type Check, failing, ok, unknown, unread, type Verdict, type View, worstOf } from './check.ts';
+import { type Check, type CheckResult, failing, ok, unknown, unread, type View, worstOf } from './check.ts';
 import { familiesInUse } from './derived/families.ts';
 import { inKnownMode, type Mode, RESTART } from './derived/kube-proxy.ts';
 import { syncTrackOf } from './derived/syncs.ts';
@@ -16,7 +16,7 @@ const reasons: Record<Part, string> = {
 
 const countMissing = ({ missing }: RuleSet): number => PARTS.reduce((sum, part) => sum + missing[part].length, 0);
 
-function judgeFamily(view: View, rules: RulesFacts, mode: Mode, family: Family): Verdict {
+function judgeFamily(view: View, rules: RulesFacts, mode: Mode, family: Family): CheckResult {
   const firstSyncedAt = syncTrackOf(view.history.run, family)?.firstSyncedAt;
   // kube-proxy does not say which iptables store it uses: take the more complete one.
   const [set] = rules.sets

@@ -2,7 +2,7 @@ import { listSome } from '../lib/text.ts';
 import type { ArpFacts } from '../model/kernel-facts.ts';
 import { type Check, failing, ok, skipped, unknown, unread } from './check.ts';
 import { inIpvsMode, RESTART } from './derived/kube-proxy.ts';
-import { type ArpUplink, effectiveArp, isOnLink, isStrict, strictArpNeed } from './derived/strict-arp.ts';
+import { type ArpUplink, effectiveArp, isOnLink, isStrict, strictArpNeed } from '../proxy/strict-arp.ts';
 
 const reasons = {
   not_configured: 'strictARP is not set in kube-proxy',

@@ -1,5 +1,5 @@
 import { type Check, failing, ok, skipped, unread } from './check.ts';
-import { silences } from './derived/strict-arp.ts';
+import { silences } from '../proxy/strict-arp.ts';
 
 export const strictArpUnwanted: Check = {
   id: 'strict_arp_unwanted',

@@ -1,12 +1,11 @@
-import type { Run } from '../engine/history/history.ts';
-import { normalWaitMs, type SyncTrack } from '../engine/history/sync-track.ts';
+import { normalWaitMs, type Run, type SyncTrack } from '../model/history.ts';
 import { formatDuration } from '../lib/duration.ts';
 import type { KubeProxyFacts, SyncScope } from '../model/kube-proxy-facts.ts';
-import { type Check, failing, ok, unknown, type Verdict, type View } from './check.ts';
+import { type Check, type CheckResult, failing, ok, unknown, type View } from './check.ts';
 import { LOGS } from './derived/kube-proxy.ts';
 import { judgeSyncs, scopeWord, syncPeriodMs, waitMs } from './derived/syncs.ts';
 
-function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack): Verdict {
+function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack): CheckResult {
   const waited = waitMs(view, run, facts, scope, track);
   const lagging = waited > Math.min(normalWaitMs(facts, scope), view.policy.staleAfterMs);
   // A failed sync is retried every sync period.

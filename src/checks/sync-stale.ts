@@ -1,9 +1,8 @@
-import { API_FAULTS } from '../engine/history/api-track.ts';
-import type { Run } from '../engine/history/history.ts';
-import type { SyncTrack } from '../engine/history/sync-track.ts';
+import { API_FAULTS } from '../model/api-history.ts';
+import type { Run, SyncTrack } from '../model/history.ts';
 import { formatDuration } from '../lib/duration.ts';
 import type { KubeProxyFacts, SyncScope } from '../model/kube-proxy-facts.ts';
-import { type Check, failing, ok, unknown, type Verdict, type View } from './check.ts';
+import { type Check, type CheckResult, failing, ok, unknown, type View } from './check.ts';
 import { API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
 import { LOGS, RESTART } from './derived/kube-proxy.ts';
 import { idleGapMs, judgeSyncs, scopeWord, syncPeriodMs, waitMs } from './derived/syncs.ts';
@@ -18,7 +17,7 @@ function firstSyncRemedy({ page: { apiGets, shared } }: KubeProxyFacts): string 
   return `It may be waiting for the API server. ${API_FAULT_REMEDIES[fault]}`;
 }
 
-function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack): Verdict {
+function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack): CheckResult {
   const { staleAfterMs } = view.policy;
   const sync = `${scopeWord(scope)}sync`;
   const waited = waitMs(view, run, facts, scope, track);

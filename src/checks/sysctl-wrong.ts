@@ -4,7 +4,8 @@ import { factsOf } from '../model/reading.ts';
 import { type Check, failing, NO_FAMILY, ok, type Severity, unknown, unread, type View } from './check.ts';
 import { carriesServiceTraffic } from './derived/bridges.ts';
 import { familiesWithTraffic } from './derived/families.ts';
-import { isExpected, withoutKubeProxy } from './derived/kube-proxy.ts';
+import { isExpected } from '../proxy/expected.ts';
+import { withoutKubeProxy } from './derived/kube-proxy.ts';
 
 interface NodeNeeds {
   families: Family[];

@@ -1,5 +1,6 @@
 // `check` with several --url.
-import { overall, type Report } from '../checks/findings.ts';
+import { overall } from '../checks/findings.ts';
+import type { Report } from '../model/finding.ts';
 import { messageOf, printable } from '../lib/text.ts';
 import type { Target } from './remote-report.ts';
 import { formatReport } from './text-report.ts';

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { overall, type Report } from '../checks/findings.ts';
+import { overall } from '../checks/findings.ts';
+import type { Report } from '../model/finding.ts';
 import { SECOND } from '../lib/duration.ts';
 import { assess } from '../engine/assess.ts';
 import { askAll, formatAnswers, worstStatus } from './check-many.ts';

@@ -1,4 +1,4 @@
-import type { Finding, Report } from '../checks/findings.ts';
+import type { Finding, Report } from '../model/finding.ts';
 
 function skip(finding: Finding): Finding {
   const summary = 'Turned off with --check.disable.';

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import type { Report } from '../checks/findings.ts';
+import type { Report } from '../model/finding.ts';
 import { SECOND } from '../lib/duration.ts';
 import { messageOf } from '../lib/text.ts';
 import { readBody } from '../io/kube-proxy/client.ts';

@@ -1,12 +1,6 @@
 import { styleText } from 'node:util';
-import {
-  describeProxy,
-  type Finding,
-  type FindingGroup,
-  groupByCause,
-  overall,
-  type Report,
-} from '../checks/findings.ts';
+import { describeProxy, type FindingGroup, groupByCause, overall } from '../checks/findings.ts';
+import type { Finding, Report } from '../model/finding.ts';
 import { printable } from '../lib/text.ts';
 
 const COLOURS = {

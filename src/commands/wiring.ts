@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
-import type { History } from '../engine/history/history.ts';
+import type { History } from '../model/history.ts';
 import type { Judging } from '../engine/assess.ts';
 import { readingLog } from '../engine/reading-log.ts';
 import { Scheduler, type Sources } from '../engine/scheduler.ts';

@@ -1,12 +1,7 @@
 // What kube-proxy's own account says about how soon the kernel can be expected to follow.
-import type { History } from '../engine/history/history.ts';
-import type { SyncTrack } from '../engine/history/sync-track.ts';
+import { type History, syncsOf } from '../model/history.ts';
 import { MINUTE, SECOND } from '../lib/duration.ts';
 import type { Family } from '../lib/ip.ts';
-
-export function syncsOf({ run }: History, family: Family): SyncTrack | undefined {
-  return run?.syncs[family] ?? run?.syncs.shared;
-}
 
 export interface Progress {
   readonly synced?: number;

@@ -1,6 +1,6 @@
 import type { Family } from '../lib/ip.ts';
-import type { ServiceRecord } from '../io/kubernetes/records.ts';
-import { hasJumped, Pass, cooldownAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
+import type { ServiceRecord } from '../model/kubernetes-records.ts';
+import { cooldownAfter, hasJumped, Pass, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
 import type { Desired, Expectation } from '../proxy/desired.ts';
 import { unrecognisedIn } from './differences.ts';
 import type { FrontendKey, Listing, Programmed } from '../model/frontend.ts';

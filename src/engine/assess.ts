@@ -1,9 +1,10 @@
 import { CHECKS } from '../checks/all.ts';
-import type { Policy } from '../checks/check.ts';
-import { evaluate, type Report } from '../checks/findings.ts';
-import type { History } from './history/history.ts';
+import type { Policy } from '../model/view.ts';
+import { evaluate } from './evaluate.ts';
+import type { Report } from '../model/finding.ts';
+import type { History } from '../model/history.ts';
 import { printable } from '../lib/text.ts';
-import type { MetricInput } from '../metrics/metric.ts';
+import type { MetricInput } from '../model/metric.ts';
 import type { Observation } from './scheduler.ts';
 
 export interface Judging {

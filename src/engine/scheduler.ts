@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { advanceHistory, type History } from './history/history.ts';
+import { advanceHistory } from './history/history.ts';
+import type { History } from '../model/history.ts';
 import { formatDuration, MINUTE, SECOND } from '../lib/duration.ts';
 import { type Gap, gapFromError, type Reading } from '../model/reading.ts';
 import { COLLECTOR_NAMES, type CollectorName, type FactsByCollector, type Snapshot } from '../model/snapshot.ts';

@@ -7,7 +7,7 @@ import { exporterMetrics } from './catalogue/exporter.ts';
 import { ipsetMetrics } from './catalogue/ipset.ts';
 import { kubeProxyMetrics } from './catalogue/kube-proxy.ts';
 import { syncMetrics } from './catalogue/syncs.ts';
-import type { Metric, MetricGroup } from './metric.ts';
+import type { Metric, MetricGroup } from '../model/metric.ts';
 
 /** Every metric. The reference is generated from it, and rules and dashboards are checked against it. */
 export const CATALOGUE: readonly MetricGroup[] = [

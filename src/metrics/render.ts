@@ -1,7 +1,7 @@
 import { type Metric as RegistryMetric, Registry } from 'prom-client';
 import { printable } from '../lib/text.ts';
 import { METRICS } from './catalogue.ts';
-import type { Labels, Metric, MetricInput } from './metric.ts';
+import type { Labels, Metric, MetricInput } from '../model/metric.ts';
 
 export const CONTENT_TYPE: string = Registry.PROMETHEUS_CONTENT_TYPE;
 

@@ -1,4 +1,4 @@
-import type { History } from '../engine/history/history.ts';
+import type { History } from './history.ts';
 import type { Snapshot } from './snapshot.ts';
 
 export interface ReadContext {

@@ -2,8 +2,8 @@
 import { type Family, familyOf } from '../lib/ip.ts';
 import { addressText, cidrRange } from '../netfilter/bytes.ts';
 import { outsider } from './rules/probe.ts';
-import type { Port, ServiceRecord } from '../io/kubernetes/records.ts';
-import type { Store } from '../io/kubernetes/store.ts';
+import type { Port, ServiceRecord } from '../model/kubernetes-records.ts';
+import type { ClusterCache } from '../model/cluster-cache.ts';
 import { selectBackends, type Selection, servingBackends } from './endpoints.ts';
 import {
   type Backends,
@@ -125,7 +125,7 @@ export class Desired {
   private readonly formerOwners = new Map<FrontendKey, string>();
 
   constructor(
-    readonly store: Store,
+    readonly store: ClusterCache,
     readonly profile: NodeProfile,
   ) {}
 

@@ -7,12 +7,12 @@ import {
   NODE_HINTED,
   type Port,
   READY,
-  SERVING,
   type ServiceRecord,
+  SERVING,
   type SliceRecord,
   TERMINATING,
   unpackEndpoints,
-} from '../io/kubernetes/records.ts';
+} from '../model/kubernetes-records.ts';
 import { type Backends, packBackends } from '../model/frontend.ts';
 import type { NodeProfile } from './node-profile.ts';
 

@@ -1,4 +1,4 @@
-import type { History } from '../engine/history/history.ts';
+import type { History } from '../model/history.ts';
 import { FAMILIES, type Family, familyOf, isUnspecified } from '../lib/ip.ts';
 import { factsOf } from '../model/reading.ts';
 import type { Snapshot } from '../model/snapshot.ts';

@@ -1,12 +1,12 @@
 import { inAnyCidr } from '../lib/cidrs.ts';
 import { FAMILIES, type Family, familyOf } from '../lib/ip.ts';
-import type { NodeRecord } from '../io/kubernetes/records.ts';
-import type { Store } from '../io/kubernetes/store.ts';
+import type { NodeRecord } from '../model/kubernetes-records.ts';
+import type { ClusterCache } from '../model/cluster-cache.ts';
 import { factsOf } from '../model/reading.ts';
 import type { ReadContext } from '../model/collector.ts';
-import { type ProxyFeatures, featuresOf } from './versions.ts';
+import { featuresOf, type ProxyFeatures } from './versions.ts';
 import type { UnknownReason } from '../model/audit-facts.ts';
-import { syncsOf } from '../drift/progress.ts';
+import { syncsOf } from '../model/history.ts';
 
 /** All that decides what this node should hold, besides the Services and their endpoints. */
 export interface NodeProfile {
@@ -35,14 +35,14 @@ function familiesOfNode(node: NodeRecord, { history }: ReadContext): readonly Fa
   return families.length > 0 ? families : FAMILIES;
 }
 
-export function familiesWithServices(store: Store, context: ReadContext): Family[] {
+export function familiesWithServices(store: ClusterCache, context: ReadContext): Family[] {
   const ofNode = store.node ? familiesOfNode(store.node, context) : [];
   return ofNode.filter((family) => (store.servicesByFamily.get(family) ?? 0) > 0);
 }
 
 /** Without a profile nothing can be judged. With both, a part cannot. */
 export function profileNode(
-  store: Store,
+  store: ClusterCache,
   nodeName: string,
   context: ReadContext,
 ): { profile?: NodeProfile; unknownReason?: UnknownReason } {

@@ -1,7 +1,7 @@
 // Where kube-proxy's versions and feature gates differ in what they program.
-import type { History } from '../engine/history/history.ts';
+import type { History } from '../model/history.ts';
 import { atLeast, parseVersion } from '../lib/version.ts';
-import type { Selectors } from '../io/kubernetes/cluster-view.ts';
+import type { Selectors } from '../model/kubernetes-records.ts';
 
 const PROXY_NAME = 'service.kubernetes.io/service-proxy-name';
 const HEADLESS = 'service.kubernetes.io/headless';

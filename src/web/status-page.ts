@@ -1,4 +1,5 @@
-import { describeProxy, type Finding, groupByCause, needsAttention, overall, type Report } from '../checks/findings.ts';
+import { describeProxy, groupByCause, overall } from '../checks/findings.ts';
+import { type Finding, needsAttention, type Report } from '../model/finding.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 
 const STYLE = `

@@ -1,5 +1,6 @@
-import type { Policy } from '../../src/checks/check.ts';
-import { advanceHistory, type History } from '../../src/engine/history/history.ts';
+import type { Policy } from '../../src/model/view.ts';
+import { advanceHistory } from '../../src/engine/history/history.ts';
+import type { History } from '../../src/model/history.ts';
 import { assess } from '../../src/engine/assess.ts';
 import type { RuleSet } from '../../src/model/kernel-facts.ts';
 import { noServers } from '../../src/io/kernel/ipvs.ts';

@@ -1,6 +1,6 @@
 // The description of a check's alert: the node, the cause and the impact.
 import type { Problem } from '../../../src/model/audit-facts.ts';
-import type { Check, CheckAlert } from '../../../src/checks/check.ts';
+import type { Check, CheckAlert } from '../../../src/model/check.ts';
 import { CLUSTER, DRIFTED } from '../promql.ts';
 import { cause, choose, query, THE_NODE } from '../wording.ts';
 

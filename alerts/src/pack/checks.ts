@@ -1,7 +1,7 @@
 // Alerts that follow the exporter's checks, made from what each check declares. A cause fires before its effects and
 // resolves after them, or they would notify in the moments when it does not inhibit them.
 import { CHECKS } from '../../../src/checks/all.ts';
-import type { Check, CheckAlert } from '../../../src/checks/check.ts';
+import type { Check, CheckAlert } from '../../../src/model/check.ts';
 import { kubeProxyDown } from '../../../src/checks/kube-proxy-down.ts';
 import type { Alert } from '../alert.ts';
 import { block, FAILING, firing, lines, NODE, perNode, series } from '../promql.ts';

@@ -1,5 +1,5 @@
 // Kernel tables that can fill: conntrack, ipsets and neighbours.
-import type { Check } from '../../../src/checks/check.ts';
+import type { Check } from '../../../src/model/check.ts';
 import {
   CONNTRACK_FULL_SHARE_WITHOUT_COUNTERS,
   CONNTRACK_NEARLY_FULL_SHARE,
@@ -10,7 +10,7 @@ import {
   NEIGHBOUR_PERMANENT_SHARE,
   neighbourFull,
 } from '../../../src/checks/neighbour-full.ts';
-import { CONNTRACK_FULL_SHARE, REFUSAL_WINDOW_MS } from '../../../src/engine/history/table-track.ts';
+import { CONNTRACK_FULL_SHARE, REFUSAL_WINDOW_MS } from '../../../src/model/history.ts';
 import { formatDuration } from '../../../src/lib/duration.ts';
 import type { Alert } from '../alert.ts';
 import { block, held, lines, minutes, NODE, outOfSight, perNode, series, THRESHOLD } from '../promql.ts';

@@ -1,4 +1,4 @@
-import type { ApiFault } from '../../engine/history/api-track.ts';
+import type { ApiFault } from '../../model/api-history.ts';
 import { RESTART } from './kube-proxy.ts';
 
 // More than the 404s that kube-proxy gets while it waits for its Node to register.

@@ -1,7 +1,7 @@
 import type { IpsetHeader } from '../../model/kernel-facts.ts';
 import { OWN_IPSETS } from '../../proxy/ipset-names.ts';
 import { factsOf } from '../../model/reading.ts';
-import { unread, type Verdict, type View } from '../check.ts';
+import { type CheckResult, unread, type View } from '../check.ts';
 import { inIpvsMode } from './kube-proxy.ts';
 
 /** A reason for each of kube-proxy's sets, so that a notification names it. */
@@ -10,9 +10,9 @@ export function reasonsBySet(predicate: string): Record<string, string> {
 }
 
 /** Outside IPVS mode the sets are residue. While the mode is not known, their presence is reason enough to look. */
-export function judgeOwnIpsets(view: View, judge: (sets: IpsetHeader[]) => Verdict): Verdict {
+export function judgeOwnIpsets(view: View, judge: (sets: IpsetHeader[]) => CheckResult): CheckResult {
   const { ipset } = view.snapshot;
-  const verdict = (): Verdict => (ipset.state === 'ok' ? judge(ipset.facts.own) : unread('the ipsets', ipset));
+  const verdict = (): CheckResult => (ipset.state === 'ok' ? judge(ipset.facts.own) : unread('the ipsets', ipset));
   const modeUnknown = view.history.lastKnown?.mode === undefined && view.policy.kubeProxyExpected !== 'no';
   return modeUnknown && factsOf(ipset)?.own.length ? verdict() : inIpvsMode(view, verdict);
 }

@@ -1,7 +1,8 @@
-import type { Run } from '../../engine/history/history.ts';
+import type { Run } from '../../model/history.ts';
 import type { KubeProxyFacts } from '../../model/kube-proxy-facts.ts';
 import { factsOf } from '../../model/reading.ts';
-import { skipped, unknown, unread, type Verdict, type View } from '../check.ts';
+import { type CheckResult, skipped, unknown, unread, type View } from '../check.ts';
+import { isExpected } from '../../proxy/expected.ts';
 
 export const MODES = ['iptables', 'ipvs', 'nftables'] as const;
 export type Mode = (typeof MODES)[number];
@@ -9,18 +10,10 @@ export type Mode = (typeof MODES)[number];
 export const RESTART = 'kubectl -n kube-system delete pod KUBE_PROXY_POD (the one on this node)';
 export const LOGS = 'kubectl -n kube-system logs KUBE_PROXY_POD';
 
-/** Undefined when there is no trace of kube-proxy and nobody said whether there should be. */
-export function isExpected({ snapshot, history, policy }: View): boolean | undefined {
-  if (policy.kubeProxyExpected !== 'auto') return policy.kubeProxyExpected === 'yes';
-  const hasRules = factsOf(snapshot.rules)?.sets.some((set) => set.liveModes.length > 0);
-  const hasAddresses = (factsOf(snapshot.network)?.serviceAddresses.size ?? 0) > 0;
-  return history.lastKnown || hasRules || hasAddresses ? true : undefined;
-}
-
 export const NOT_EXPECTED = skipped('not_expected', 'This node is declared to run no kube-proxy.');
 
 /** The verdict of a check that cannot go on without something that kube-proxy would have told it. */
-export function withoutKubeProxy(view: View, what: string): Verdict {
+export function withoutKubeProxy(view: View, what: string): CheckResult {
   const reading = view.snapshot.kubeproxy;
   if (view.policy.kubeProxyExpected === 'no') return NOT_EXPECTED;
   if (reading.state === 'disabled') return unread('kube-proxy', reading);
@@ -28,20 +21,20 @@ export function withoutKubeProxy(view: View, what: string): Verdict {
   return unknown('no_kube_proxy', `Needs ${what} from kube-proxy, which does not answer.`);
 }
 
-export function whileAnswering(view: View, judge: (facts: KubeProxyFacts, run: Run) => Verdict): Verdict {
+export function whileAnswering(view: View, judge: (facts: KubeProxyFacts, run: Run) => CheckResult): CheckResult {
   const facts = factsOf(view.snapshot.kubeproxy);
   const { run } = view.history;
   return facts && run && isExpected(view) ? judge(facts, run) : withoutKubeProxy(view, 'its metrics');
 }
 
-export function inKnownMode(view: View, judge: (mode: Mode) => Verdict): Verdict {
+export function inKnownMode(view: View, judge: (mode: Mode) => CheckResult): CheckResult {
   const reported = view.history.lastKnown?.mode;
   if (reported === undefined || !isExpected(view)) return withoutKubeProxy(view, 'its mode');
   const mode = MODES.find((known) => known === reported);
   return mode ? judge(mode) : unknown('unknown_mode', `This exporter does not know the mode "${reported}".`);
 }
 
-export function inIpvsMode(view: View, judge: () => Verdict): Verdict {
+export function inIpvsMode(view: View, judge: () => CheckResult): CheckResult {
   const mode = view.history.lastKnown?.mode;
   if (mode === undefined || !isExpected(view)) return withoutKubeProxy(view, 'its mode');
   return mode === 'ipvs' ? judge() : skipped('other_mode', `Applies to IPVS mode; kube-proxy runs in ${mode} mode.`);

@@ -1,11 +1,10 @@
-import type { Run } from '../../engine/history/history.ts';
-import type { SyncTrack } from '../../engine/history/sync-track.ts';
+import type { Run, SyncTrack } from '../../model/history.ts';
 import { HOUR, SECOND } from '../../lib/duration.ts';
 import { FAMILIES, type Family } from '../../lib/ip.ts';
 import { atLeast, parseVersion } from '../../lib/version.ts';
 import { isFamilyInUse } from '../../proxy/families.ts';
 import type { KubeProxyFacts, SyncScope } from '../../model/kube-proxy-facts.ts';
-import { unknown, type Verdict, type View, worstOf } from '../check.ts';
+import { type CheckResult, unknown, type View, worstOf } from '../check.ts';
 import { familiesInUse } from './families.ts';
 import { whileAnswering } from './kube-proxy.ts';
 
@@ -26,8 +25,8 @@ export function tracksInUse(view: View, run: Run): [SyncScope, SyncTrack][] {
 /** The worst verdict on the syncs of the families in use. */
 export function judgeSyncs(
   view: View,
-  judge: (view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack) => Verdict,
-): Verdict {
+  judge: (view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack) => CheckResult,
+): CheckResult {
   return whileAnswering(view, (facts, run) =>
     worstOf(
       tracksInUse(view, run).map(([scope, track]) =>

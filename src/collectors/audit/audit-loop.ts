@@ -1,6 +1,6 @@
 import { yieldIfBusy } from '../../lib/yield.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
-import type { Listener } from '../../io/kubernetes/store.ts';
+import type { Listener } from '../../model/cluster-cache.ts';
 import type { ReadContext } from '../../model/collector.ts';
 import { type Audit, Auditor, type Timing } from '../../drift/auditor.ts';
 import { CHECKPOINT_PATIENCE_GRACES, viewNeededAsOf, withoutUnprovenLeftovers } from '../../drift/confirmation.ts';

@@ -6,7 +6,7 @@ import { messageOf } from '../../lib/text.ts';
 import { ApiClient, ApiError } from '../../io/kubernetes/client.ts';
 import { ClusterView } from '../../io/kubernetes/cluster-view.ts';
 import { Credentials } from '../../io/kubernetes/credentials.ts';
-import { unpackEndpoints } from '../../io/kubernetes/records.ts';
+import { unpackEndpoints } from '../../model/kubernetes-records.ts';
 import { Servers } from '../../io/kubernetes/servers.ts';
 import { Unavailable } from '../../model/reading.ts';
 import type { ReadContext } from '../../model/collector.ts';

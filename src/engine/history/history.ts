@@ -1,34 +1,10 @@
 import { SECOND } from '../../lib/duration.ts';
-import type { Family } from '../../lib/ip.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { ProxyConfig } from '../../model/kube-proxy-facts.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { advanceApiTrack, type ApiTrack } from './api-track.ts';
-import { advanceSyncTracks, type SyncTracks } from './sync-track.ts';
-import { advanceTableTracks, type TableTracks } from './table-track.ts';
-
-/** One kube-proxy process, as far as it was watched. Times are `performance.now()` milliseconds. */
-export interface Run {
-  /** kube-proxy's own start time in Unix seconds, which tells one run from the next. */
-  readonly id?: number;
-  readonly cpuSeconds?: number;
-  readonly startedAt: number;
-  readonly watchedSince: number;
-  readonly sampledAt: number;
-  readonly syncs: SyncTracks;
-  readonly api: ApiTrack;
-  /** The families in which the kernel has held its rules. They stay here after a flush. */
-  readonly rulesSeen?: Partial<Record<Family, { readonly hadServices: boolean }>>;
-}
-
-/** What earlier readings add to the newest. */
-export interface History {
-  /** Outlives kube-proxy, so that the kernel can still be judged while it is down. */
-  readonly lastKnown?: { mode?: string; version?: string; config?: ProxyConfig; apiHosts: readonly string[] };
-  readonly run?: Run;
-  readonly invalidPackets?: { count: number; roseAt?: number };
-  readonly tables?: TableTracks;
-}
+import { advanceApiTrack } from './api-track.ts';
+import { advanceSyncTracks } from './sync-track.ts';
+import { advanceTableTracks } from './table-track.ts';
+import type { History } from '../../model/history.ts';
 
 // The start time is derived from the boot time, which jitters by a second.
 const START_JITTER_MS = 1.5 * SECOND;

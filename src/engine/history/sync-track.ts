@@ -1,38 +1,7 @@
 import { SECOND } from '../../lib/duration.ts';
 import { FAMILIES } from '../../lib/ip.ts';
-import type { ByScope, KubeProxyFacts, SyncScope } from '../../model/kube-proxy-facts.ts';
-
-/**
- * One family's syncs. kube-proxy keeps only its newest request, so how long the oldest has waited has to be
- * remembered here. Stamps are kube-proxy's Unix seconds; other times are `performance.now()` milliseconds.
- */
-export interface SyncTrack {
-  readonly syncedStamp?: number;
-  readonly queuedStamp?: number;
-  /** A request that was stamped before the node's clock was set back, and says nothing about order. */
-  readonly discardedStamp?: number;
-  readonly syncedAt?: number;
-  /** When the first good sync was seen to have happened. */
-  readonly firstSyncedAt?: number;
-  /** The latest time at which the oldest unserved work can have been queued. */
-  readonly waitingSince?: number;
-  /** The work was already waiting at the first look, so it may be as old as the last good sync. */
-  readonly joinedLate: boolean;
-  /** The latest syncs, if each came later than a working sync loop would have served its work. */
-  readonly lateSyncs?: { readonly since: number; readonly count: number };
-  readonly failures: number;
-  readonly failuresSinceSync: number;
-  readonly failedAt?: number;
-  /** Since when /livez has reported work that is overdue. */
-  readonly notLiveSince?: number;
-}
-export type SyncTracks = ByScope<SyncTrack>;
-
-/** How long a working sync loop may leave work waiting. */
-export function normalWaitMs({ page }: KubeProxyFacts, scope: SyncScope): number {
-  const { sum = 0, count = 0 } = page.syncDuration[scope] ?? {};
-  return Math.max(3 * SECOND, (3 * SECOND * sum) / Math.max(1, count));
-}
+import type { KubeProxyFacts, SyncScope } from '../../model/kube-proxy-facts.ts';
+import { normalWaitMs, type SyncTrack, type SyncTracks } from '../../model/history.ts';
 
 function advance(before: SyncTrack | undefined, facts: KubeProxyFacts, scope: SyncScope, at: number): SyncTrack {
   const { page, clock, liveness } = facts;

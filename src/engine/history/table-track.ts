@@ -1,32 +1,13 @@
-import { MINUTE } from '../../lib/duration.ts';
-import { FAMILIES, type Family } from '../../lib/ip.ts';
+import { FAMILIES } from '../../lib/ip.ts';
 import type { ConntrackFacts, ConntrackStats, NeighbourTable } from '../../model/kernel-facts.ts';
 import { factsOf } from '../../model/reading.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-
-/** A table fills in bursts, so a refusal counts for this long. The alerts on the tables look back as far. */
-export const REFUSAL_WINDOW_MS = 5 * MINUTE;
-/** Conntrack's `drop` also counts lost insert races, so it means a full table only above this share of the limit. */
-export const CONNTRACK_FULL_SHARE = 0.95;
-
-interface ConntrackTrack {
-  /** Packets dropped plus flows evicted. */
-  readonly refusals?: number;
-  readonly refusedAt?: number;
-  readonly lastFull?: { readonly at: number; readonly entries: number };
-}
-
-interface NeighbourTrack {
-  readonly refusals?: number;
-  readonly limit: number;
-  readonly lastRefusal?: { readonly at: number; readonly limit: number };
-}
-
-/** When the kernel's tables last refused an entry. Times are `performance.now()` milliseconds. */
-export interface TableTracks {
-  readonly conntrack: ConntrackTrack;
-  readonly neighbour: Partial<Record<Family, NeighbourTrack>>;
-}
+import {
+  CONNTRACK_FULL_SHARE,
+  type ConntrackTrack,
+  type NeighbourTrack,
+  type TableTracks,
+} from '../../model/history.ts';
 
 const rose = (before?: number, after?: number): boolean =>
   before !== undefined && after !== undefined && after > before;

@@ -2,16 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1EndpointSlice, V1Node, V1Service } from '@kubernetes/client-node';
 import { SECOND } from '../../lib/duration.ts';
 import type { ApiClient, Query } from './client.ts';
-import { nodeRecord, SERVICE_NAME_LABEL, serviceRecord, type SliceRecord, sliceRecord } from './records.ts';
+import { nodeRecord, SERVICE_NAME_LABEL, serviceRecord, sliceRecord } from './records.ts';
+import type { Selectors, SliceRecord } from '../../model/kubernetes-records.ts';
 import { type Collection, jittered, PACING, type Pacing, Reflector, type Sink } from './reflector.ts';
-import { Store } from './store.ts';
-
-/** What kube-proxy leaves out of its own watches. */
-export interface Selectors {
-  readonly serviceLabels: readonly string[];
-  readonly sliceLabels: readonly string[];
-  readonly serviceFields?: string;
-}
+import { ClusterCache } from '../../model/cluster-cache.ts';
 
 export interface ViewOptions {
   readonly nodeName: string;
@@ -42,7 +36,7 @@ async function eventually(holds: () => boolean, withinMs: number, signal: AbortS
 
 /** Services, EndpointSlices and this Node, kept current by three watches. */
 export class ClusterView {
-  readonly store = new Store();
+  readonly store = new ClusterCache();
   readonly reflectors: readonly [services: Reflector, slices: Reflector, node: Reflector];
   private readonly pacing: Pacing;
   private relists = { notBefore: -Infinity, pauseMs: 0 };

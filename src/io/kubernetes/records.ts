@@ -1,58 +1,22 @@
-// The little that the audit keeps of each API object.
+// Reduces API objects to the records that the audit keeps.
 import type { KubernetesObject, V1Endpoint, V1EndpointSlice, V1Node, V1Service } from '@kubernetes/client-node';
 import { canonicalIp, FAMILIES, type Family, familyOf } from '../../lib/ip.ts';
-import { type Protocol, PROTOCOLS } from '../../lib/protocol.ts';
+import { PROTOCOLS } from '../../lib/protocol.ts';
+import {
+  HINTED_HERE,
+  LOCAL,
+  NODE_HINTED,
+  type NodeRecord,
+  type Port,
+  READY,
+  type ServiceRecord,
+  SERVING,
+  type SliceRecord,
+  TERMINATING,
+} from '../../model/kubernetes-records.ts';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 const CLEANUP_FINALIZER = 'service.kubernetes.io/load-balancer-cleanup';
-
-export interface Port {
-  readonly name: string;
-  readonly protocol: Protocol;
-  readonly port: number;
-  readonly nodePort?: number;
-}
-
-export interface ServiceRecord {
-  readonly ports: readonly Port[];
-  readonly clusterIps: readonly string[];
-  readonly externalIps: readonly string[];
-  readonly ingressIps: readonly string[];
-  /** Ingress addresses with `ipMode: Proxy`. */
-  readonly proxyIngressIps: readonly string[];
-  /** The only clients that the ingress addresses take, if there are any. */
-  readonly sourceRanges: readonly string[];
-  readonly clusterIpType: boolean;
-  readonly internalLocal: boolean;
-  readonly externalLocal: boolean;
-  /** The annotation that older versions need before they follow hints. */
-  readonly asksForHints: boolean;
-  /** The deletion time in Unix milliseconds, while the load balancer finalizer holds it up. */
-  readonly deletingSince?: number;
-}
-
-export interface SliceRecord {
-  readonly service: string;
-  readonly family: Family;
-  readonly ports: readonly Port[];
-  /** For `unpackEndpoints`. One string takes a fifth of the memory of as many objects. */
-  readonly endpoints: string;
-}
-
-export interface NodeRecord {
-  readonly zone?: string;
-  readonly internalIps: readonly string[];
-  /** Those of its addresses and pod ranges. */
-  readonly families: readonly Family[];
-}
-
-export const [READY, SERVING, TERMINATING, LOCAL, NODE_HINTED, HINTED_HERE] = [1, 2, 4, 8, 16, 32];
-
-export interface Endpoint {
-  readonly address: string;
-  readonly flags: number;
-  readonly zoneHints: readonly string[];
-}
 
 const NONE: readonly never[] = [];
 
@@ -119,14 +83,6 @@ function packEndpoint(endpoint: V1Endpoint, family: Family, node: string): strin
     (hints?.forNodes?.length ? NODE_HINTED : 0) |
     (hints?.forNodes?.some(({ name }) => name === node) ? HINTED_HERE : 0);
   return [address, flags, ...(hints?.forZones ?? []).map(({ name }) => name)].join(',');
-}
-
-export function unpackEndpoints({ endpoints }: SliceRecord): Endpoint[] {
-  if (endpoints === '') return [];
-  return endpoints.split(' ').map((packed) => {
-    const [address = '', flags, ...zoneHints] = packed.split(',');
-    return { address, flags: Number(flags), zoneHints };
-  });
 }
 
 /** Undefined for a slice that kube-proxy skips: one of names, or of no Service. */

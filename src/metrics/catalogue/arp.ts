@@ -1,8 +1,8 @@
-import { effectiveArp, isStrict, strictArpNeed } from '../../checks/derived/strict-arp.ts';
+import { effectiveArp, isStrict, strictArpNeed } from '../../proxy/strict-arp.ts';
 import { FAMILIES } from '../../lib/ip.ts';
 import type { ArpSettings, NeighbourTable } from '../../model/kernel-facts.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { Metric, MetricGroup } from '../metric.ts';
+import type { Metric, MetricGroup } from '../../model/metric.ts';
 
 const MOST_UPLINKS = 6;
 

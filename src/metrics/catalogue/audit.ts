@@ -1,7 +1,7 @@
 import { type AuditFacts, type Comparison, MOST_NAMED } from '../../model/audit-facts.ts';
 import { SECOND } from '../../lib/duration.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { Emit, MetricGroup, MetricInput } from '../metric.ts';
+import type { Emit, MetricGroup, MetricInput } from '../../model/metric.ts';
 
 const MOST_LOAD_BALANCERS = 5;
 

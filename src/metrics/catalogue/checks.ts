@@ -1,4 +1,4 @@
-import type { MetricGroup } from '../metric.ts';
+import type { MetricGroup } from '../../model/metric.ts';
 
 export const checkMetrics: MetricGroup = {
   title: 'Checks',

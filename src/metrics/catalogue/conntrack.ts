@@ -1,7 +1,7 @@
-import { configuredConntrackLimit } from '../../checks/derived/conntrack-limit.ts';
+import { configuredConntrackLimit } from '../../proxy/conntrack-limit.ts';
 import { CONNTRACK_TIMEOUTS, type ConntrackCounter } from '../../model/kernel-facts.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { Metric, MetricGroup } from '../metric.ts';
+import type { Metric, MetricGroup } from '../../model/metric.ts';
 
 function counter(name: ConntrackCounter, help: string): Metric {
   return {

@@ -1,7 +1,7 @@
 import { FAMILIES } from '../../lib/ip.ts';
 import type { IpvsTotals } from '../../model/kernel-facts.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { Emit, Labels, Metric, MetricGroup, MetricInput } from '../metric.ts';
+import type { Emit, Labels, Metric, MetricGroup, MetricInput } from '../../model/metric.ts';
 
 function emitIpvs({ snapshot }: MetricInput, emit: Emit<number>, field: keyof IpvsTotals, labels?: Labels): void {
   for (const family of FAMILIES) emit(factsOf(snapshot.ipvs)?.[family][field], { ...labels, ip_family: family });

@@ -1,8 +1,8 @@
 import { EXPORTER_VERSION } from '../../lib/exporter-version.ts';
 import { factsOf, isFailure } from '../../model/reading.ts';
 import { COLLECTOR_NAMES } from '../../model/snapshot.ts';
-import { isExpected } from '../../checks/derived/kube-proxy.ts';
-import type { MetricGroup } from '../metric.ts';
+import { isExpected } from '../../proxy/expected.ts';
+import type { MetricGroup } from '../../model/metric.ts';
 
 export const exporterMetrics: MetricGroup = {
   title: 'The exporter',

@@ -1,6 +1,6 @@
 import type { IpsetFacts } from '../../model/kernel-facts.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { Metric, MetricGroup } from '../metric.ts';
+import type { Metric, MetricGroup } from '../../model/metric.ts';
 
 function perSet(name: string, field: 'entries' | 'limit' | 'memoryBytes', help: string): Metric {
   return {

@@ -1,7 +1,7 @@
-import { isExpected } from '../../checks/derived/kube-proxy.ts';
+import { isExpected } from '../../proxy/expected.ts';
 import { API_OUTCOMES, type Page } from '../../model/kube-proxy-facts.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { MetricGroup, MetricInput } from '../metric.ts';
+import type { MetricGroup, MetricInput } from '../../model/metric.ts';
 
 /** On a shared page these series describe the whole k3s process, so they are left out. */
 function ownPage({ snapshot }: MetricInput): Page | undefined {

@@ -3,7 +3,7 @@ import { FAMILIES } from '../../lib/ip.ts';
 import { isFamilyInUse } from '../../proxy/families.ts';
 import type { ByScope, Page, SyncScope } from '../../model/kube-proxy-facts.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { Emit, Labels, MetricGroup, MetricInput } from '../metric.ts';
+import type { Emit, Labels, MetricGroup, MetricInput } from '../../model/metric.ts';
 
 const familyLabel = (scope: string): Labels => ({ ip_family: scope === 'shared' ? undefined : scope });
 

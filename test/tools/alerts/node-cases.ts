@@ -2,7 +2,7 @@
 import { impactOf, opening } from '../../../alerts/src/pack/check-wording.ts';
 import { FOLLOWED_CHECKS, type FollowedCheck } from '../../../alerts/src/pack/checks.ts';
 import { ALERTS } from '../../../alerts/src/pack.ts';
-import type { Severity } from '../../../src/checks/check.ts';
+import type { Severity } from '../../../src/model/check.ts';
 import { MINUTE, parseDuration } from '../../../src/lib/duration.ts';
 import { check, type Labels, type Page, type Values } from './promtool.ts';
 

@@ -4,7 +4,7 @@ import { type Listing, type Outcome, packBackends, type Programmed } from '../..
 import { NOT_PROGRAMMED } from '../../../src/collectors/audit/programmed/listing.ts';
 import { Grace } from '../../../src/drift/progress.ts';
 import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
-import { Store } from '../../../src/io/kubernetes/store.ts';
+import { ClusterCache } from '../../../src/model/cluster-cache.ts';
 import { endpointSlice } from '../../lab/harness/objects.ts';
 import { contextOf } from '../rules/context.ts';
 import { put, service, profileOf, type ProfileOptions } from './cluster.ts';
@@ -25,7 +25,7 @@ afterEach(() => {
 
 /** A node whose kernel and kube-proxy are played by the test, on a clock of its own. */
 function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
-  const store = new Store();
+  const store = new ClusterCache();
   const kernel = new Map([[WEB, leadsTo(1, 2)]]);
   const reflector: { lastOutage?: object } = {};
   const view = {

@@ -3,7 +3,7 @@ import { featuresOf } from '../../../src/proxy/versions.ts';
 import { Desired } from '../../../src/proxy/desired.ts';
 import type { NodeProfile } from '../../../src/proxy/node-profile.ts';
 import { keyOf, serviceRecord, sliceRecord } from '../../../src/io/kubernetes/records.ts';
-import { Store } from '../../../src/io/kubernetes/store.ts';
+import { ClusterCache } from '../../../src/model/cluster-cache.ts';
 import type { KubeObject } from '../../lab/harness/api-client.ts';
 import * as objects from '../../lab/harness/objects.ts';
 import { contextOf } from '../rules/context.ts';
@@ -14,7 +14,7 @@ export function service(name: string, clusterIP: string, options: objects.Servic
   return objects.service(name, { ...options, spec: { clusterIP, clusterIPs: [clusterIP], ...options.spec } });
 }
 
-export function put(store: Store, object: KubeObject): void {
+export function put(store: ClusterCache, object: KubeObject): void {
   if (object.kind === 'Service') store.setService(keyOf(object), serviceRecord(object));
   else store.setSlice(keyOf(object), sliceRecord(object as never, NODE));
 }
@@ -31,7 +31,7 @@ export function profileOf({ version = 'v1.34.3', featureGates = {}, ...profile }
 }
 
 export function desiredOf(all: KubeObject[], profile?: ProfileOptions): Desired {
-  const desired = new Desired(new Store(), profileOf(profile));
+  const desired = new Desired(new ClusterCache(), profileOf(profile));
   desired.store.listeners.add((name, before) => desired.update(name, before));
   for (const object of all) put(desired.store, object);
   return desired;

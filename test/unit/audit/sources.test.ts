@@ -6,13 +6,13 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { type AuditOptions, auditSources } from '../../../src/collectors/audit/sources.ts';
 import { conntrackStaleUdp } from '../../../src/checks/conntrack-stale-udp.ts';
 import { dataplaneDrift } from '../../../src/checks/dataplane-drift.ts';
-import type { History } from '../../../src/engine/history/history.ts';
+import type { History } from '../../../src/model/history.ts';
 import { MINUTE } from '../../../src/lib/duration.ts';
 import { gapFromError } from '../../../src/model/reading.ts';
-import * as objects from '../../lab/harness/objects.ts';
 import { contextOf } from '../rules/context.ts';
 import { desiredOf, NODE, put, service } from './cluster.ts';
 import { FakeApi } from './fake-api.ts';
+import * as objects from '../../lab/harness/objects.ts';
 
 const node = objects.node(NODE, ['192.0.2.10']);
 const kubernetes = service('kubernetes', '10.96.0.1');

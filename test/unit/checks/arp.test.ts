@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { Policy } from '../../../src/checks/check.ts';
+import type { Policy } from '../../../src/model/view.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
 const STRICT = { ignore: 1, announce: 2 };

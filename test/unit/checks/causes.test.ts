@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { CHECKS } from '../../../src/checks/all.ts';
-import type { Verdict } from '../../../src/checks/check.ts';
-import { evaluate, type Finding, groupByCause, overall } from '../../../src/checks/findings.ts';
+import type { CheckResult } from '../../../src/model/check.ts';
+import { evaluate } from '../../../src/engine/evaluate.ts';
+import { groupByCause, overall } from '../../../src/checks/findings.ts';
+import type { Finding } from '../../../src/model/finding.ts';
 import { formatReport } from '../../../src/commands/text-report.ts';
 import { renderStatusPage } from '../../../src/web/status-page.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
@@ -12,11 +14,11 @@ test.each(CHECKS)('the causes of $id are checks that stand before it, so there i
 });
 
 /** The findings when these checks give these verdicts, and all others pass. */
-function given(verdicts: Record<string, Partial<Verdict>>): Finding[] {
+function given(verdicts: Record<string, Partial<CheckResult>>): Finding[] {
   const checks = CHECKS.map((check) => ({
     ...check,
     collectors: [],
-    judge: (): Verdict => ({ status: 'ok', reason: 'any', summary: '', remedy: 'Its own.', ...verdicts[check.id] }),
+    judge: (): CheckResult => ({ status: 'ok', reason: 'any', summary: '', remedy: 'Its own.', ...verdicts[check.id] }),
   }));
   return evaluate(checks, new SimulatedNode().assess(), []);
 }

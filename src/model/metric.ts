@@ -1,6 +1,6 @@
-import type { View } from '../checks/check.ts';
-import type { Finding } from '../checks/findings.ts';
-import type { Distribution } from '../model/kube-proxy-facts.ts';
+import type { View } from './view.ts';
+import type { Finding } from './finding.ts';
+import type { Distribution } from './kube-proxy-facts.ts';
 
 export interface MetricInput extends View {
   readonly findings: readonly Finding[];

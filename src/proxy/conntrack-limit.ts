@@ -1,6 +1,6 @@
-import { atLeast, parseVersion } from '../../lib/version.ts';
-import { factsOf } from '../../model/reading.ts';
-import type { View } from '../check.ts';
+import { atLeast, parseVersion } from '../lib/version.ts';
+import { factsOf } from '../model/reading.ts';
+import type { View } from '../model/view.ts';
 
 const CAP_FROM_1_36 = 1_048_576;
 

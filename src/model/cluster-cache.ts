@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Family } from '../../lib/ip.ts';
-import type { NodeRecord, ServiceRecord, SliceRecord } from './records.ts';
+import type { Family } from '../lib/ip.ts';
+import type { NodeRecord, ServiceRecord, SliceRecord } from './kubernetes-records.ts';
 
 /** Told of each real change to a Service or its slices, with the Service as it was. */
 export type Listener = (service: string, before: ServiceRecord | undefined) => void;
@@ -22,7 +22,7 @@ function sliceBytes(record: SliceRecord | undefined): number {
 }
 
 /** The audit's copy of the cluster. Keys are `namespace/name`. */
-export class Store {
+export class ClusterCache {
   readonly services = new Map<string, ServiceRecord>();
   readonly slices = new Map<string, SliceRecord>();
   readonly deleting = new Map<string, number>();

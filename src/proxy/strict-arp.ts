@@ -1,7 +1,7 @@
-import { inIpv4Subnet } from '../../lib/ip.ts';
-import type { ArpFacts, ArpSettings, Uplink } from '../../model/kernel-facts.ts';
-import { factsOf } from '../../model/reading.ts';
-import type { View } from '../check.ts';
+import { inIpv4Subnet } from '../lib/ip.ts';
+import type { ArpFacts, ArpSettings, Uplink } from '../model/kernel-facts.ts';
+import { factsOf } from '../model/reading.ts';
+import type { View } from '../model/view.ts';
 
 export type ArpUplink = ArpFacts['uplinks'][number];
 

@@ -1,0 +1,55 @@
+import { messageOf, printable } from '../lib/text.ts';
+import { type Check, type CheckResult, skipped, unknown } from '../model/check.ts';
+import type { View } from '../model/view.ts';
+import { type Finding, needsAttention } from '../model/finding.ts';
+
+function judge(check: Check, view: View, disabled: readonly string[]): CheckResult {
+  if (disabled.includes(check.id)) return skipped('disabled', 'Turned off with --check.disable.');
+  const off = check.collectors.map((name) => view.snapshot[name]).find((reading) => reading.state === 'disabled');
+  if (off?.state === 'disabled') return skipped('collector_off', `Not checked: ${off.why}.`);
+  try {
+    return check.judge(view);
+  } catch (error) {
+    return unknown('internal_error', 'The check itself failed.', 'Report this as a bug.', [messageOf(error)]);
+  }
+}
+
+// The exporter's own faults, which no fault of the node explains.
+const OWN_REASONS = new Set(['denied', 'internal_error']);
+
+/** A chain of causes leads through checks that fail or are unknown, and ends at one that passes. */
+function causesOf(effect: Check, verdicts: ReadonlyMap<Check, CheckResult>): string[] {
+  const suspects = new Set([effect]);
+  for (const suspect of suspects) {
+    for (const [check, verdict] of verdicts) {
+      // The mild form of a fault, such as a table that is only nearly full, breaks nothing else.
+      const inFull = (verdict.severity ?? check.severity) === check.severity;
+      if (suspect.causedBy.includes(check.id) && needsAttention(verdict) && inFull) suspects.add(check);
+    }
+  }
+  return [...verdicts]
+    .filter(([check, { status }]) => check !== effect && suspects.has(check) && status === 'failing')
+    .map(([{ id }]) => id);
+}
+
+export function evaluate(checks: readonly Check[], view: View, disabled: readonly string[]): Finding[] {
+  const verdicts = new Map(checks.map((check) => [check, judge(check, view, disabled)]));
+  return [...verdicts].map(([check, verdict]) => {
+    const causedBy = needsAttention(verdict) && !OWN_REASONS.has(verdict.reason) ? causesOf(check, verdicts) : [];
+    // An effect's own remedy, often a restart, cannot help while its cause stands.
+    const remedy =
+      verdict.status === 'failing' && causedBy.length > 0
+        ? `Deal with ${causedBy[0]} first. If this check still fails after that, it will give its own fix.`
+        : verdict.remedy;
+    return {
+      id: check.id,
+      status: verdict.status,
+      severity: verdict.severity ?? check.severity,
+      reason: verdict.reason,
+      summary: printable(verdict.summary),
+      details: (verdict.details ?? []).map((detail) => printable(detail)),
+      remedy: printable(remedy ?? ''),
+      causedBy,
+    };
+  });
+}

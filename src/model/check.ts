@@ -1,0 +1,70 @@
+import type { CollectorName } from './snapshot.ts';
+import type { View } from './view.ts';
+
+export type Severity = 'critical' | 'warning' | 'info';
+
+export type Status = 'ok' | 'failing' | 'unknown' | 'skipped';
+
+export interface CheckResult {
+  readonly status: Status;
+  /** A short fixed word. While failing, one of the check's `reasons`. */
+  readonly reason: string;
+  /** One sentence. */
+  readonly summary: string;
+  /** Observed against expected. */
+  readonly details?: readonly string[];
+  readonly remedy?: string;
+  /** Where it differs from the check's. */
+  readonly severity?: Severity;
+}
+
+/** The alert that follows a check. Checks that give the same name share one alert. */
+export interface CheckAlert {
+  readonly name: string;
+  readonly for: string;
+  /** A cause must keep firing for longer than its effects, or they would notify once it no longer inhibits them. */
+  readonly keepFiringFor?: string;
+  readonly summary: string;
+  /** What it means for traffic. In the description it follows the node and the cause. */
+  readonly impact: string;
+}
+
+/** An alert that judges the same facts in PromQL, so that operators can tune it. It is written in alerts/src/pack. */
+export interface ThresholdAlert {
+  readonly name: string;
+  readonly hasThreshold: true;
+}
+
+export interface Check {
+  readonly id: string;
+  /** The highest severity that it can have. */
+  readonly severity: Severity;
+  /** Completes "Fails when ...", for the reference. */
+  readonly failsWhen: string;
+  /** Every reason for failing, with the cause in words, for notifications and the reference. */
+  readonly reasons: Readonly<Record<string, string>>;
+  /** It is skipped when one of these is turned off. */
+  readonly collectors: readonly CollectorName[];
+  /** The ids of the checks whose fault can make this one fail too. */
+  readonly causedBy: readonly string[];
+  readonly alert: CheckAlert | ThresholdAlert;
+  judge(view: View): CheckResult;
+}
+
+export function ok(summary: string, details?: readonly string[]): CheckResult {
+  return { status: 'ok', reason: 'healthy', summary, details };
+}
+
+export function failing(
+  verdict: Omit<CheckResult, 'status'> & { details: readonly string[]; remedy: string },
+): CheckResult {
+  return { status: 'failing', ...verdict };
+}
+
+export function unknown(reason: string, summary: string, remedy?: string, details?: readonly string[]): CheckResult {
+  return { status: 'unknown', reason, summary, remedy, details };
+}
+
+export function skipped(reason: string, summary: string): CheckResult {
+  return { status: 'skipped', reason, summary };
+}
