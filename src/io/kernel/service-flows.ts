@@ -1,0 +1,110 @@
+// What conntrack shows of real connections to Services.
+import { SECOND } from '../../lib/duration.ts';
+import { FAMILIES, type Family, familyOf, joinHostPort } from '../../lib/ip.ts';
+import type { Protocol } from '../../lib/protocol.ts';
+import type { Flow } from '../../model/flow.ts';
+import { dumpFlows, type FlowFilter } from './flows.ts';
+import { type KernelPaths, readSmallFile } from './procfs.ts';
+
+/** By then the client has sent its SYN a second time, and a healthy backend has long answered. */
+const PATIENCE_MS = 2 * SECOND;
+const DEFAULT_TIMEOUT_SECONDS = 120;
+const MOST_ANSWERED = 20_000;
+
+/** A frontend as a client addresses it. For a NodePort, the address is one of the node's. */
+export interface Destination {
+  readonly protocol: Protocol;
+  readonly address: string;
+  readonly port: number;
+}
+
+export type AnsweredFlow = Pick<Flow, 'id' | 'source' | 'replySource' | 'replySourcePort'>;
+
+/** Tells how long ago a TCP flow in this state last had its timeout wound up. Undefined for a flow in another state. */
+export function timeInState(
+  paths: KernelPaths,
+  state: NonNullable<Flow['tcpState']>,
+): (flow: Flow) => number | undefined {
+  const setting = readSmallFile(`${paths.procfs}/sys/net/netfilter/nf_conntrack_tcp_timeout_${state.toLowerCase()}`);
+  const fullSeconds = Number(setting) || DEFAULT_TIMEOUT_SECONDS;
+  // The kernel rounds what is left down to whole seconds.
+  return ({ tcpState, timeoutSeconds }) =>
+    tcpState === state && timeoutSeconds !== undefined
+      ? Math.max(0, fullSeconds - timeoutSeconds - 1) * SECOND
+      : undefined;
+}
+
+/** Streams the TCP flows whose SYN has had no answer for some seconds. A refusal leaves no flow behind. */
+export function dumpUnansweredFlows(
+  paths: KernelPaths,
+  filter: Pick<FlowFilter, 'families' | 'destinationPort'>,
+  signal: AbortSignal,
+  onFlow: (flow: Flow, waitedMs: number) => void,
+): Promise<{ complete: boolean }> {
+  const waited = timeInState(paths, 'SYN_SENT');
+  return dumpFlows(paths, { ...filter, protocol: 'TCP', replied: false }, signal, (flow) => {
+    const waitedMs = waited(flow) ?? 0;
+    if (waitedMs >= PATIENCE_MS) onFlow(flow, waitedMs);
+  });
+}
+
+function familiesOf(destinations: readonly Destination[]): Family[] {
+  return FAMILIES.filter((family) => destinations.some(({ address }) => familyOf(address) === family));
+}
+
+function shared<Value>(values: readonly Value[]): Value | undefined {
+  return new Set(values).size === 1 ? values[0] : undefined;
+}
+
+/**
+ * The answered flows to each of these destinations. An entry can outlive its path by days, so only a flow whose `id`
+ * an earlier complete call did not return is known to be recent.
+ */
+export async function answeredFlowsTo<Target extends Destination>(
+  paths: KernelPaths,
+  destinations: readonly Target[],
+  signal: AbortSignal,
+): Promise<{ flows: Map<Target, AnsweredFlow[]>; complete: boolean }> {
+  const lists = new Map<string, AnsweredFlow[]>();
+  const flows = new Map<Target, AnsweredFlow[]>();
+  for (const each of destinations) {
+    const key = `${each.protocol} ${each.address} ${each.port}`;
+    const list = lists.get(key) ?? [];
+    lists.set(key, list);
+    flows.set(each, list);
+  }
+  const filter = {
+    families: familiesOf(destinations),
+    protocol: shared(destinations.map(({ protocol }) => protocol)),
+    destinationPort: shared(destinations.map(({ port }) => port)),
+    replied: true,
+  };
+  let kept = 0;
+  const { complete } = await dumpFlows(paths, filter, signal, (flow) => {
+    const { id, source, replySource, replySourcePort } = flow;
+    const list = lists.get(`${flow.protocol} ${flow.destination} ${flow.destinationPort}`);
+    list?.push({ id, source, replySource, replySourcePort });
+    return list && ++kept === MOST_ANSWERED ? 'stop' : undefined;
+  });
+  return { flows, complete };
+}
+
+/**
+ * Counts the unanswered flows to one destination by backend (`ip:port`). A flow that was not translated counts under
+ * the destination itself. Only TCP has them, since UDP needs no answer.
+ */
+export async function unansweredFlowsByBackend(
+  paths: KernelPaths,
+  destination: Destination,
+  signal: AbortSignal,
+): Promise<{ counts: Map<string, number>; complete: boolean }> {
+  const counts = new Map<string, number>();
+  if (destination.protocol !== 'TCP') return { counts, complete: true };
+  const filter = { families: familiesOf([destination]), destinationPort: destination.port };
+  const { complete } = await dumpUnansweredFlows(paths, filter, signal, (flow) => {
+    if (flow.destination !== destination.address) return;
+    const backend = joinHostPort(flow.replySource, flow.replySourcePort);
+    counts.set(backend, (counts.get(backend) ?? 0) + 1);
+  });
+  return { counts, complete };
+}
