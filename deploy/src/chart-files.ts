@@ -3,15 +3,15 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { SETTING_SCHEMAS } from '../../alerts/src/settings.ts';
-import { COLLECTOR_NAMES, COLLECTORS } from '../../src/model/snapshot.ts';
+import { COLLECTORS } from '../../src/collectors/all.ts';
 import { CHART, CHART_FOLDER, REPO } from './helm.ts';
 import { valuesSchema } from './values-schema.ts';
 
 export const GENERATED = '# Generated: do not edit. See docs/install.md.\n';
 
 function collectors(): string {
-  const needCapabilities = COLLECTOR_NAMES.filter((name) => COLLECTORS[name].capabilities.length > 0);
-  const capabilities = [...new Set(needCapabilities.flatMap((name) => COLLECTORS[name].capabilities))];
+  const needCapabilities = COLLECTORS.filter(({ capabilities }) => capabilities.length > 0).map(({ name }) => name);
+  const capabilities = [...new Set(COLLECTORS.flatMap((collector) => collector.capabilities))];
   return GENERATED + stringify({ capabilities, needCapabilities });
 }
 

@@ -1,14 +1,14 @@
 import { CHECKS } from '../../src/checks/all.ts';
 import type { Check } from '../../src/model/check.ts';
 import { environmentName, type Flag, FLAGS } from '../../src/commands/flags.ts';
-import { CATALOGUE } from '../../src/metrics/catalogue.ts';
-import { COLLECTORS } from '../../src/model/snapshot.ts';
+import { CATALOGUE } from '../../src/commands/catalogue.ts';
+import { COLLECTORS } from '../../src/collectors/all.ts';
 import { code, page, table } from './markdown.ts';
 
 function metricsPage(): string {
   return page(
     'Metrics',
-    'src/metrics/catalogue',
+    'src/collectors and src/metrics',
     "What could not be read is absent, never 0. Node and cluster are target labels, not the exporter's. kube-proxy " +
       'reports each address family apart from 1.33; before that, series taken from its page have no `ip_family`. ' +
       'A summary has only `_sum` and `_count`.',
@@ -74,13 +74,14 @@ function flagsPage(): string {
     ...section('serve', 'serve'),
     ...section('check', 'check'),
     '## Collectors',
-    'All are on. `--no-collector.NAME` turns one off, and the checks that need it are then skipped.',
+    'All are on. `--no-collector.NAME` turns one off, along with the collectors that need it. The checks that need any of them are then skipped.',
     table(
-      ['Collector', 'Reads', 'Capabilities'],
-      Object.entries(COLLECTORS).map(([name, { reads, capabilities }]) => [
+      ['Collector', 'Reads', 'Capabilities', 'Needs'],
+      COLLECTORS.map(({ name, reads, capabilities, needs }) => [
         code(name),
         reads,
         capabilities.join(', ') || 'none',
+        needs.map(code).join(', '),
       ]),
     ),
   );

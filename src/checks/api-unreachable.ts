@@ -5,7 +5,7 @@ import type { Page } from '../model/kube-proxy-facts.ts';
 import { type Check, type CheckResult, failing, ok, skipped, unknown } from './check.ts';
 import { API_FAULT_REASONS, API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
 import { whileAnswering } from './derived/kube-proxy.ts';
-import { hasSynced } from './derived/syncs.ts';
+import { hasSynced } from '../proxy/syncs.ts';
 
 const lengthOf = (streak: Streak): number => streak.lastErrorAt - streak.since;
 

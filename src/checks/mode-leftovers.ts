@@ -2,7 +2,7 @@ import { FAMILIES } from '../lib/ip.ts';
 import { factsOf, isFailure } from '../model/reading.ts';
 import { type Check, type CheckResult, failing, ok, unknown, unread, type View } from './check.ts';
 import { inKnownMode, type Mode, MODES } from './derived/kube-proxy.ts';
-import { hasSynced } from './derived/syncs.ts';
+import { hasSynced } from '../proxy/syncs.ts';
 
 const reasons = Object.fromEntries(MODES.map((mode) => [mode, `${mode} mode left live rules behind`]));
 

@@ -1,7 +1,7 @@
 import type { Family } from '../lib/ip.ts';
 import type { RuleSet, RulesFacts } from '../model/kernel-facts.ts';
 import { type Check, type CheckResult, failing, ok, unknown, unread, type View, worstOf } from './check.ts';
-import { familiesInUse } from './derived/families.ts';
+import { familiesInUse } from '../proxy/families.ts';
 import { inKnownMode, type Mode, RESTART } from './derived/kube-proxy.ts';
 import { syncTrackOf } from './derived/syncs.ts';
 

@@ -3,7 +3,8 @@ import { formatDuration } from '../lib/duration.ts';
 import type { KubeProxyFacts, SyncScope } from '../model/kube-proxy-facts.ts';
 import { type Check, type CheckResult, failing, ok, unknown, type View } from './check.ts';
 import { LOGS } from './derived/kube-proxy.ts';
-import { judgeSyncs, scopeWord, syncPeriodMs, waitMs } from './derived/syncs.ts';
+import { judgeSyncs, scopeWord } from './derived/syncs.ts';
+import { syncPeriodMs, waitMs } from '../proxy/syncs.ts';
 
 function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack): CheckResult {
   const waited = waitMs(view, run, facts, scope, track);

@@ -5,7 +5,9 @@ import type { KubeProxyFacts, SyncScope } from '../model/kube-proxy-facts.ts';
 import { type Check, type CheckResult, failing, ok, unknown, type View } from './check.ts';
 import { API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
 import { LOGS, RESTART } from './derived/kube-proxy.ts';
-import { idleGapMs, judgeSyncs, scopeWord, syncPeriodMs, waitMs } from './derived/syncs.ts';
+import { idleGapMs } from '../proxy/versions.ts';
+import { judgeSyncs, scopeWord } from './derived/syncs.ts';
+import { syncPeriodMs, waitMs } from '../proxy/syncs.ts';
 
 const remedy = `Look for a failing or hanging iptables-restore, nft or ipset call in ${LOGS}. If there is none, restart it: ${RESTART}.`;
 const LONGER_WATCH = 'Ask a running exporter, which has watched for longer: check --url.';

@@ -3,7 +3,7 @@ import { atLeast, parseVersion } from '../lib/version.ts';
 import { factsOf } from '../model/reading.ts';
 import { type Check, failing, NO_FAMILY, ok, type Severity, unknown, unread, type View } from './check.ts';
 import { carriesServiceTraffic } from './derived/bridges.ts';
-import { familiesWithTraffic } from './derived/families.ts';
+import { familiesWithTraffic } from '../proxy/families.ts';
 import { isExpected } from '../proxy/expected.ts';
 import { withoutKubeProxy } from './derived/kube-proxy.ts';
 

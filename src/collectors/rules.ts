@@ -6,17 +6,18 @@ import { FAMILIES, type Family } from '../lib/ip.ts';
 import type { RuleStore } from '../netfilter/table.ts';
 import { KUBELET_CHAINS } from '../proxy/rules/own-chains.ts';
 import { SURVEY_SAMPLE, surveyRules } from '../proxy/rules/survey.ts';
-import type { RulesFacts, RuleSet } from '../model/kernel-facts.ts';
+import type { RuleSet, RulesFacts } from '../model/kernel-facts.ts';
 import { retryInterrupted } from '../io/kernel/netlink/socket.ts';
-import { AdaptivePeriod } from '../lib/adaptive-period.ts';
+import { AdaptivePeriod } from './pacing.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { servesNodePorts } from '../proxy/node-ports.ts';
-import { Unavailable } from '../model/reading.ts';
-import type { ReadContext, Source } from '../model/collector.ts';
+import { factsOf, Unavailable } from '../model/reading.ts';
+import type { ReadContext, Reader } from '../model/collector.ts';
 import { type LegacyReading, nextReading, standingOf } from './rules/legacy-schedule.ts';
 import { hasNftables, isOwnNftTable, probeSetting, readOwnRules } from './rules/own-rules.ts';
+import { SHARE_OF_CORE } from '../model/cpu-budget.ts';
+import type { Collector } from './collector.ts';
 
-const SHARE_OF_CORE = 0.003;
 const IPTABLES_TABLES = ['nat', 'filter', 'mangle'];
 
 const dispatchNeverEmpty = (family: Family, context: ReadContext): boolean =>
@@ -26,7 +27,7 @@ const dispatchNeverEmpty = (family: Family, context: ReadContext): boolean =>
 const settingOf = (context: ReadContext): string =>
   JSON.stringify(FAMILIES.map((family) => [probeSetting(family, context), dispatchNeverEmpty(family, context)]));
 
-class RulesReader {
+class RuleSurveyor {
   #nft?: { key: string; settled: boolean; sets: RuleSet[] };
   readonly #legacy = new Map<Family, LegacyReading & { setting: string; set: RuleSet }>();
 
@@ -97,23 +98,43 @@ class RulesReader {
   }
 }
 
-export function rulesSource(paths: KernelPaths): Source<RulesFacts> {
-  const pace = new AdaptivePeriod(SHARE_OF_CORE, MINUTE);
-  const reader = new RulesReader(paths);
+export function rulesReader(paths: KernelPaths): Reader<RulesFacts> {
+  const pace = new AdaptivePeriod(SHARE_OF_CORE.rules);
+  const surveyor = new RuleSurveyor(paths);
 
   async function read(context: ReadContext): Promise<RulesFacts> {
     if (process.platform !== 'linux') throw new Unavailable('absent', 'this host does not run Linux');
     const facts: RulesFacts = { sets: [], asOf: performance.now() };
     // The legacy store spaces out its own reads.
     for (const family of FAMILIES) {
-      const legacy = await reader.readLegacy(family, context);
+      const legacy = await surveyor.readLegacy(family, context);
       if (legacy) facts.sets.push(legacy.set);
       facts.asOf = Math.min(facts.asOf, legacy?.asOf ?? Infinity);
     }
     const present = await hasNftables(paths, context);
-    if (present) facts.sets.push(...(await pace.measure(() => reader.readNft(context))));
+    if (present) facts.sets.push(...(await pace.measure(() => surveyor.readNft(context))));
     return present === undefined ? { ...facts, nftablesUnread: true } : facts;
   }
 
   return { periodMs: pace.periodMs, deadlineMs: MINUTE, read };
 }
+
+export const rulesCollector: Collector<'rules'> = {
+  name: 'rules',
+  reads: "which modes' rules are in which store",
+  capabilities: ['NET_ADMIN', 'NET_RAW'],
+  needs: [],
+  open: ({ paths }) => rulesReader(paths),
+  metrics: [
+    {
+      name: 'kube_proxy_rules_present',
+      type: 'gauge',
+      labels: ['mode', 'store', 'ip_family'],
+      help: 'Present for each mode that has live rules in a store (legacy, nft, nftables).',
+      collect: ({ snapshot }, emit) =>
+        factsOf(snapshot.rules)?.sets.forEach(({ liveModes, store, family }) =>
+          liveModes.forEach((mode) => emit(1, { mode, store, ip_family: family })),
+        ),
+    },
+  ],
+};

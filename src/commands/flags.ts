@@ -1,5 +1,6 @@
 import { parseEndpoint } from '../io/kube-proxy/addresses.ts';
-import { COLLECTOR_NAMES, type CollectorName, COLLECTORS } from '../model/snapshot.ts';
+import { COLLECTORS } from '../collectors/all.ts';
+import type { CollectorName } from '../model/snapshot.ts';
 import {
   boolean,
   byteSize,
@@ -28,9 +29,9 @@ function choice<const Choice extends string>(...choices: Choice[]): { value: str
 }
 
 const collectorFlags = Object.fromEntries(
-  COLLECTOR_NAMES.map((name) => [
+  COLLECTORS.map(({ name, reads }) => [
     `collector.${name}`,
-    { parse: boolean, default: 'true', help: `Read ${COLLECTORS[name].reads}.` },
+    { parse: boolean, default: 'true', help: `Read ${reads}.` },
   ]),
 ) as Record<`collector.${CollectorName}`, Flag<boolean> & { default: string }>;
 

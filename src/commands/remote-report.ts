@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Report } from '../model/finding.ts';
 import { SECOND } from '../lib/duration.ts';
 import { messageOf } from '../lib/text.ts';
-import { readBody } from '../io/kube-proxy/client.ts';
+import { readBody } from '../lib/http-body.ts';
 import { ROUTES } from '../web/routes.ts';
 import { UsageError } from './arguments.ts';
 

@@ -3,19 +3,22 @@ import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { SECOND } from '../lib/duration.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
-import { type Assessment, assess } from '../engine/assess.ts';
+import type { Assessment } from '../model/metric.ts';
+import { assess } from '../engine/assess.ts';
 import { createApp } from '../web/app.ts';
 import { listen } from '../web/listener/listen.ts';
 import type { Settings } from './flags.ts';
 import { resolveListenHost } from './listen-host.ts';
 import { wire } from './wiring.ts';
+import { METRICS } from './catalogue.ts';
+import { KubeProxyReader } from '../collectors/kubeproxy/reader.ts';
 
 const PATIENCE_MS = SECOND;
 
 /** Serves until SIGTERM or SIGINT. */
 export async function serve(settings: Settings, log: Logger): Promise<void> {
   const stopped = new Promise<string>((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
-  const { scheduler, judging, kubeProxy } = await wire(settings, log, false);
+  const { scheduler, judging, readers, options } = await wire(settings, log, false);
   // V8's optimising compilers take 10 MiB, and only the audit and bcrypt run long enough to repay that.
   if (scheduler.observe().snapshot.audit.state === 'disabled' && !settings['web.config.file']) {
     setFlagsFromString('--no-turbofan');
@@ -31,8 +34,14 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
     return assess(await scheduler.sample(deadline - performance.now()), judging);
   }
 
+  // The relay works with the collector turned off, if it is told where kube-proxy is.
+  const kubeProxy =
+    readers.kubeproxy instanceof KubeProxyReader
+      ? readers.kubeproxy
+      : new KubeProxyReader({ ...options.kubeProxy, log });
   const app = createApp({
     telemetryPath: settings['web.telemetry-path'],
+    metrics: METRICS,
     log,
     assess: assessNow,
     isReady: () => ready,

@@ -1,9 +1,9 @@
 import { listSome } from '../lib/text.ts';
-import { URGENCY } from './budget.ts';
+import { URGENCY } from '../model/cpu-budget.ts';
 import { type Confirmation, CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
 import type { Desired } from '../proxy/desired.ts';
 import { describe, type Difference, frontendInWords } from './differences.ts';
-import { type Comparison, type UnknownReason, MOST_NAMED } from '../model/audit-facts.ts';
+import { type Comparison, MOST_NAMED, type UnknownReason } from '../model/audit-facts.ts';
 import { reconnectedBy, type Watch } from './progress.ts';
 import { summarise } from './summary.ts';
 import type { Steps } from './steps.ts';

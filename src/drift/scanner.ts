@@ -1,6 +1,7 @@
 import type { Family } from '../lib/ip.ts';
 import type { ServiceRecord } from '../model/kubernetes-records.ts';
-import { cooldownAfter, hasJumped, Pass, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from './budget.ts';
+import { cooldownAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from '../model/cpu-budget.ts';
+import { hasJumped, Pass } from './pass.ts';
 import type { Desired, Expectation } from '../proxy/desired.ts';
 import { unrecognisedIn } from './differences.ts';
 import type { FrontendKey, Listing, Programmed } from '../model/frontend.ts';

@@ -1,26 +1,20 @@
-import { CHECKS } from '../checks/all.ts';
-import type { Policy } from '../model/view.ts';
+import type { Observation, Policy } from '../model/view.ts';
 import { evaluate } from './evaluate.ts';
-import type { Report } from '../model/finding.ts';
 import type { History } from '../model/history.ts';
 import { printable } from '../lib/text.ts';
-import type { MetricInput } from '../model/metric.ts';
-import type { Observation } from './scheduler.ts';
+import type { Assessment } from '../model/metric.ts';
+import type { Check } from '../model/check.ts';
 
 export interface Judging {
+  readonly checks: readonly Check[];
   readonly policy: Policy;
   readonly disabledChecks: readonly string[];
   readonly nodeName: (history: History) => string;
 }
 
-/** What every surface shows, so that none can disagree with another. */
-export interface Assessment extends MetricInput {
-  readonly report: Report;
-}
-
-export function assess(observation: Observation, { policy, disabledChecks, nodeName }: Judging): Assessment {
+export function assess(observation: Observation, { checks, policy, disabledChecks, nodeName }: Judging): Assessment {
   const view = { ...observation, policy };
-  const findings = evaluate(CHECKS, view, disabledChecks);
+  const findings = evaluate(checks, view, disabledChecks);
   const { lastKnown } = view.history;
   const { user, system } = process.cpuUsage();
   return {

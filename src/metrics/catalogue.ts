@@ -1,35 +1,29 @@
-import { arpMetrics } from './catalogue/arp.ts';
-import { auditMetrics } from './catalogue/audit.ts';
-import { checkMetrics } from './catalogue/checks.ts';
-import { conntrackMetrics } from './catalogue/conntrack.ts';
-import { dataplaneMetrics } from './catalogue/dataplane.ts';
-import { exporterMetrics } from './catalogue/exporter.ts';
-import { ipsetMetrics } from './catalogue/ipset.ts';
-import { kubeProxyMetrics } from './catalogue/kube-proxy.ts';
-import { syncMetrics } from './catalogue/syncs.ts';
-import type { Metric, MetricGroup } from '../model/metric.ts';
+import type { CollectorDeclaration } from '../model/collector.ts';
+import type { Metric } from '../model/metric.ts';
+import { CHECK_METRICS } from './check-metrics.ts';
+import { exporterMetrics } from './exporter-metrics.ts';
 
-/** Every metric. The reference is generated from it, and rules and dashboards are checked against it. */
-export const CATALOGUE: readonly MetricGroup[] = [
-  checkMetrics,
-  kubeProxyMetrics,
-  syncMetrics,
-  conntrackMetrics,
-  ipsetMetrics,
-  arpMetrics,
-  dataplaneMetrics,
-  auditMetrics,
-  exporterMetrics,
-];
+/** One section of the reference. */
+export interface MetricGroup {
+  readonly title: string;
+  readonly metrics: readonly Metric[];
+}
 
-export const METRICS: readonly Metric[] = CATALOGUE.flatMap((group) => group.metrics);
+/** Every metric: those of the checks, of each collector, and of the exporter itself. */
+export function catalogueOf(collectors: readonly CollectorDeclaration[]): MetricGroup[] {
+  return [
+    { title: 'Checks', metrics: CHECK_METRICS },
+    ...collectors.map(({ name, metrics }) => ({ title: `The ${name} collector`, metrics })),
+    { title: 'The exporter', metrics: exporterMetrics(collectors) },
+  ].filter(({ metrics }) => metrics.length > 0);
+}
 
 const SUFFIXES = { gauge: [''], counter: [''], summary: ['_sum', '_count'], histogram: ['_bucket', '_sum', '_count'] };
 
 /** The names that a query can use, each with its labels. */
-export function seriesNames(): Map<string, readonly string[]> {
+export function seriesNamesOf(metrics: readonly Metric[]): Map<string, readonly string[]> {
   return new Map(
-    METRICS.flatMap(({ name, type, labels = [] }) =>
+    metrics.flatMap(({ name, type, labels = [] }) =>
       SUFFIXES[type].map((suffix) => [name + suffix, suffix === '_bucket' ? [...labels, 'le'] : labels] as const),
     ),
   );

@@ -1,6 +1,5 @@
 import { type Metric as RegistryMetric, Registry } from 'prom-client';
 import { printable } from '../lib/text.ts';
-import { METRICS } from './catalogue.ts';
 import type { Labels, Metric, MetricInput } from '../model/metric.ts';
 
 export const CONTENT_TYPE: string = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -78,9 +77,9 @@ function textOf(metric: Metric, emitted: Emitted): Promise<string> {
 }
 
 /** The /metrics page. A metric without series is left off. */
-export async function renderMetrics(input: MetricInput): Promise<string> {
+export async function renderMetrics(metrics: readonly Metric[], input: MetricInput): Promise<string> {
   const texts: Promise<string>[] = [];
-  for (const metric of METRICS) {
+  for (const metric of metrics) {
     const emitted = emittedBy(metric, input);
     if (emitted.length > 0) texts.push(textOf(metric, emitted));
   }

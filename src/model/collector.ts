@@ -1,23 +1,44 @@
 import type { History } from './history.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { CollectorName, FactsByCollector, Snapshot } from './snapshot.ts';
+import type { Gap } from './reading.ts';
+import type { Metric } from './metric.ts';
+import type { View } from './view.ts';
 
 export interface ReadContext {
-  /** Aborts at the source's deadline and at shutdown. */
+  /** Aborts at the reader's deadline and at shutdown. */
   readonly signal: AbortSignal;
-  /** The newest reading of every source, for one that builds on another. */
+  /** The newest reading of every reader, for one that builds on another. */
   readonly snapshot: Snapshot;
   readonly history: History;
 }
 
-/** One collector. The scheduler never runs two reads of it at once. */
-export interface Source<Facts> {
+/** The running part of a collector. The scheduler never runs two reads of it at once. */
+export interface Reader<Facts> {
   /**
-   * Without a period, the source is read on every scrape. With one, it is read in the background, this long after
+   * Without a period, the reader is read on every scrape. With one, it is read in the background, this long after
    * its previous read ended, and its reading counts as too old after two periods and a deadline.
    */
   readonly periodMs?: number | (() => number);
   readonly deadlineMs: number;
+  /** It asks another process, so a scrape starts it first and reads the kernel while it waits. */
+  readonly startsFirst?: boolean;
   /** Throws `Unavailable` where it knows why there are no facts; any other error counts as a failure. */
   read(context: ReadContext): Facts | Promise<Facts>;
   close?(): void;
+}
+
+/** Each collector's reader, or the reason why it is off, in the order of the first read. */
+export type Readers = { readonly [Name in CollectorName]: Reader<FactsByCollector[Name]> | Gap };
+
+/** What a collector says about itself. Flags, metrics and the references are derived from it. */
+export interface CollectorDeclaration<Name extends CollectorName = CollectorName> {
+  readonly name: Name;
+  /** Completes "Read ...", for the help and the reference. */
+  readonly reads: string;
+  readonly capabilities: readonly ('NET_ADMIN' | 'NET_RAW')[];
+  /** It is off whenever one of these is off. They stand before it in the list. */
+  readonly needs: readonly CollectorName[];
+  readonly metrics: readonly Metric[];
+  /** Whether the node ought to have what it reads, so that an `absent` reading counts as a failure. */
+  isRequired?(view: View): boolean | undefined;
 }

@@ -97,7 +97,7 @@ export interface Listing {
   resolve(key: FrontendKey, signal: AbortSignal, client?: string): Promise<Programmed>;
 }
 
-/** Reads one mode's rules. Throws as a `Source` does. */
+/** Reads one mode's rules. Throws as a `Reader` does. */
 export interface ProgrammedReader {
   list(families: readonly Family[], context: ReadContext): Promise<Listing>;
   /** A count that moves with the rules and costs next to nothing. Undefined where they need not be read whole. */

@@ -95,4 +95,8 @@ export interface KubeProxyFacts {
   mode?: string;
   config?: ProxyConfig;
   liveness?: Liveness;
+  /** How many API requests one attempt to list a resource takes. */
+  requestsPerAttempt: number;
 }
+
+export const MAX_PAGE_BYTES = 64 * 2 ** 20;

@@ -1,9 +1,11 @@
-import type { View } from './view.ts';
-import type { Finding } from './finding.ts';
+import type { Observation, View } from './view.ts';
+import type { Finding, Report } from './finding.ts';
 import type { Distribution } from './kube-proxy-facts.ts';
 
 export interface MetricInput extends View {
   readonly findings: readonly Finding[];
+  /** How long each collector's last read took. */
+  readonly durationsMs: Observation['durationsMs'];
   readonly usage: { readonly cpuSeconds: number; readonly residentBytes: number };
 }
 
@@ -29,8 +31,12 @@ export type Metric =
       collect(input: MetricInput, emit: Emit<Distribution>): void;
     });
 
-/** One section of the reference. */
-export interface MetricGroup {
-  readonly title: string;
-  readonly metrics: readonly Metric[];
+/** What every surface shows, so that none can disagree with another. */
+export interface Assessment extends MetricInput {
+  readonly report: Report;
+}
+
+/** One series for each key, which becomes the value of `label`. */
+export function emitEach(counts: Record<string, number> | undefined, label: string, emit: Emit<number>): void {
+  for (const [value, count] of Object.entries(counts ?? {})) emit(count, { [label]: value });
 }

@@ -1,6 +1,6 @@
 import { errorCode, messageOf } from '../lib/text.ts';
 
-/** Why a source has no facts. */
+/** Why a reader has no facts. */
 export interface Gap {
   /**
    * - `absent`: the node lacks the subsystem, which is no failure.
@@ -25,7 +25,7 @@ export function isFailure(reading: Reading<unknown>): reading is Gap {
   return reading.state === 'denied' || reading.state === 'timeout' || reading.state === 'failed';
 }
 
-/** Thrown by a source that knows why it has no facts. */
+/** Thrown by a reader that knows why it has no facts. */
 export class Unavailable extends Error {
   readonly gap: Gap;
 

@@ -1,5 +1,5 @@
 import type { History } from './history.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { CollectorName, Snapshot } from './snapshot.ts';
 
 /** What the operator declared. */
 export interface Policy {
@@ -19,5 +19,13 @@ export interface View {
   readonly history: History;
   readonly policy: Policy;
   /** `performance.now()` milliseconds, which a step of the node's clock does not move. */
+  readonly now: number;
+}
+
+/** What the scheduler has read. */
+export interface Observation {
+  readonly snapshot: Snapshot;
+  readonly history: History;
+  readonly durationsMs: Readonly<Partial<Record<CollectorName, number>>>;
   readonly now: number;
 }

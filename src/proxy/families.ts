@@ -71,3 +71,13 @@ export function isFamilyInUse(evidence: FamilyEvidence, family: Family): boolean
   const hasPods = podRanges(evidence, family).length > 0 && hasAddress(evidence, family) !== false;
   return (hasPods || hasServices(evidence, family)) && hasProxier(evidence, family);
 }
+
+/** The families that are known to be in use. Another may idle or fail, and it does not matter. */
+export function familiesInUse(evidence: FamilyEvidence): Family[] {
+  return FAMILIES.filter((family) => isFamilyInUse(evidence, family));
+}
+
+/** A single-stack node of a dual-stack cluster gets the other family's rules, but none of its traffic. */
+export function familiesWithTraffic(evidence: FamilyEvidence): Family[] {
+  return familiesInUse(evidence).filter((family) => family === primaryFamily(evidence) || hasAddress(evidence, family));
+}

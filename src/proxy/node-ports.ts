@@ -1,8 +1,8 @@
 import { inAnyCidr } from '../lib/cidrs.ts';
 import { type Family, familyOf } from '../lib/ip.ts';
-import { atLeast, parseVersion } from '../lib/version.ts';
 import { type FamilyEvidence, primaryFamily } from './families.ts';
 import { factsOf } from '../model/reading.ts';
+import { mixesNodePortKeywords, opensUnlistedFamily } from './versions.ts';
 
 /** The node's addresses of one family that serve NodePorts: all of them, or the Node object's and those in ranges. */
 export type NodePortScope = 'all' | { readonly primary: boolean; readonly ranges: readonly string[] };
@@ -13,17 +13,17 @@ const LOOPBACK: Record<Family, string> = { IPv4: '127.0.0.0/8', IPv6: '::1/128' 
 export function nodePortScope(family: Family, { lastKnown }: FamilyEvidence['history']): NodePortScope | undefined {
   const entries = lastKnown?.config?.nodePortAddresses;
   if (!entries) return undefined;
-  const version = parseVersion(lastKnown.version);
-  const since = (minor: number): boolean => version !== undefined && atLeast(version, 1, minor);
+  const { version } = lastKnown;
   if (entries.length === 0) return lastKnown.mode === 'nftables' ? { primary: true, ranges: [] } : 'all';
 
   // Up to 1.35, /configz shows the addresses that `primary` stands for. Before 1.37 a keyword must stand alone.
-  const says = (keyword: string): boolean => entries.includes(keyword) && (entries.length === 1 || since(37));
+  const says = (keyword: string): boolean =>
+    entries.includes(keyword) && (entries.length === 1 || mixesNodePortKeywords(version));
   if (says('all')) return 'all';
   const ranges = entries.filter((entry) => familyOf(entry.split('/')[0] ?? '') === family);
   if (says('localhost')) ranges.push(LOOPBACK[family]);
   // A family with no range of its own is not restricted.
-  if (ranges.length === 0 && !says('primary') && since(28)) return 'all';
+  if (ranges.length === 0 && !says('primary') && opensUnlistedFamily(version)) return 'all';
   return { primary: says('primary'), ranges };
 }
 

@@ -1,7 +1,9 @@
-// Where kube-proxy's versions and feature gates differ in what they program.
+// All that differs between kube-proxy's versions and feature gates. No other file compares its version.
 import type { History } from '../model/history.ts';
 import { atLeast, parseVersion } from '../lib/version.ts';
 import type { Selectors } from '../model/kubernetes-records.ts';
+import { HOUR } from '../lib/duration.ts';
+import type { KubeProxyFacts, ProxyConfig } from '../model/kube-proxy-facts.ts';
 
 const PROXY_NAME = 'service.kubernetes.io/service-proxy-name';
 const HEADLESS = 'service.kubernetes.io/headless';
@@ -45,13 +47,49 @@ export function featuresOf(known: History['lastKnown']): ProxyFeatures {
   };
 }
 
+/** A version that cannot be read is taken for the oldest. */
+function isKnownSince(text: string | undefined, minor: number): boolean {
+  const version = parseVersion(text);
+  return version !== undefined && atLeast(version, 1, minor);
+}
+
 export function selectorsOf(known: History['lastKnown']): Selectors {
-  const version = parseVersion(known?.version);
-  const since = (minor: number): boolean => version !== undefined && atLeast(version, 1, minor);
+  const since = (minor: number): boolean => isKnownSince(known?.version, minor);
   return {
     serviceLabels: since(36) ? [PROXY_NAME] : [PROXY_NAME, HEADLESS],
     sliceLabels: since(36) ? [HEADLESS] : [PROXY_NAME, HEADLESS],
     // An older API server refuses this field, and none is older than its kube-proxy.
     serviceFields: since(31) ? 'spec.clusterIP!=None' : undefined,
   };
+}
+
+/** The longest time between syncs on a healthy idle node, where it is known. */
+export function idleGapMs({ mode, page, config }: KubeProxyFacts): number | undefined {
+  const version = parseVersion(page.version);
+  if (!version) return undefined;
+  const period = config?.syncPeriodMs || undefined;
+  const hourly = Math.max(HOUR, period ?? 0);
+  if (mode === 'iptables') return atLeast(version, 1, 17) ? hourly : period;
+  if (mode === 'nftables') return atLeast(version, 1, 31) ? hourly : period;
+  // These releases lost IPVS mode's periodic sync.
+  const lost = (atLeast(version, 1, 34) && !atLeast(version, 1, 34, 4)) || version.join() === '1,35,0';
+  return mode === 'ipvs' && !lost ? period : undefined;
+}
+
+/** Whether each address family has its own sync series. */
+export const reportsPerFamily = (version: string | undefined): boolean => isKnownSince(version, 33);
+
+/** Whether a keyword in `nodePortAddresses` may stand beside other entries. */
+export const mixesNodePortKeywords = (version: string | undefined): boolean => isKnownSince(version, 37);
+
+/** Whether a family that has no range in `nodePortAddresses` serves NodePorts on all its addresses. */
+export const opensUnlistedFamily = (version: string | undefined): boolean => isKnownSince(version, 28);
+
+/** The most that `conntrack.maxPerCore` can add up to. */
+export const conntrackLimitCap = (version: string | undefined): number =>
+  isKnownSince(version, 36) ? 1_048_576 : Infinity;
+
+/** A client that streams its lists tries that first, and then an ordinary list. */
+export function requestsPerAttempt(version: string | undefined, config: ProxyConfig | undefined): number {
+  return (config?.featureGates.WatchListClient ?? isKnownSince(version, 35)) ? 2 : 1;
 }

@@ -1,17 +1,19 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import express, { type NextFunction, type Request, type Response } from 'express';
 import type { Logger } from 'pino';
 import { SECOND } from '../lib/duration.ts';
 import { messageOf } from '../lib/text.ts';
 import { CONTENT_TYPE, renderMetrics } from '../metrics/render.ts';
-import type { Assessment } from '../engine/assess.ts';
-import { bounded, MAX_PAGE_BYTES } from '../io/kube-proxy/client.ts';
+import type { Assessment, Metric } from '../model/metric.ts';
+import { bounded } from '../lib/http-body.ts';
+import { MAX_PAGE_BYTES } from '../model/kube-proxy-facts.ts';
 import { ROUTES } from './routes.ts';
 import { CONTENT_SECURITY_POLICY, renderStatusPage } from './status-page.ts';
+import express, { type NextFunction, type Request, type Response } from 'express';
 
 export interface AppOptions {
   readonly telemetryPath: string;
+  readonly metrics: readonly Metric[];
   readonly log: Logger;
   readonly assess: (waitMs: number) => Promise<Assessment>;
   readonly isReady: () => boolean;
@@ -61,7 +63,14 @@ function relay(
   };
 }
 
-export function createApp({ telemetryPath, log, assess, isReady, openProxyPage }: AppOptions): RequestListener {
+export function createApp({
+  telemetryPath,
+  metrics,
+  log,
+  assess,
+  isReady,
+  openProxyPage,
+}: AppOptions): RequestListener {
   const app = express().disable('x-powered-by').disable('etag').enable('case sensitive routing');
   app.use((_request, response, next) => {
     response.setHeader('X-Content-Type-Options', 'nosniff').setHeader('Cache-Control', 'no-store');
@@ -69,7 +78,7 @@ export function createApp({ telemetryPath, log, assess, isReady, openProxyPage }
   });
 
   app.get(telemetryPath, async (request, response) => {
-    const page = await renderMetrics(await assess(waitMsFor(request)));
+    const page = await renderMetrics(metrics, await assess(waitMsFor(request)));
     response.setHeader('Content-Type', CONTENT_TYPE).end(page);
   });
   app.get(ROUTES.findings, async (request, response) => {

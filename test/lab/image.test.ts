@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { parse } from 'yaml';
-import { COLLECTOR_NAMES, COLLECTORS } from '../../src/model/snapshot.ts';
+import { COLLECTOR_NAMES, COLLECTORS } from '../../src/collectors/all.ts';
 import { type KubeObject, Lab, type LabNode, REPO, request, waitFor } from './harness/index.ts';
 import { builtImage, Pod, RUNBOOK_CHECK } from './image/pod.ts';
 import { only, render, WITH_OPERATOR } from './image/rendered.ts';
@@ -69,7 +69,7 @@ describe.concurrent('the DaemonSet in runc', () => {
   test('unprivileged, on an IPv6 address, reports a dead kube-proxy while its probes pass', async ({ expect }) => {
     const node = await lab.addNode('unprivileged', { mode: 'nftables', ipv6: true });
     const pod = await startPod(node, { unprivileged: true }, { hostIp: node.addressV6 });
-    const needNothing = COLLECTOR_NAMES.filter((name) => COLLECTORS[name].capabilities.length === 0);
+    const needNothing = COLLECTORS.filter(({ capabilities }) => capabilities.length === 0).map(({ name }) => name);
     await expect.poll(() => collectors(pod, 1), PATIENT).toEqual(needNothing.sort());
     expect(await collectors(pod, 0)).toEqual([]);
     await expect.poll(() => pod.exec(RUNBOOK_CHECK), PATIENT).toMatchObject({ code: 0 });

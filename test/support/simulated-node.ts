@@ -3,13 +3,16 @@ import { advanceHistory } from '../../src/engine/history/history.ts';
 import type { History } from '../../src/model/history.ts';
 import { assess } from '../../src/engine/assess.ts';
 import type { RuleSet } from '../../src/model/kernel-facts.ts';
-import { noServers } from '../../src/io/kernel/ipvs.ts';
-import { parseConfigz } from '../../src/io/kube-proxy/configz.ts';
+import { noServers } from '../../src/collectors/ipvs.ts';
+import { parseConfigz } from '../../src/proxy/reports/configz.ts';
 import type { Liveness, Page, ProxyConfig, SyncScope } from '../../src/model/kube-proxy-facts.ts';
-import { PageReader } from '../../src/io/kube-proxy/page.ts';
+import { PageReader } from '../../src/proxy/reports/page.ts';
 import type { Gap } from '../../src/model/reading.ts';
-import { COLLECTOR_NAMES, type CollectorName, type FactsByCollector, type Snapshot } from '../../src/model/snapshot.ts';
+import { COLLECTOR_NAMES } from '../../src/collectors/all.ts';
+import type { CollectorName, FactsByCollector, Snapshot } from '../../src/model/snapshot.ts';
 import { fixture } from './fake-kube-proxy.ts';
+import { requestsPerAttempt } from '../../src/proxy/versions.ts';
+import { CHECKS } from '../../src/checks/all.ts';
 
 export function readPage(text: string): Page {
   const reader = new PageReader();
@@ -31,6 +34,10 @@ export function ruleSet(overrides: Partial<RuleSet> = {}): RuleSet {
   };
 }
 
+type AlwaysSimulated =
+  'host' | 'network' | 'conntrack' | 'conntrack_stats' | 'ipset' | 'arp' | 'neighbour' | 'ipvs' | 'sysctl' | 'rules';
+const NOT_SIMULATED: Gap = { state: 'disabled', why: 'it is not simulated' };
+
 /** A healthy node, from a real build's capture, whose facts and time a test moves by hand. */
 export class SimulatedNode {
   /** The node's wall clock, in seconds. */
@@ -44,7 +51,8 @@ export class SimulatedNode {
     audit: { state: 'disabled', why: 'no API' },
     udp_flows: { state: 'disabled', why: 'no API' },
   };
-  kernel: Omit<FactsByCollector, 'kubeproxy' | 'audit' | 'udp_flows'>;
+  /** A collector that has no facts here is off. */
+  kernel: Pick<FactsByCollector, AlwaysSimulated> & Partial<FactsByCollector>;
   private now = 0;
   private history: History = {};
 
@@ -140,14 +148,27 @@ export class SimulatedNode {
     const facts = structuredClone({
       ...this.kernel,
       rules: { ...this.kernel.rules, asOf: at },
-      kubeproxy: { metricsUrl: 'http://127.0.0.1:10249/metrics', clock, page, mode, config, liveness },
+      kubeproxy: {
+        metricsUrl: 'http://127.0.0.1:10249/metrics',
+        clock,
+        page,
+        mode,
+        config,
+        liveness,
+        requestsPerAttempt: requestsPerAttempt(page.version, config),
+      },
     }) as Record<string, unknown>;
-    const readings = COLLECTOR_NAMES.map((name) => [name, this.gaps[name] ?? { state: 'ok', at, facts: facts[name] }]);
+    const on = COLLECTOR_NAMES.filter((name) => facts[name] !== undefined);
+    const durationsMs = Object.fromEntries(on.map((name) => [name, 1]));
+    const readings = COLLECTOR_NAMES.map((name) => [
+      name,
+      this.gaps[name] ?? (on.includes(name) ? { state: 'ok', at, facts: facts[name] } : NOT_SIMULATED),
+    ]);
     const snapshot = Object.fromEntries(readings) as Snapshot;
     this.history = advanceHistory(this.history, snapshot, at, this.policy.staleAfterMs);
     return assess(
-      { snapshot, history: this.history, now: at },
-      { policy: this.policy, disabledChecks: [], nodeName: () => 'n1' },
+      { snapshot, history: this.history, durationsMs, now: at },
+      { checks: CHECKS, policy: this.policy, disabledChecks: [], nodeName: () => 'n1' },
     );
   }
 

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { METRICS, seriesNames } from '../../src/metrics/catalogue.ts';
+import { METRICS, seriesNames } from '../../src/commands/catalogue.ts';
 import { renderMetrics } from '../../src/metrics/render.ts';
 import { OWN_IPSETS } from '../../src/proxy/ipset-names.ts';
 import { SimulatedNode } from '../support/simulated-node.ts';
@@ -8,7 +8,7 @@ import { SimulatedNode } from '../support/simulated-node.ts';
 const BUILDS = readdirSync(new URL('../fixtures/kube-proxy', import.meta.url)).filter((name) => /^\d/.test(name));
 
 async function series(node: SimulatedNode) {
-  return (await renderMetrics(node.assess())).split('\n').filter((line) => line && !line.startsWith('#'));
+  return (await renderMetrics(METRICS, node.assess())).split('\n').filter((line) => line && !line.startsWith('#'));
 }
 
 test('names are unique, prefixed, and end in _total just when they count', () => {

@@ -1,13 +1,14 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Scheduler, type Sources } from '../../src/engine/scheduler.ts';
-import { COLLECTOR_NAMES } from '../../src/model/snapshot.ts';
+import { Scheduler } from '../../src/engine/scheduler.ts';
+import type { Readers } from '../../src/model/collector.ts';
+import { COLLECTOR_NAMES } from '../../src/collectors/all.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-function schedule(sources: Partial<Sources>) {
+function schedule(sources: Partial<Readers>) {
   const off = Object.fromEntries(COLLECTOR_NAMES.map((name) => [name, { state: 'disabled', why: 'test' }]));
-  return new Scheduler({ ...off, ...sources } as Sources, 120_000, () => {});
+  return new Scheduler({ ...off, ...sources } as Readers, 120_000, () => {});
 }
 
 test('a source that hangs or throws holds up no other, and is not started twice', async () => {

@@ -5,7 +5,7 @@ import type { ReadContext } from '../../model/collector.ts';
 import { type Audit, Auditor, type Timing } from '../../drift/auditor.ts';
 import { CHECKPOINT_PATIENCE_GRACES, viewNeededAsOf, withoutUnprovenLeftovers } from '../../drift/confirmation.ts';
 import type { Witness } from './connection.ts';
-import { cpuMeter } from './cpu-meter.ts';
+import { cpuMeter } from '../pacing.ts';
 import { Desired } from '../../proxy/desired.ts';
 import type { FrontendKey, Programmed, ProgrammedReader } from '../../model/frontend.ts';
 import { progressOf } from '../../drift/progress.ts';

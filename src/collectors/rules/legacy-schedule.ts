@@ -2,11 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { TableShape } from '../../io/kernel/rules/legacy.ts';
 import { MINUTE } from '../../lib/duration.ts';
+import { SHARE_OF_CORE, timeToEarnMs, URGENT_CREDIT } from '../../model/cpu-budget.ts';
 
-const SHARE_OF_CORE = 0.003;
 const READ_COST_MS = { fixed: 4, perEntry: 0.002 };
-/** A changed built-in chain or a leap in size may be a flush or its repair: those run this many reads ahead. */
-const URGENT_CREDIT = 3;
 /** A rule replaced by another of its size leaves the table's shape as it was. */
 const LONGEST_TRUST_MS = 30 * MINUTE;
 
@@ -23,7 +21,7 @@ const builtInSizes = (shapes: readonly TableShape[]): number[] =>
   shapes.flatMap(({ hooks }) => hooks.map(({ first, policy }) => policy - first));
 
 export function spacingMs(shapes: readonly TableShape[]): number {
-  return (READ_COST_MS.fixed + entriesOf(shapes) * READ_COST_MS.perEntry) / SHARE_OF_CORE;
+  return timeToEarnMs(READ_COST_MS.fixed + entriesOf(shapes) * READ_COST_MS.perEntry, SHARE_OF_CORE.rules);
 }
 
 /** Whether an earlier reading still holds, is out of date but too costly to repeat yet, or should be repeated. */

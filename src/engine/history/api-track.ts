@@ -1,4 +1,3 @@
-import { atLeast, parseVersion } from '../../lib/version.ts';
 import type { GetOutcome, KubeProxyFacts } from '../../model/kube-proxy-facts.ts';
 import {
   API_FAULT_KINDS,
@@ -10,12 +9,6 @@ import {
   ONE_INFORMER,
   type Streak,
 } from '../../model/api-history.ts';
-
-/** A client that streams its lists tries that first, and then an ordinary list. */
-function requestsPerAttempt({ page, config }: KubeProxyFacts): number {
-  const version = parseVersion(page.version);
-  return (config?.featureGates.WatchListClient ?? (version && atLeast(version, 1, 35))) ? 2 : 1;
-}
 
 function stillGoing(streak: Streak | undefined, at: number, staleAfterMs: number): Streak | undefined {
   if (!streak) return undefined;
@@ -61,7 +54,7 @@ export function advanceApiTrack(
   const explained = serviceChanged ? Infinity : (at - before.at) / ONE_INFORMER.spacingMs;
   const refusal = advance('refusal');
   const excessRefusals =
-    Math.max(0, before.excessRefusals - explained) + errorsOf('refusal') / requestsPerAttempt(facts);
+    Math.max(0, before.excessRefusals - explained) + errorsOf('refusal') / facts.requestsPerAttempt;
   return {
     at,
     gets,

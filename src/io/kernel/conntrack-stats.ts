@@ -1,6 +1,4 @@
-import { SECOND } from '../../lib/duration.ts';
 import { Unavailable } from '../../model/reading.ts';
-import type { Source } from '../../model/collector.ts';
 import { CONNTRACK_COUNTERS, type ConntrackCounter, type ConntrackStats } from '../../model/kernel-facts.ts';
 import type { Attribute } from '../../lib/netlink-attributes.ts';
 import { NETFILTER_HEADER_BYTES, netfilterRequest } from './netlink/requests.ts';
@@ -18,7 +16,7 @@ const REQUEST = netfilterRequest({
   what: 'reading conntrack counters',
 });
 
-function counters(read: (counter: ConntrackCounter) => number | undefined): ConntrackStats {
+export function counters(read: (counter: ConntrackCounter) => number | undefined): ConntrackStats {
   return Object.fromEntries(CONNTRACK_COUNTERS.map((counter) => [counter, read(counter)]));
 }
 
@@ -27,7 +25,7 @@ export function decodeCpuStats(payload: Attribute): ConntrackStats {
   return counters((counter) => stats.find(ATTRIBUTE[counter])?.be32());
 }
 
-async function readPerCpu(paths: KernelPaths, signal: AbortSignal): Promise<ConntrackStats[]> {
+export async function readPerCpu(paths: KernelPaths, signal: AbortSignal): Promise<ConntrackStats[]> {
   let obstacle: unknown = new Unavailable(
     'absent',
     'nf_conntrack_netlink is not loaded, and /proc has no conntrack counters',
@@ -41,29 +39,4 @@ async function readPerCpu(paths: KernelPaths, signal: AbortSignal): Promise<Conn
   const text = readSmallFile(path);
   if (text === undefined) throw obstacle;
   return parseStatTable(text, path).map((row) => counters((counter) => row.get(counter)));
-}
-
-/** Adds up 32-bit counters, one set a CPU, so that the totals keep rising when one of them wraps. */
-export class CounterTotals {
-  #previous: ConntrackStats[] = [];
-  #totals: ConntrackStats = {};
-
-  add(perCpu: ConntrackStats[]): ConntrackStats {
-    const totals = counters((counter) => {
-      if (perCpu.length === 0 || perCpu.some((cpu) => cpu[counter] === undefined)) return undefined;
-      return perCpu.reduce((total, cpu, index) => {
-        const [now = 0, before] = [cpu[counter], this.#previous[index]?.[counter]];
-        const rise = (now - (before ?? 0)) >>> 0;
-        // No counter covers half its range between two reads: the module was loaded anew.
-        return total + (before !== undefined && rise >= 2 ** 31 ? now : rise);
-      }, this.#totals[counter] ?? 0);
-    });
-    this.#previous = perCpu;
-    return (this.#totals = totals);
-  }
-}
-
-export function conntrackStatsSource(paths: KernelPaths): Source<ConntrackStats> {
-  const totals = new CounterTotals();
-  return { deadlineMs: 3 * SECOND, read: async ({ signal }) => totals.add(await readPerCpu(paths, signal)) };
 }

@@ -1,16 +1,9 @@
-import type { Family } from '../../lib/ip.ts';
 import { errorCode } from '../../lib/text.ts';
-import { factsOf, Unavailable } from '../../model/reading.ts';
-import type { ReadContext, Source } from '../../model/collector.ts';
-import type { IpsetFacts, IpsetHeader } from '../../model/kernel-facts.ts';
-import { ipsetName, OWN_IPSETS } from '../../proxy/ipset-names.ts';
+import type { IpsetHeader } from '../../model/kernel-facts.ts';
 import { attribute, type Attribute, be32 } from '../../lib/netlink-attributes.ts';
 import type { NetlinkRequest } from './netlink/messages.ts';
 import { familyFromNumber, NETFILTER_HEADER_BYTES, netfilterRequest } from './netlink/requests.ts';
 import { collect } from './netlink/socket.ts';
-import { pacedSource } from '../../lib/adaptive-period.ts';
-import type { KernelPaths } from './procfs.ts';
-import { hasSubsystem } from './subsystems.ts';
 
 // From linux/netfilter/ipset/ip_set.h. Every kernel speaks protocol 6.
 const PROTOCOL = 6;
@@ -55,6 +48,11 @@ function decodeMembers(payload: Attribute): IpsetMember[] {
   }));
 }
 
+/** Ask `hasSubsystem` first. */
+export function ipsetHeaders(signal: AbortSignal): Promise<IpsetHeader[]> {
+  return collect(listRequest('listing ipsets', attribute(SET.flags, be32(FLAG_LIST_HEADER))), signal, decodeHeader);
+}
+
 /** The first address, protocol and port of each member; undefined if there is no such set. Ask `hasSubsystem` first. */
 export async function ipsetMembers(name: string, signal: AbortSignal): Promise<IpsetMember[] | undefined> {
   try {
@@ -65,38 +63,4 @@ export async function ipsetMembers(name: string, signal: AbortSignal): Promise<I
     if (errorCode(error) === 'ENOENT') return undefined;
     throw error;
   }
-}
-
-async function readIpsets(paths: KernelPaths, { signal, snapshot }: ReadContext): Promise<IpsetFacts> {
-  if (!(await hasSubsystem(paths, 'ipset'))) throw new Unavailable('absent', 'the ip_set module is not loaded');
-  const headers = await collect(
-    listRequest('listing ipsets', attribute(SET.flags, be32(FLAG_LIST_HEADER))),
-    signal,
-    decodeHeader,
-  );
-  const own = headers.filter(({ name }) => OWN_IPSETS.has(name));
-  const others = headers.filter(({ name }) => !OWN_IPSETS.has(name));
-  const total = (field: 'entries' | 'memoryBytes'): number => others.reduce((sum, set) => sum + (set[field] ?? 0), 0);
-
-  const addressesIn = async (role: string, family: Family): Promise<string[]> => {
-    const name = ipsetName(role, family);
-    if (!own.some((set) => set.name === name && set.entries !== 0)) return [];
-    return [...new Set((await ipsetMembers(name, signal))?.flatMap(({ address }) => address ?? []))];
-  };
-  const network = factsOf(snapshot.network);
-  const bound = network?.apiAddresses.filter((address) => network.serviceAddresses.has(address)) ?? [];
-  const clusterIps =
-    bound.length > 0
-      ? [...(await addressesIn('CLUSTER-IP', 'IPv4')), ...(await addressesIn('CLUSTER-IP', 'IPv6'))]
-      : [];
-  return {
-    own,
-    others: { sets: others.length, entries: total('entries'), memoryBytes: total('memoryBytes') },
-    loadBalancerAddresses: await addressesIn('LOAD-BALANCER', 'IPv4'),
-    apiClusterIps: bound.filter((address) => clusterIps.includes(address)),
-  };
-}
-
-export function ipsetSource(paths: KernelPaths): Source<IpsetFacts> {
-  return pacedSource((context) => readIpsets(paths, context));
 }

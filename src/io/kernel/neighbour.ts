@@ -1,10 +1,8 @@
 import type { Family } from '../../lib/ip.ts';
-import type { Source } from '../../model/collector.ts';
 import type { NeighbourFacts, NeighbourTable } from '../../model/kernel-facts.ts';
 import type { Attribute } from '../../lib/netlink-attributes.ts';
 import { familyFromNumber, routeDump } from './netlink/requests.ts';
 import { collect } from './netlink/socket.ts';
-import { pacedSource } from '../../lib/adaptive-period.ts';
 
 // From linux/neighbour.h.
 const TABLE = { get: 66, headerBytes: 4, thresh2: 3, thresh3: 4, config: 5, stats: 7 };
@@ -30,7 +28,7 @@ export function decodeNeighbourTable(payload: Attribute): [Family, NeighbourTabl
 }
 
 /** Over netlink, since /proc has these only in the initial network namespace. */
-export function neighbourSource(): Source<NeighbourFacts> {
+export async function readNeighbourTables(signal: AbortSignal): Promise<NeighbourFacts> {
   const request = routeDump(TABLE.get, TABLE.headerBytes, 'listing neighbour tables');
-  return pacedSource(async ({ signal }) => Object.fromEntries(await collect(request, signal, decodeNeighbourTable)));
+  return Object.fromEntries(await collect(request, signal, decodeNeighbourTable));
 }

@@ -7,11 +7,11 @@ import { listNftables } from '../../../src/collectors/audit/programmed/nftables.
 import { programmedReader } from '../../../src/collectors/audit/programmed/reader.ts';
 import { FAMILIES } from '../../../src/lib/ip.ts';
 import { dumpIpvs } from '../../../src/io/kernel/ipvs-netlink.ts';
-import { ipvsSource } from '../../../src/io/kernel/ipvs.ts';
+import { ipvsReader } from '../../../src/collectors/ipvs.ts';
 import { collect, netlink } from '../../../src/io/kernel/netlink/socket.ts';
 import { nftTables, type Transport } from '../../../src/io/kernel/rules/nft-table.ts';
 import { surveyNftables } from '../../../src/io/kernel/rules/nftables-survey.ts';
-import { rulesSource } from '../../../src/io/kernel/rules/source.ts';
+import { rulesReader } from '../../../src/io/kernel/rules/source.ts';
 import { dumpUdpFlows, type UdpFlow, udpFlowsRequest } from '../../../src/io/kernel/udp-flows.ts';
 import { gapFromError } from '../../../src/model/reading.ts';
 import { contextOf, signal } from '../../unit/rules/context.ts';
@@ -25,7 +25,7 @@ const uplinks = [{ name: 'eth0', addresses: [{ address: '2001:db8::9', prefixLen
 const context = contextOf(mode, { nodePortAddresses: mode === 'nftables' ? ['2001:db8::9/128'] : [] }, { uplinks });
 
 async function read() {
-  const { sets } = await rulesSource(paths).read(context);
+  const { sets } = await rulesReader(paths).read(context);
   const listing = await programmedReader(mode, paths)!.list(FAMILIES, context);
   return { sets, frontends: await describeAll(listing), unrecognised: listing.unrecognised };
 }
@@ -66,7 +66,7 @@ async function record() {
 
 /** Surveys, runs a shell command, and surveys again with the same source until that shows. */
 async function change() {
-  const source = rulesSource(paths);
+  const source = rulesReader(paths);
   const survey = async () => (await source.read(context)).sets;
   await survey();
   const before = await survey();
@@ -78,7 +78,7 @@ async function change() {
   return { before, after: before };
 }
 
-const ipvsTotals = async () => ipvsSource(paths).read(context);
+const ipvsTotals = async () => ipvsReader(paths).read(context);
 
 const commands = { read, ipvsTotals, change, flows, record };
 export type Commands = typeof commands;

@@ -7,6 +7,7 @@ import { renderMetrics } from '../../../src/metrics/render.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 import { NODE_CASES } from './node-cases.ts';
 import { check, type Page, Simulation } from './promtool.ts';
+import { METRICS } from '../../../src/commands/catalogue.ts';
 
 const N1 = { node: 'n1', instance: 'n1' };
 const ALL_OK: Page = Object.assign({}, ...CHECKS.map(({ id }) => check(id, 'ok')));
@@ -32,7 +33,7 @@ async function scraped(minutes: number, change: (node: SimulatedNode, minute: nu
   const values = new Map<string, number[]>();
   for (let minute = 0; minute <= minutes; minute++) {
     change(node, minute);
-    for (const [, series, value] of (await renderMetrics(node.assess())).matchAll(
+    for (const [, series, value] of (await renderMetrics(METRICS, node.assess())).matchAll(
       /^(kube_proxy_(?:check|conntrack|neighbour)_\S+) (\S+)$/gm,
     )) {
       values.set(series!, Object.assign(values.get(series!) ?? [], { [minute]: Number(value) }));

@@ -5,7 +5,7 @@ import { ALERTS } from '../../../alerts/src/pack.ts';
 import { ruleGroups } from '../../../alerts/src/rules.ts';
 import { withDefaults } from '../../../alerts/src/settings.ts';
 import { CHECKS } from '../../../src/checks/all.ts';
-import { seriesNames } from '../../../src/metrics/catalogue.ts';
+import { seriesNames } from '../../../src/commands/catalogue.ts';
 import { exampleAlertmanager, fastRules } from '../../support/alerting.ts';
 import { outlineQuery } from '../../support/promql.ts';
 import { commandsIn, confirmingCommands, runbook, RUNBOOKS } from '../../support/runbooks.ts';

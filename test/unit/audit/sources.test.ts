@@ -3,7 +3,6 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { pino } from 'pino';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { type AuditOptions, auditSources } from '../../../src/collectors/audit/sources.ts';
 import { conntrackStaleUdp } from '../../../src/checks/conntrack-stale-udp.ts';
 import { dataplaneDrift } from '../../../src/checks/dataplane-drift.ts';
 import type { History } from '../../../src/model/history.ts';
@@ -12,13 +11,17 @@ import { gapFromError } from '../../../src/model/reading.ts';
 import { contextOf } from '../rules/context.ts';
 import { desiredOf, NODE, put, service } from './cluster.ts';
 import { FakeApi } from './fake-api.ts';
+import type { CollectorOptions } from '../../../src/collectors/collector.ts';
+import { AuditReader } from '../../../src/collectors/audit/audit-reader.ts';
+import { UdpFlowReader } from '../../../src/collectors/audit/udp-flow-reader.ts';
 import * as objects from '../../lab/harness/objects.ts';
 
 const node = objects.node(NODE, ['192.0.2.10']);
 const kubernetes = service('kubernetes', '10.96.0.1');
 
-function collectors(api: FakeApi, options: Partial<AuditOptions> = {}) {
-  const sources = auditSources({
+function collectors(api: FakeApi, options: Partial<CollectorOptions> = {}) {
+  const given: CollectorOptions = {
+    kubeProxy: { timeoutMs: 1000 },
     paths: {
       procfs: api.folder,
       sysfs: api.folder,
@@ -26,17 +29,19 @@ function collectors(api: FakeApi, options: Partial<AuditOptions> = {}) {
     kubeconfig: api.kubeconfig,
     nodeName: () => NODE,
     intervalMs: 100,
-    graceMs: MINUTE,
+    graceMs: 5000,
     memoryBudgetBytes: 2 ** 20,
     oneShot: true,
     log: pino({ level: 'silent' }),
     ...options,
-  });
-  onTestFinished(() => sources.audit.close?.());
+  };
+  const audit = new AuditReader(given);
+  const readers = { audit, udp_flows: new UdpFlowReader(audit, given) };
+  onTestFinished(() => audit.close());
   return async (history: History = contextOf('iptables').history) => {
     const context = { ...contextOf('iptables'), history };
     for (const name of ['audit', 'udp_flows'] as const) {
-      const read = async () => ({ state: 'ok', at: 0, facts: await sources[name].read(context) });
+      const read = async () => ({ state: 'ok', at: 0, facts: await readers[name].read(context) });
       Object.assign(context.snapshot, { [name]: await read().catch(gapFromError) });
     }
     const view = { ...context, now: performance.now(), policy: { kubeProxyExpected: 'yes' } as never };

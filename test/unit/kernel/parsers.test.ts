@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CounterTotals, decodeCpuStats } from '../../../src/io/kernel/conntrack-stats.ts';
-import { countCpus, hostSource } from '../../../src/io/kernel/host.ts';
+import { CounterTotals } from '../../../src/collectors/conntrack-stats.ts';
+import { decodeCpuStats } from '../../../src/io/kernel/conntrack-stats.ts';
+import { countCpus, hostReader } from '../../../src/collectors/host.ts';
 import { decodeAddress, decodeDefaultRoute, decodeLink } from '../../../src/io/kernel/interfaces.ts';
 import { decodeHeader } from '../../../src/io/kernel/ipset.ts';
 import { decodeNeighbourTable } from '../../../src/io/kernel/neighbour.ts';
@@ -11,6 +11,7 @@ import { decodeDatagram, DumpInterrupted } from '../../../src/io/kernel/netlink/
 import { retryInterrupted } from '../../../src/io/kernel/netlink/socket.ts';
 import type { ReadContext } from '../../../src/model/collector.ts';
 import { parseInteger, parseStatTable } from '../../../src/io/kernel/procfs.ts';
+import fc from 'fast-check';
 
 fc.configureGlobal({ seed: 10349, numRuns: 500 });
 
@@ -67,7 +68,7 @@ describe('procfs', () => {
 });
 
 test('host facts that missed their deadline are read again soon, and otherwise rarely', async () => {
-  const source = hostSource({ procfs: '/nonexistent', sysfs: '/nonexistent' });
+  const source = hostReader({ procfs: '/nonexistent', sysfs: '/nonexistent' });
   const periodAfter = async (signal: AbortSignal) => {
     await source.read({ signal } as ReadContext);
     return (source.periodMs as () => number)();

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { isOpenShiftPort, metricsCandidates } from '../../../src/io/kube-proxy/addresses.ts';
-import { KubeProxySource } from '../../../src/io/kube-proxy/source.ts';
+import { KubeProxyReader } from '../../../src/collectors/kubeproxy/reader.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
@@ -16,7 +16,7 @@ async function onOpenShiftPort() {
     [usual, proxy].map(({ address }) => new URL(`http://${address}/metrics`)),
   );
   vi.mocked(isOpenShiftPort).mockImplementation(({ host }) => host === proxy.address);
-  const source = new KubeProxySource({ timeoutMs: 5000, log: pino({ level: 'silent' }) });
+  const source = new KubeProxyReader({ timeoutMs: 5000, log: pino({ level: 'silent' }) });
   onTestFinished(() => {
     source.close();
     proxy.stop();

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { healthUrlFor, metricsCandidates, parseEndpoint } from '../../../src/io/kube-proxy/addresses.ts';
-import { parseConfigz } from '../../../src/io/kube-proxy/configz.ts';
+import { parseConfigz } from '../../../src/proxy/reports/configz.ts';
 import { parseLiveness } from '../../../src/io/kube-proxy/liveness.ts';
-import { PageReader } from '../../../src/io/kube-proxy/page.ts';
+import { PageReader } from '../../../src/proxy/reports/page.ts';
 import { fixture } from '../../support/fake-kube-proxy.ts';
 import { readPage } from '../../support/simulated-node.ts';
 

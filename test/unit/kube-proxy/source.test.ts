@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { KubeProxySource } from '../../../src/io/kube-proxy/source.ts';
+import { KubeProxyReader } from '../../../src/collectors/kubeproxy/reader.ts';
 import { freshPage, startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
@@ -9,7 +9,7 @@ async function acquainted() {
   const proxy = await startFakeKubeProxy();
   const log = pino({ level: 'silent' });
   const warn = vi.spyOn(log, 'warn');
-  const source = new KubeProxySource({
+  const source = new KubeProxyReader({
     metricsUrl: new URL(`http://${proxy.address}/metrics`),
     healthUrl: new URL(`http://${proxy.address}/livez`),
     timeoutMs: 5000,

@@ -1,6 +1,7 @@
 import type { NetworkFacts } from '../../../src/model/kernel-facts.ts';
 import type { ProxyConfig } from '../../../src/model/kube-proxy-facts.ts';
-import { COLLECTOR_NAMES, type Snapshot } from '../../../src/model/snapshot.ts';
+import { COLLECTOR_NAMES } from '../../../src/collectors/all.ts';
+import type { Snapshot } from '../../../src/model/snapshot.ts';
 import type { ReadContext } from '../../../src/model/collector.ts';
 
 export const signal = new AbortController().signal;

@@ -1,15 +1,15 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { afterAll, describe, expect, it } from 'vitest';
 import { dumpIpvs } from '../../../src/io/kernel/ipvs-netlink.ts';
 import { IpvsParser } from '../../../src/io/kernel/ipvs-procfs.ts';
 import { MAX_IPVS_SERVERS, type VirtualServer } from '../../../src/io/kernel/ipvs-servers.ts';
-import { ipvsSource } from '../../../src/io/kernel/ipvs.ts';
+import { ipvsReader } from '../../../src/collectors/ipvs.ts';
 import { contextOf, signal } from './context.ts';
 import { feed, fixture, recordingOf, SEEDED, unlessRefused } from './fixtures.ts';
 import { alter, answersIn, playBack, type Recording } from './recording.ts';
+import fc from 'fast-check';
 
 const table = fixture('1.34.3-ipvs', 'ip_vs.txt');
 const header = `${table.split('\n').slice(0, 3).join('\n')}\n`;
@@ -28,7 +28,7 @@ describe('the IPVS collector', () => {
   afterAll(() => rmSync(procfs, { recursive: true }));
 
   it('is absent without the module', async () => {
-    const source = ipvsSource({ procfs: '/nonexistent', sysfs: '/nonexistent' });
+    const source = ipvsReader({ procfs: '/nonexistent', sysfs: '/nonexistent' });
     await expect(source.read(contextOf('ipvs'))).rejects.toMatchObject({ gap: { state: 'absent' } });
   });
 
@@ -46,7 +46,7 @@ SCTP  [fd00:0096:0000:0000:0000:0000:0000:0021]:0050 rr
     writeFileSync(join(procfs, 'net/ip_vs'), header + servers);
     const serviceAddresses = new Set(['10.96.0.1', 'fd00:96::21']);
     const context = contextOf('ipvs', { ipvsExcludeCidrs: ['192.168.0.0/24'] }, { serviceAddresses });
-    const { IPv4, IPv6 } = await ipvsSource({ procfs, sysfs: '/nonexistent' }).read(context);
+    const { IPv4, IPv6 } = await ipvsReader({ procfs, sysfs: '/nonexistent' }).read(context);
     expect(IPv4).toEqual({
       virtualServers: 3,
       excludedVirtualServers: 1,

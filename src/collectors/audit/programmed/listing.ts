@@ -1,5 +1,5 @@
 import type { Family } from '../../../lib/ip.ts';
-import { cpuClockMs } from '../../../lib/adaptive-period.ts';
+import { cpuMeter } from '../../pacing.ts';
 import { yieldIfBusy } from '../../../lib/yield.ts';
 import { type FrontendKey, type Listing, NOT_PROGRAMMED } from '../../../model/frontend.ts';
 
@@ -11,13 +11,13 @@ export interface FamilyListing extends Pick<Listing, 'frontends' | 'describe' | 
 /** Times a read, and joins what it found for each family. */
 export async function buildListing(read: () => Promise<Map<Family, FamilyListing>>): Promise<Listing> {
   const at = performance.now();
-  const cpuBefore = cpuClockMs();
+  const spentMs = cpuMeter();
   const byFamily = await read();
   const parts = [...byFamily.values()];
   const partOf = (key: FrontendKey): FamilyListing | undefined => byFamily.get(key.includes('[') ? 'IPv6' : 'IPv4');
   return {
     at,
-    cpuMs: cpuClockMs() - cpuBefore,
+    cpuMs: spentMs(),
     frontends: {
       size: parts.reduce((sum, part) => sum + part.frontends.size, 0),
       has: (key) => partOf(key)?.frontends.has(key) ?? false,

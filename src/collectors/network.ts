@@ -1,11 +1,12 @@
 import { lookup } from 'node:dns/promises';
-import { MINUTE } from '../../lib/duration.ts';
-import { canonicalIp, splitHostPort } from '../../lib/ip.ts';
-import type { Source } from '../../model/collector.ts';
-import type { NetworkFacts } from '../../model/kernel-facts.ts';
-import { readAddresses, readDefaultRoutes, readLinks } from './interfaces.ts';
-import { pacedSource } from '../../lib/adaptive-period.ts';
-import { describeTopology } from './topology.ts';
+import { MINUTE } from '../lib/duration.ts';
+import { canonicalIp, splitHostPort } from '../lib/ip.ts';
+import type { Reader } from '../model/collector.ts';
+import type { NetworkFacts } from '../model/kernel-facts.ts';
+import { readAddresses, readDefaultRoutes, readLinks } from '../io/kernel/interfaces.ts';
+import { pacedReader } from './pacing.ts';
+import { describeTopology } from '../io/kernel/topology.ts';
+import type { Collector } from './collector.ts';
 
 const LOOKUP_PERIOD_MS = 5 * MINUTE;
 
@@ -26,9 +27,9 @@ class RememberedLookup {
   }
 }
 
-export function networkSource(): Source<NetworkFacts> {
+function networkReader(): Reader<NetworkFacts> {
   const names = new RememberedLookup();
-  return pacedSource(async ({ signal, history }) => {
+  return pacedReader(async ({ signal, history }) => {
     const topology = describeTopology(
       await readLinks(signal),
       await readAddresses(signal),
@@ -45,3 +46,12 @@ export function networkSource(): Source<NetworkFacts> {
     return { ...topology, apiAddresses };
   });
 }
+
+export const networkCollector: Collector<'network'> = {
+  name: 'network',
+  reads: 'interfaces, addresses and default routes',
+  capabilities: [],
+  needs: [],
+  open: networkReader,
+  metrics: [],
+};

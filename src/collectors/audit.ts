@@ -1,21 +1,32 @@
-import { type AuditFacts, type Comparison, MOST_NAMED } from '../../model/audit-facts.ts';
-import { SECOND } from '../../lib/duration.ts';
-import { factsOf } from '../../model/reading.ts';
-import type { Emit, MetricGroup, MetricInput } from '../../model/metric.ts';
+import { factsOf } from '../model/reading.ts';
+import { emitEach, type MetricInput } from '../model/metric.ts';
+import { type AuditFacts, type Comparison, MOST_NAMED } from '../model/audit-facts.ts';
+import { SECOND } from '../lib/duration.ts';
+import type { Collector } from './collector.ts';
+import { existsSync } from 'node:fs';
 
+const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 const MOST_LOAD_BALANCERS = 5;
 
 const audit = ({ snapshot }: MetricInput): AuditFacts | undefined => factsOf(snapshot.audit);
+
 const comparison = (input: MetricInput): Comparison | undefined => audit(input)?.comparison;
+
 const secondsSince = (at: number, { now }: MetricInput): number => Math.max(0, Math.round((now - at) / SECOND));
 
-function emitEach(counts: Record<string, number> | undefined, label: string, emit: Emit<number>): void {
-  for (const [value, count] of Object.entries(counts ?? {})) emit(count, { [label]: value });
-}
-
-// The Prometheus operator puts `namespace` and `service` on the target, so a Service is named by `service_name`.
-export const auditMetrics: MetricGroup = {
-  title: 'Dataplane audit',
+export const auditCollector: Collector<'audit'> = {
+  name: 'audit',
+  reads: "the API server's Services, against the kernel's rules",
+  capabilities: ['NET_ADMIN', 'NET_RAW'],
+  needs: [],
+  async open(options) {
+    if (!options.kubeconfig && !(process.env.KUBERNETES_SERVICE_HOST && existsSync(POD_TOKEN)))
+      return { state: 'disabled', why: 'the audit needs API access (--kubeconfig, or audit.enabled in the chart)' };
+    // The Kubernetes client takes memory from the moment it is loaded.
+    const { AuditReader } = await import('./audit/audit-reader.ts');
+    return new AuditReader(options);
+  },
+  // The Prometheus operator puts `namespace` and `service` on the target, so a Service is named by `service_name`.
   metrics: [
     {
       name: 'kube_proxy_dataplane_differences',
@@ -79,13 +90,6 @@ export const auditMetrics: MetricGroup = {
       type: 'gauge',
       help: 'The size at which the audit stops.',
       collect: (input, emit) => emit(audit(input)?.memory.budgetBytes),
-    },
-    {
-      name: 'kube_proxy_conntrack_stale_udp_flows',
-      type: 'gauge',
-      help: 'UDP flows to a Service, still in use past the grace, that lead to no serving endpoint or were never translated.',
-      labels: ['kind'],
-      collect: ({ snapshot }, emit) => emitEach(factsOf(snapshot.udp_flows)?.stale, 'kind', emit),
     },
     {
       name: 'kube_proxy_load_balancers_deleting',

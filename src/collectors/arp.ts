@@ -1,8 +1,35 @@
-import { effectiveArp, isStrict, strictArpNeed } from '../../proxy/strict-arp.ts';
-import { FAMILIES } from '../../lib/ip.ts';
-import type { ArpSettings, NeighbourTable } from '../../model/kernel-facts.ts';
-import { factsOf } from '../../model/reading.ts';
-import type { Metric, MetricGroup } from '../../model/metric.ts';
+import { SECOND } from '../lib/duration.ts';
+import { factsOf, Unavailable } from '../model/reading.ts';
+import type { Reader } from '../model/collector.ts';
+import type { ArpFacts, ArpSettings } from '../model/kernel-facts.ts';
+import { type KernelPaths, missingFile, readSysctl } from '../io/kernel/procfs.ts';
+import type { Metric } from '../model/metric.ts';
+import { effectiveArp, isStrict, strictArpNeed } from '../proxy/strict-arp.ts';
+import type { Collector } from './collector.ts';
+
+function readSettings(paths: KernelPaths, name: string): ArpSettings | undefined {
+  const ignore = readSysctl(paths, `net/ipv4/conf/${name}/arp_ignore`);
+  const announce = readSysctl(paths, `net/ipv4/conf/${name}/arp_announce`);
+  return ignore === undefined || announce === undefined ? undefined : { ignore, announce };
+}
+
+function arpReader(paths: KernelPaths): Reader<ArpFacts> {
+  return {
+    deadlineMs: SECOND,
+    read({ snapshot: { network } }) {
+      const all = readSettings(paths, 'all');
+      if (!all) throw missingFile(paths, 'sys/net/ipv4/conf/all/arp_ignore or arp_announce');
+      if (network.state !== 'ok')
+        throw new Unavailable('pending', `the uplinks are not known: ${network.why}`, network.fix);
+      // An interface may have gone since the list was read.
+      const uplinks = network.facts.uplinks.flatMap((uplink) => {
+        const own = readSettings(paths, uplink.name);
+        return own ? { ...uplink, own } : [];
+      });
+      return { all, uplinks };
+    },
+  };
+}
 
 const MOST_UPLINKS = 6;
 
@@ -25,19 +52,12 @@ function perUplink(setting: keyof ArpSettings): Metric {
   };
 }
 
-function perTable(name: string, type: 'gauge' | 'counter', field: keyof NeighbourTable, help: string): Metric {
-  return {
-    name,
-    type,
-    labels: ['ip_family'],
-    help,
-    collect: ({ snapshot }, emit) =>
-      FAMILIES.forEach((family) => emit(factsOf(snapshot.neighbour)?.[family]?.[field], { ip_family: family })),
-  };
-}
-
-export const arpMetrics: MetricGroup = {
-  title: 'ARP and neighbours',
+export const arpCollector: Collector<'arp'> = {
+  name: 'arp',
+  reads: 'arp_ignore and arp_announce on the uplinks',
+  capabilities: [],
+  needs: ['network'],
+  open: ({ paths }) => arpReader(paths),
   metrics: [
     {
       name: 'kube_proxy_strict_arp_needed',
@@ -65,29 +85,5 @@ export const arpMetrics: MetricGroup = {
     },
     perUplink('ignore'),
     perUplink('announce'),
-    perTable(
-      'kube_proxy_neighbour_entries',
-      'gauge',
-      'entries',
-      "Entries in the kernel-wide neighbour table, pods' and permanent ones too.",
-    ),
-    perTable(
-      'kube_proxy_neighbour_entries_soft_limit',
-      'gauge',
-      'softLimit',
-      'gc_thresh2, above which entries are evicted early.',
-    ),
-    perTable(
-      'kube_proxy_neighbour_entries_limit',
-      'gauge',
-      'limit',
-      'gc_thresh3, above which new neighbours are refused.',
-    ),
-    perTable(
-      'kube_proxy_neighbour_overflows_total',
-      'counter',
-      'overflows',
-      'New neighbours refused because the table was full.',
-    ),
   ],
 };

@@ -5,13 +5,13 @@ import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import { dumpUdpFlows } from '../../io/kernel/udp-flows.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
-import type { ReadContext, Source } from '../../model/collector.ts';
-import { type AuditSource, LONGEST_ONE_SHOT_WAIT_MS, WAITING_PERIOD_MS } from './audit-source.ts';
-import { cooldownAfter } from '../../drift/budget.ts';
+import type { ReadContext, Reader } from '../../model/collector.ts';
+import { type AuditReader, LONGEST_ONE_SHOT_WAIT_MS, WAITING_PERIOD_MS } from './audit-reader.ts';
+import { cooldownAfter } from '../../model/cpu-budget.ts';
 import { CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from '../../drift/confirmation.ts';
 import { witnessOf } from './connection.ts';
-import { cpuMeter } from './cpu-meter.ts';
-import type { UnknownReason, UdpFlowFacts } from '../../model/audit-facts.ts';
+import { cpuMeter } from '../pacing.ts';
+import type { UdpFlowFacts, UnknownReason } from '../../model/audit-facts.ts';
 import { reconnectedBy } from '../../drift/progress.ts';
 import { nodePortAddresses } from '../../proxy/node-profile.ts';
 import { flowFacts, StaleFlows } from '../../drift/stale-flows.ts';
@@ -37,14 +37,14 @@ async function takenOver({ signal, snapshot }: ReadContext, nodeAddresses: reado
   return new Set(held.filter((address) => !nodeAddresses.includes(address)));
 }
 
-export class FlowSource implements Source<UdpFlowFacts> {
+export class UdpFlowReader implements Reader<UdpFlowFacts> {
   readonly deadlineMs = 2 * MINUTE;
   private flows?: StaleFlows;
   private cooldownMs = 0;
   private confirmedAt = -Infinity;
 
   constructor(
-    private readonly audit: AuditSource,
+    private readonly audit: AuditReader,
     private readonly options: { paths: KernelPaths; intervalMs: number; oneShot: boolean },
   ) {}
 
@@ -55,7 +55,6 @@ export class FlowSource implements Source<UdpFlowFacts> {
 
   async read(context: ReadContext): Promise<UdpFlowFacts> {
     const { audit, options } = this;
-    if (context.snapshot.audit.state === 'disabled') throw new Unavailable('disabled', 'it needs the audit collector');
     const desired = audit.loop?.indexed ? audit.loop.desired : undefined;
     if (this.flows?.desired !== desired) this.flows = desired && new StaleFlows(desired);
     const { flows } = this;

@@ -1,9 +1,10 @@
 import { cpus, release } from 'node:os';
 import { mem } from 'systeminformation/linux/mem';
-import { MINUTE, SECOND } from '../../lib/duration.ts';
-import type { Source } from '../../model/collector.ts';
-import type { HostFacts } from '../../model/kernel-facts.ts';
-import { type KernelPaths, readSmallFile } from './procfs.ts';
+import { MINUTE, SECOND } from '../lib/duration.ts';
+import type { Reader } from '../model/collector.ts';
+import type { HostFacts } from '../model/kernel-facts.ts';
+import { type KernelPaths, readSmallFile } from '../io/kernel/procfs.ts';
+import type { Collector } from './collector.ts';
 
 /** The number of CPUs in a list such as `0-3,8-11`. */
 export function countCpus(list: string): number {
@@ -18,7 +19,7 @@ export function countCpus(list: string): number {
     }, 0);
 }
 
-export function hostSource(paths: KernelPaths): Source<HostFacts> {
+export function hostReader(paths: KernelPaths): Reader<HostFacts> {
   let lastReadWorked = false;
   return {
     // One slow read on a starved node must not leave the collector failed for long enough to alert.
@@ -38,3 +39,12 @@ export function hostSource(paths: KernelPaths): Source<HostFacts> {
     },
   };
 }
+
+export const hostCollector: Collector<'host'> = {
+  name: 'host',
+  reads: 'CPU count, memory and kernel release',
+  capabilities: [],
+  needs: [],
+  open: ({ paths }) => hostReader(paths),
+  metrics: [],
+};

@@ -1,12 +1,10 @@
-import { EXPORTER_VERSION } from '../../lib/exporter-version.ts';
-import { factsOf, isFailure } from '../../model/reading.ts';
-import { COLLECTOR_NAMES } from '../../model/snapshot.ts';
-import { isExpected } from '../../proxy/expected.ts';
-import type { MetricGroup } from '../../model/metric.ts';
+import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
+import { factsOf, isFailure } from '../model/reading.ts';
+import type { Metric } from '../model/metric.ts';
+import type { CollectorDeclaration } from '../model/collector.ts';
 
-export const exporterMetrics: MetricGroup = {
-  title: 'The exporter',
-  metrics: [
+export function exporterMetrics(collectors: readonly CollectorDeclaration[]): Metric[] {
+  return [
     {
       name: 'kube_proxy_exporter_build_info',
       type: 'gauge',
@@ -25,11 +23,11 @@ export const exporterMetrics: MetricGroup = {
       labels: ['collector'],
       help: 'Whether the last read met no error or denial. A subsystem that the node lacks is no failure. Absent when turned off or not yet read.',
       collect(input, emit) {
-        for (const collector of COLLECTOR_NAMES) {
-          const reading = input.snapshot[collector];
+        for (const collector of collectors) {
+          const reading = input.snapshot[collector.name];
           if (reading.state === 'disabled' || reading.state === 'pending') continue;
-          const missed = collector === 'kubeproxy' && reading.state === 'absent' && isExpected(input);
-          emit(!isFailure(reading) && !missed, { collector });
+          const missed = reading.state === 'absent' && collector.isRequired?.(input);
+          emit(!isFailure(reading) && !missed, { collector: collector.name });
         }
       },
     },
@@ -39,14 +37,23 @@ export const exporterMetrics: MetricGroup = {
       labels: ['collector'],
       help: 'Present while a collector lacks a capability or permission.',
       collect: ({ snapshot }, emit) =>
-        COLLECTOR_NAMES.filter((name) => snapshot[name].state === 'denied').forEach((collector) =>
-          emit(1, { collector }),
-        ),
+        collectors
+          .filter(({ name }) => snapshot[name].state === 'denied')
+          .forEach(({ name }) => emit(1, { collector: name })),
+    },
+    {
+      name: 'kube_proxy_exporter_collector_duration_seconds',
+      type: 'gauge',
+      labels: ['collector'],
+      help: 'How long the last read took, with its waits and whether or not it worked. Absent when turned off or not yet read.',
+      collect({ durationsMs }, emit) {
+        for (const [collector, ms] of Object.entries(durationsMs)) emit(Math.round(ms * 1000) / 1e6, { collector });
+      },
     },
     {
       name: 'kube_proxy_exporter_cpu_seconds_total',
       type: 'counter',
-      help: "The exporter's CPU time, without that of iptables-save.",
+      help: "The exporter's CPU time.",
       collect({ usage }, emit) {
         emit(usage.cpuSeconds);
       },
@@ -63,5 +70,5 @@ export const exporterMetrics: MetricGroup = {
       help: 'How long the exporter has run.',
       collect: ({ now }, emit) => emit(now / 1000),
     },
-  ],
-};
+  ];
+}

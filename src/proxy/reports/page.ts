@@ -1,5 +1,4 @@
 import { printable } from '../../lib/text.ts';
-import { atLeast, parseVersion } from '../../lib/version.ts';
 import { ExpositionParser, parseNumber, type Sample } from './exposition.ts';
 import {
   API_OUTCOMES,
@@ -9,6 +8,7 @@ import {
   type Page,
   type SyncScope,
 } from '../../model/kube-proxy-facts.ts';
+import { reportsPerFamily } from '../versions.ts';
 
 const MOST_BUCKETS = 200;
 const MOST_API_HOSTS = 8;
@@ -198,8 +198,7 @@ export class PageReader {
         }
       }
     }
-    const version = parseVersion(page.version);
-    page.perFamily = !this.#hasSharedStamp && (page.perFamily || (version !== undefined && atLeast(version, 1, 33)));
+    page.perFamily = !this.#hasSharedStamp && (page.perFamily || reportsPerFamily(page.version));
     if (/\+k3s/.test(page.version ?? '')) page.shared = true;
     return page;
   }

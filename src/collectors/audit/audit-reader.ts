@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from '../../lib/duration.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { ReadContext, Source } from '../../model/collector.ts';
+import type { ReadContext, Reader } from '../../model/collector.ts';
 import { AuditLoop } from './audit-loop.ts';
 import type { Timing } from '../../drift/auditor.ts';
 import { Connection, type ConnectionOptions, witnessOf } from './connection.ts';
@@ -18,7 +18,7 @@ type Judgement = Pick<AuditFacts, 'comparison' | 'unknownReason'>;
 export const WAITING_PERIOD_MS = SECOND;
 export const LONGEST_ONE_SHOT_WAIT_MS = 30 * SECOND;
 
-export class AuditSource implements Source<AuditFacts> {
+export class AuditReader implements Reader<AuditFacts> {
   readonly deadlineMs = 3 * MINUTE;
   readonly connection: Connection;
   /** Absent while there is nothing to judge against. */

@@ -1,7 +1,10 @@
-import { isExpected } from '../../proxy/expected.ts';
-import { API_OUTCOMES, type Page } from '../../model/kube-proxy-facts.ts';
-import { factsOf } from '../../model/reading.ts';
-import type { MetricGroup, MetricInput } from '../../model/metric.ts';
+import { factsOf } from '../model/reading.ts';
+import { API_OUTCOMES, type Page } from '../model/kube-proxy-facts.ts';
+import type { MetricInput } from '../model/metric.ts';
+import { isExpected } from '../proxy/expected.ts';
+import type { Collector } from './collector.ts';
+import { KubeProxyReader } from './kubeproxy/reader.ts';
+import { SYNC_METRICS } from './kubeproxy/sync-metrics.ts';
 
 /** On a shared page these series describe the whole k3s process, so they are left out. */
 function ownPage({ snapshot }: MetricInput): Page | undefined {
@@ -9,8 +12,13 @@ function ownPage({ snapshot }: MetricInput): Page | undefined {
   return page?.shared ? undefined : page;
 }
 
-export const kubeProxyMetrics: MetricGroup = {
-  title: 'kube-proxy',
+export const kubeproxyCollector: Collector<'kubeproxy'> = {
+  name: 'kubeproxy',
+  reads: "kube-proxy's /metrics, /configz, /proxyMode and /livez",
+  capabilities: [],
+  needs: [],
+  isRequired: isExpected,
+  open: ({ kubeProxy, nodeIp, log }) => new KubeProxyReader({ ...kubeProxy, nodeIp, log }),
   metrics: [
     {
       name: 'kube_proxy_up',
@@ -72,5 +80,12 @@ export const kubeProxyMetrics: MetricGroup = {
       collect: ({ snapshot, history: { run }, now }, emit) =>
         emit(factsOf(snapshot.kubeproxy) && run?.id !== undefined ? (now - run.startedAt) / 1000 : undefined),
     },
+    {
+      name: 'kube_proxy_conntrack_invalid_dropped_packets_total',
+      type: 'counter',
+      help: "INVALID packets that kube-proxy's rule dropped. iptables mode, from 1.31, with nfacct.",
+      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.kubeproxy)?.page.invalidDropped),
+    },
+    ...SYNC_METRICS,
   ],
 };

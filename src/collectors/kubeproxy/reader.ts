@@ -3,13 +3,21 @@ import type { Logger } from 'pino';
 import { formatDuration, SECOND } from '../../lib/duration.ts';
 import { errorCode, messageOf } from '../../lib/text.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
-import type { ReadContext, Source } from '../../model/collector.ts';
-import { healthUrlFor, isOpenShiftPort, metricsCandidates } from './addresses.ts';
-import { Client, MAX_PAGE_BYTES, readBody } from './client.ts';
-import { parseConfigz } from './configz.ts';
-import type { KubeProxyFacts, Liveness, Page, ProxyConfig } from '../../model/kube-proxy-facts.ts';
-import { readLiveness } from './liveness.ts';
-import { PageReader } from './page.ts';
+import type { ReadContext, Reader } from '../../model/collector.ts';
+import { healthUrlFor, isOpenShiftPort, metricsCandidates } from '../../io/kube-proxy/addresses.ts';
+import { Client } from '../../io/kube-proxy/client.ts';
+import { readBody } from '../../lib/http-body.ts';
+import {
+  type KubeProxyFacts,
+  type Liveness,
+  MAX_PAGE_BYTES,
+  type Page,
+  type ProxyConfig,
+} from '../../model/kube-proxy-facts.ts';
+import { parseConfigz } from '../../proxy/reports/configz.ts';
+import { readLiveness } from '../../io/kube-proxy/liveness.ts';
+import { PageReader } from '../../proxy/reports/page.ts';
+import { requestsPerAttempt } from '../../proxy/versions.ts';
 
 export interface KubeProxyOptions {
   readonly metricsUrl?: URL;
@@ -32,15 +40,16 @@ const REST_TIMEOUT_MS = 0.8 * SECOND;
 const NOBODY_THERE = ['ECONNREFUSED', 'EADDRNOTAVAIL', 'EAFNOSUPPORT', 'ENETUNREACH', 'EHOSTUNREACH'];
 const FIX = 'Check that kube-proxy runs and that this pod uses the host network, or set --kube-proxy.metrics-url.';
 
-export class KubeProxySource implements Source<KubeProxyFacts> {
+export class KubeProxyReader implements Reader<KubeProxyFacts> {
   readonly deadlineMs: number;
+  readonly startsFirst = true;
   readonly #client = new Client();
   readonly #complaints = new Set<string>();
   #last?: { url: URL; page: Page };
   #settings?: Settings;
 
   constructor(private readonly options: KubeProxyOptions) {
-    // Room for this source's own, more telling, timeouts.
+    // Room for this reader's own, more telling, timeouts.
     this.deadlineMs = options.timeoutMs + SECOND;
   }
 
@@ -66,7 +75,15 @@ export class KubeProxySource implements Source<KubeProxyFacts> {
         ? early
         : this.#askLiveness(settings, context, restBy - performance.now());
     const liveness = healthUrl && (await this.#optional(healthUrl, async () => asked));
-    return { metricsUrl: url.href, clock, page, mode, config, liveness };
+    return {
+      metricsUrl: url.href,
+      clock,
+      page,
+      mode,
+      config,
+      liveness,
+      requestsPerAttempt: requestsPerAttempt(page.version, config),
+    };
   }
 
   /** kube-proxy's page as it sends it, for the relay. */

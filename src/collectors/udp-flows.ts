@@ -1,0 +1,25 @@
+import { factsOf } from '../model/reading.ts';
+import type { Collector } from './collector.ts';
+import { emitEach } from '../model/metric.ts';
+
+export const udpFlowsCollector: Collector<'udp_flows'> = {
+  name: 'udp_flows',
+  reads: 'UDP flows to Services, against their endpoints',
+  capabilities: ['NET_ADMIN'],
+  needs: ['audit'],
+  async open(options, { audit }) {
+    const { AuditReader } = await import('./audit/audit-reader.ts');
+    const { UdpFlowReader } = await import('./audit/udp-flow-reader.ts');
+    if (!(audit instanceof AuditReader)) throw new TypeError("udp_flows needs the audit's view of the cluster");
+    return new UdpFlowReader(audit, options);
+  },
+  metrics: [
+    {
+      name: 'kube_proxy_conntrack_stale_udp_flows',
+      type: 'gauge',
+      help: 'UDP flows to a Service, still in use past the grace, that lead to no serving endpoint or were never translated.',
+      labels: ['kind'],
+      collect: ({ snapshot }, emit) => emitEach(factsOf(snapshot.udp_flows)?.stale, 'kind', emit),
+    },
+  ],
+};

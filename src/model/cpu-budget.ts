@@ -1,0 +1,43 @@
+// How CPU is budgeted. A read whose cost grows with the cluster gets a share of one core, and is spaced out to fit it.
+import { MINUTE, SECOND } from '../lib/duration.ts';
+
+export const SHARE_OF_CORE = {
+  /** Each background collector that is not named here. */
+  usual: 0.002,
+  /** The rules collector has this much for nf_tables, and as much again for each family of legacy iptables. */
+  rules: 0.003,
+  /** Listing the dispatch rules may take this much, and so may following them, and dumping the UDP flows. */
+  audit: 1 / 150,
+} as const;
+
+/** However cheap or costly a background read is, its period stays within these. */
+export const PERIOD_MS = { shortest: 5 * SECOND, longest: MINUTE } as const;
+
+/** The time in which a share of a core earns one read. */
+export function timeToEarnMs(costMs: number, shareOfCore: number): number {
+  return costMs / shareOfCore;
+}
+
+/** A changed built-in chain or a leap in size may be a flush or its repair: those run this many legacy reads ahead. */
+export const URGENT_CREDIT = 3;
+
+const LEAST_MS_A_ROUND = 200;
+
+/** While something differs, the audit may spend this many times as much. */
+export const URGENCY = 4;
+
+/** Leaves room for one round's delay inside the promised 10 minutes. */
+export const LONGEST_PASS_MS = 9 * MINUTE;
+
+/** A cluster below this, about 200 Services with 10 endpoints each, is read whole every interval whatever it costs. */
+export const SMALL_CLUSTER_BYTES = 512 * 1024;
+
+export function roundBudgetMs(intervalMs: number): number {
+  return Math.max(LEAST_MS_A_ROUND, intervalMs * SHARE_OF_CORE.audit);
+}
+
+/** How long to wait after a read that cannot be split, such as that of a legacy table. 0 if it fits in one round. */
+export function cooldownAfter(costMs: number, intervalMs: number): number {
+  const rounds = costMs / roundBudgetMs(intervalMs);
+  return rounds <= 1 ? 0 : Math.min(LONGEST_PASS_MS, rounds * intervalMs);
+}
