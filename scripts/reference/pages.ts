@@ -51,12 +51,12 @@ function checksPage(): string {
 
 function flagsPage(): string {
   const flags = Object.entries<Flag>(FLAGS).filter(([name]) => !name.startsWith('collector.'));
-  const section = (title: string, command: Flag['command']): string[] => [
+  const section = (title: string, commands: string | undefined): string[] => [
     `## ${title}`,
     table(
       ['Flag', 'Default', 'Meaning'],
       flags
-        .filter(([, flag]) => flag.command === command)
+        .filter(([, flag]) => flag.commands?.join(' and ') === commands)
         .map(([name, flag]) => [
           code(flag.value ? `--${name}=${flag.value}` : `--[no-]${name}`),
           flag.default ? code(flag.default) : '',
@@ -70,9 +70,10 @@ function flagsPage(): string {
     `Every flag can also come from the environment: \`--sync.stale-after\` is ${code(environmentName('sync.stale-after'))}, ` +
       'and a switch takes `true` or `false` there. The command line wins. Durations are written as in Go (`30s`, ' +
       '`1m30s`). `--help` and `--version` print and exit.',
-    ...section('Both commands', undefined),
+    ...section('Every command', undefined),
     ...section('serve', 'serve'),
-    ...section('check', 'check'),
+    ...section('check and explain', 'check and explain'),
+    ...section('explain', 'explain'),
     '## Collectors',
     'All are on. `--no-collector.NAME` turns one off, along with the collectors that need it. The checks that need any of them are then skipped.',
     table(

@@ -1,16 +1,19 @@
-import { Command, CommanderError, Option } from 'commander';
+import { Command as Program, CommanderError, Option } from 'commander';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 import { messageOf } from '../lib/text.ts';
 import { boolean } from './flag-values.ts';
-import { environmentName, type Flag, FLAGS, type Settings } from './flags.ts';
+import { type Command, COMMANDS, environmentName, type Flag, FLAGS, type Settings } from './flags.ts';
 
 export class UsageError extends Error {}
 
 const DESCRIPTION = `Checks kube-proxy, the kernel and the API server against each other.
 
-  serve  serves /metrics, a status page and /api/v1/findings (the default)
-  check  reads this node once and explains it. Exits 0 if all is well, 1 if a
-         check fails, 2 on bad usage, 3 if a check could not be decided
+  serve    serves /metrics, a status page and /api/v1/findings (the default)
+  check    reads this node once and explains it. Exits 0 if all is well, 1 if a
+           check fails, 2 on bad usage, 3 if a check could not be decided
+  explain  traces a connection to NAMESPACE/NAME[:PORT] or ADDRESS:PORT[/udp]
+           through this node. Exits 0 if it is delivered, 1 if it is blocked,
+           2 on bad usage, 3 if that depends or the node could not be read
 
 A switch also takes a value, as in --collector.ipset=false.
 Every flag can also come from the environment: --sync.stale-after is ${environmentName('sync.stale-after')}.`;
@@ -33,17 +36,22 @@ function withoutSwitchValue(argument: string): string {
 }
 
 /** The texts given for each flag on the command line: only the last, unless the flag repeats. */
-function readCommandLine(argv: readonly string[]): { command: string; given: Map<string, string[]> } {
+function readCommandLine(argv: readonly string[]): { words: string[]; given: Map<string, string[]> } {
   const given = new Map<string, string[]>();
-  const program = new Command('kube-proxy-exporter')
+  const program = new Program('kube-proxy-exporter')
     .description(DESCRIPTION)
-    .usage('[serve|check] [flags]')
+    .usage('[serve|check|explain TARGET] [flags]')
     .argument('[command]')
+    .argument('[target]')
     .version(`kube-proxy-exporter ${EXPORTER_VERSION}`, '--version')
     .configureOutput({ outputError: () => {} })
     .exitOverride();
   for (const [name, flag] of flagEntries) {
-    const help = [flag.command && `(${flag.command})`, flag.help, flag.default && `Default: ${flag.default}.`]
+    const help = [
+      flag.commands && `(${flag.commands.join(', ')})`,
+      flag.help,
+      flag.default && `Default: ${flag.default}.`,
+    ]
       .filter(Boolean)
       .join(' ');
     program.addOption(new Option(flag.value ? `--${name} <${flag.value}>` : `--${name}`, help));
@@ -55,14 +63,14 @@ function readCommandLine(argv: readonly string[]): { command: string; given: Map
     program.on(`option:no-${name}`, () => given.set(name, ['false']));
   }
   program.parse(argv.map(withoutSwitchValue), { from: 'user' });
-  return { command: program.args[0] ?? 'serve', given };
+  return { words: program.args, given };
 }
 
 /** Undefined after --help or --version, which have printed their answer. */
 export function parseArguments(
   argv: readonly string[],
   environment: NodeJS.ProcessEnv,
-): { command: 'serve' | 'check'; settings: Settings } | undefined {
+): { command: Command; target: string; settings: Settings } | undefined {
   let line;
   try {
     line = readCommandLine(argv);
@@ -74,14 +82,18 @@ export function parseArguments(
         .replaceAll('\n', ' '),
     );
   }
-  const { command, given } = line;
-  if (command !== 'serve' && command !== 'check')
-    throw new UsageError(`unknown command '${command}': expected serve or check`);
+  const { given } = line;
+  const [word = 'serve', target = ''] = line.words;
+  const command = COMMANDS.find((each) => each === word);
+  if (!command) throw new UsageError(`unknown command '${word}': expected serve, check or explain`);
+  if (command === 'explain' && !target)
+    throw new UsageError('explain needs a target: NAMESPACE/NAME[:PORT] or ADDRESS:PORT');
+  if (command !== 'explain' && target) throw new UsageError(`too many arguments: ${command} takes only flags`);
 
   const settings = flagEntries.map(([name, flag]) => {
-    // A pod's environment and arguments are written for serve, so check passes over what is not its own.
-    if (given.has(name) && flag.command === 'check' && command !== 'check')
-      throw new UsageError(`--${name} is a flag of check`);
+    // A pod's environment and arguments are written for serve, so the other commands pass over its flags.
+    if (given.has(name) && flag.commands && !flag.commands.includes('serve') && !flag.commands.includes(command))
+      throw new UsageError(`--${name} is a flag of ${flag.commands.join(' and ')}`);
     const texts = given.get(name) ?? [];
     if (texts.some(Boolean)) {
       const values = texts.map((text) => parseValue(`--${name}`, text, (each) => flag.parse(each)));
@@ -91,5 +103,5 @@ export function parseArguments(
     const text = environment[environmentName(name)] || flag.default;
     return [name, text && parseValue(environmentName(name), text, (each) => flag.parse(each))];
   });
-  return { command, settings: Object.fromEntries(settings) as Settings };
+  return { command, target, settings: Object.fromEntries(settings) as Settings };
 }

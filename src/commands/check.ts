@@ -7,6 +7,7 @@ import { askAll, formatAnswers, worstStatus } from './check-many.ts';
 import type { Settings } from './flags.ts';
 import { createLogger } from './logger.ts';
 import { disableChecks } from './disable-checks.ts';
+import { print } from './print.ts';
 import { fetchReport, locate, type Target } from './remote-report.ts';
 import { formatReport } from './text-report.ts';
 import { wire } from './wiring.ts';
@@ -32,21 +33,16 @@ async function readNode(settings: Settings): Promise<Report> {
 
 /** Prints the report of this node, or of each exporter named by --url, and gives the exit code. */
 export async function check(settings: Settings): Promise<number> {
-  const colour = process.stdout.isTTY && !process.env.NO_COLOR;
-  async function print<Result>(result: Result, format: (result: Result, colour: boolean) => string): Promise<void> {
-    const text = settings.output === 'json' ? `${JSON.stringify(result, undefined, 2)}\n` : format(result, colour);
-    await new Promise((written) => process.stdout.write(text, written));
-  }
   const ask = async (target: Target): Promise<Report> =>
     disableChecks(await fetchReport(target), settings['check.disable'] ?? []);
 
   const targets = settings.url?.map(locate) ?? [];
   if (targets.length > 1) {
     const answers = await askAll(targets, ask);
-    await print(answers, formatAnswers);
+    await print(settings, answers, formatAnswers);
     return CHECK_EXIT_CODES[worstStatus(answers)];
   }
   const report = targets[0] ? await ask(targets[0]) : await readNode(settings);
-  await print(report, formatReport);
+  await print(settings, report, formatReport);
   return CHECK_EXIT_CODES[overall(report.checks).status];
 }

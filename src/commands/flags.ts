@@ -12,13 +12,16 @@ import {
   telemetryPath,
 } from './flag-values.ts';
 
+export const COMMANDS = ['serve', 'check', 'explain'] as const;
+export type Command = (typeof COMMANDS)[number];
+
 export interface Flag<Value = unknown> {
   /** The placeholder in the help. A flag without one is a switch, and also has the forms `--no-NAME` and `--NAME=false`. */
   readonly value?: string;
   readonly help: string;
   readonly default?: string;
-  /** The command that it is for, if only one. */
-  readonly command?: 'serve' | 'check';
+  /** The commands that it is for, if not all. */
+  readonly commands?: readonly Command[];
   /** Given more than once, the lists that `parse` gives add up instead of replacing each other. */
   readonly repeats?: boolean;
   parse(text: string): Value;
@@ -38,44 +41,55 @@ const collectorFlags = Object.fromEntries(
 /** Every flag. The parser, the help, the environment variables and the reference all come from this table. */
 export const FLAGS = {
   'web.listen-address': {
-    command: 'serve',
+    commands: ['serve'],
     value: 'host:port',
     parse: listenAddress,
     default: ':10349',
     help: 'Where to serve. No host means every address. If [$(NODE_IP)] arrives empty or unset, only 127.0.0.1 is served.',
   },
   'web.telemetry-path': {
-    command: 'serve',
+    commands: ['serve'],
     value: 'path',
     parse: telemetryPath,
     default: '/metrics',
     help: 'The path of the metrics.',
   },
   'web.config.file': {
-    command: 'serve',
+    commands: ['serve'],
     value: 'file',
     parse: String,
     help: "TLS and authentication, in exporter-toolkit's format.",
   },
   'web.socket': {
-    command: 'serve',
+    commands: ['serve'],
     value: 'path',
     parse: String,
     help: 'Also serve on this Unix socket, without TLS or a password.',
   },
   'kube-proxy.relay': {
-    command: 'serve',
+    commands: ['serve'],
     parse: boolean,
     default: 'false',
     help: "Relay kube-proxy's own page at /metrics/kube-proxy.",
   },
-  output: { command: 'check', ...choice('text', 'json'), default: 'text', help: 'The format of the report.' },
+  output: {
+    commands: ['check', 'explain'],
+    ...choice('text', 'json'),
+    default: 'text',
+    help: 'The format of the report.',
+  },
   url: {
-    command: 'check',
+    commands: ['check', 'explain'],
     value: 'url',
     parse: (text: string) => [text],
     repeats: true,
-    help: 'Ask a running exporter instead of reading the node: a URL, host:port or unix:PATH. Repeat the flag to ask several.',
+    help: 'Ask a running exporter instead of reading the node: a URL, host:port or unix:PATH. Repeat the flag to check several.',
+  },
+  from: {
+    commands: ['explain'],
+    value: 'node|outside|address',
+    parse: String,
+    help: 'Where the connection starts. Without it, every kind of origin is traced.',
   },
   'kube-proxy.metrics-url': {
     value: 'url',

@@ -3,6 +3,7 @@ import { messageOf, printable } from '../lib/text.ts';
 import { parseArguments, UsageError } from './arguments.ts';
 import { check, CHECK_EXIT_CODES } from './check.ts';
 import { unknownVariableWarnings } from './environment.ts';
+import { explain, EXPLAIN_EXIT_CODES } from './explain.ts';
 import { createLogger } from './logger.ts';
 
 const BAD_USAGE = 2;
@@ -18,6 +19,10 @@ async function main(): Promise<number> {
       // 1 would say that the node is broken, and nothing is known about it.
       failureCode = CHECK_EXIT_CODES.unknown;
       return await check(parsed.settings);
+    }
+    if (parsed.command === 'explain') {
+      failureCode = EXPLAIN_EXIT_CODES.depends;
+      return await explain(parsed.settings, parsed.target);
     }
     // `check --url` runs inside the serving pod's memory limit, so it does without the web server.
     const { serve } = await import('./serve.ts');

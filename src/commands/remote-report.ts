@@ -40,8 +40,24 @@ export function locate(target: string): Target {
   return { name: url.origin + url.pathname.slice(0, -ROUTES.findings.length), url };
 }
 
-/** The findings of a running exporter. */
-export async function fetchReport({ url, socketPath }: Target): Promise<Report> {
+function cannotGet(what: string, { url, socketPath }: Target, error: unknown): Error {
+  const cause = error instanceof AggregateError ? error.errors[0] : error;
+  return new Error(`cannot get ${what} from ${socketPath ?? url.origin + url.pathname}: ${messageOf(cause)}`, {
+    cause: error,
+  });
+}
+
+/** Gets one of a running exporter's routes. The body is undefined unless the answer is JSON, as a good one must be. */
+export async function askExporter(
+  target: Target,
+  what: string,
+  route: string,
+  query = '',
+): Promise<{ status?: number; body: unknown }> {
+  const { socketPath } = target;
+  const url = new URL(target.url);
+  url.pathname = url.pathname.slice(0, -ROUTES.findings.length) + route;
+  url.search ||= query;
   const { get } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -49,14 +65,21 @@ export async function fetchReport({ url, socketPath }: Target): Promise<Report> 
     });
     const chunks: Buffer[] = [];
     await readBody(response, MAX_REPORT_BYTES, (chunk) => chunks.push(chunk));
-    if (response.statusCode !== 200) throw new Error(`HTTP status ${response.statusCode}`);
-    const report: unknown = JSON.parse(Buffer.concat(chunks).toString());
-    if (!isReport(report)) throw new Error("the answer is not an exporter's report");
-    return report;
+    const { statusCode: status, headers } = response;
+    const isJson = status === 200 || headers['content-type']?.startsWith('application/json');
+    return { status, body: isJson ? JSON.parse(Buffer.concat(chunks).toString()) : undefined };
   } catch (error) {
-    const cause = error instanceof AggregateError ? error.errors[0] : error;
-    throw new Error(`cannot get findings from ${socketPath ?? url.origin + url.pathname}: ${messageOf(cause)}`, {
-      cause: error,
-    });
+    throw cannotGet(what, { ...target, url }, error);
   }
+}
+
+/** The findings of a running exporter. */
+export async function fetchReport(target: Target): Promise<Report> {
+  const { status, body } = await askExporter(target, 'findings', ROUTES.findings);
+  if (status === 200 && isReport(body)) return body;
+  throw cannotGet(
+    'findings',
+    target,
+    status === 200 ? "the answer is not an exporter's report" : `HTTP status ${status}`,
+  );
 }

@@ -7,6 +7,8 @@ import type { Assessment } from '../model/metric.ts';
 import { assess } from '../engine/assess.ts';
 import { createApp } from '../web/app.ts';
 import { listen } from '../web/listener/listen.ts';
+import { parseQuestion } from '../proxy/explain/question.ts';
+import { explainHere } from './explain-here.ts';
 import type { Settings } from './flags.ts';
 import { resolveListenHost } from './listen-host.ts';
 import { wire } from './wiring.ts';
@@ -18,7 +20,8 @@ const PATIENCE_MS = SECOND;
 /** Serves until SIGTERM or SIGINT. */
 export async function serve(settings: Settings, log: Logger): Promise<void> {
   const stopped = new Promise<string>((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
-  const { scheduler, judging, readers, options } = await wire(settings, log, false);
+  const wiring = await wire(settings, log, false);
+  const { scheduler, judging, readers, options } = wiring;
   // V8's optimising compilers take 10 MiB, and only the audit and bcrypt run long enough to repay that.
   if (scheduler.observe().snapshot.audit.state === 'disabled' && !settings['web.config.file']) {
     setFlagsFromString('--no-turbofan');
@@ -44,6 +47,11 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
     metrics: METRICS,
     log,
     assess: assessNow,
+    async explain(target, from, signal) {
+      const question = parseQuestion(target, from);
+      await starting;
+      return explainHere(wiring, question, signal);
+    },
     isReady: () => ready,
     openProxyPage: settings['kube-proxy.relay'] ? (signal) => kubeProxy.openPage(signal) : undefined,
   });

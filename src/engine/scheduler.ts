@@ -59,8 +59,9 @@ export class Scheduler {
   }
 
   /** Reads every reader once, in order, moving on from one that takes longer than `patienceMs`. */
-  async readInOrder(patienceMs = 10 * MINUTE): Promise<void> {
-    for (const slot of this.#slots) await endsWithin(this.#read(slot), patienceMs);
+  async readInOrder(patienceMs = 10 * MINUTE, only?: readonly CollectorName[]): Promise<void> {
+    for (const slot of this.#slots)
+      if (only?.includes(slot.name) ?? true) await endsWithin(this.#read(slot), patienceMs);
   }
 
   /** Keeps background readers on their periods, and the others sampled whether or not anyone scrapes. */

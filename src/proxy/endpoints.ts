@@ -29,7 +29,7 @@ export interface Selection {
 const has = (backend: Backend, flags: number): boolean => (backend.flags & flags) === flags;
 const pack = (backends: readonly Backend[]): Backends => packBackends(backends.map(({ address }) => address));
 
-function backendsOf(slices: readonly SliceRecord[], family: Family, port: Port): Backend[] {
+export function backendsOf(slices: readonly SliceRecord[], family: Family, port: Port): Backend[] {
   return slices.flatMap((slice) => {
     const target = slice.ports.find(({ name, protocol }) => name === port.name && protocol === port.protocol);
     if (slice.family !== family || !target) return [];

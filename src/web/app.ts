@@ -7,6 +7,7 @@ import { CONTENT_TYPE, renderMetrics } from '../metrics/render.ts';
 import type { Assessment, Metric } from '../model/metric.ts';
 import { bounded } from '../lib/http-body.ts';
 import { MAX_PAGE_BYTES } from '../model/kube-proxy-facts.ts';
+import { type Explain, explainRoute } from './explain-route.ts';
 import { ROUTES } from './routes.ts';
 import { CONTENT_SECURITY_POLICY, renderStatusPage } from './status-page.ts';
 import express, { type NextFunction, type Request, type Response } from 'express';
@@ -16,6 +17,7 @@ export interface AppOptions {
   readonly metrics: readonly Metric[];
   readonly log: Logger;
   readonly assess: (waitMs: number) => Promise<Assessment>;
+  readonly explain: Explain;
   readonly isReady: () => boolean;
   /** Given only when the relay is on. */
   readonly openProxyPage?: (signal: AbortSignal) => Promise<IncomingMessage>;
@@ -68,6 +70,7 @@ export function createApp({
   metrics,
   log,
   assess,
+  explain,
   isReady,
   openProxyPage,
 }: AppOptions): RequestListener {
@@ -84,6 +87,7 @@ export function createApp({
   app.get(ROUTES.findings, async (request, response) => {
     response.json((await assess(waitMsFor(request))).report);
   });
+  app.get(ROUTES.explain, explainRoute(explain));
   app.get(ROUTES.status, async (request, response) => {
     const links = [telemetryPath, ROUTES.findings, ...(openProxyPage ? [ROUTES.relay] : [])];
     const page = renderStatusPage((await assess(waitMsFor(request))).report, links);

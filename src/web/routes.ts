@@ -2,6 +2,7 @@
 export const ROUTES = {
   status: '/',
   findings: '/api/v1/findings',
+  explain: '/api/v1/explain',
   healthy: '/-/healthy',
   ready: '/-/ready',
   relay: '/metrics/kube-proxy',

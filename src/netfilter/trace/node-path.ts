@@ -51,7 +51,9 @@ export class NodePath {
     const address = this.run.concrete(destination);
     const direct =
       kernel.linksHolding(address).length === 0 &&
-      kernel.addresses(family, link).some(({ subnet }) => inRange(address, subnet));
+      kernel
+        .addresses(family, link)
+        .some(({ subnet }) => inRange(address, subnet) && inRange(this.run.concrete(source), subnet));
     if (direct && turn !== 'reply') {
       const what = `${endpointText(destination)} lies in the subnet of ${link.name}, so pods look for it on the bridge and never send it to the node`;
       return [obstruct(branch, 'on_link', 'bridge', what, link.name)];

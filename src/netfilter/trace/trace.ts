@@ -32,6 +32,8 @@ export interface Connect {
   readonly origin: Origin;
   /** As `ip:port`. Without them, any address that the connection is translated to will do. */
   readonly backends?: ReadonlySet<string>;
+  /** Vouches for a branch that was translated to some other address. */
+  readonly alsoBackend?: (branch: Branch) => boolean;
 }
 
 export type TraceVerdict = 'delivered' | 'blocked' | 'depends';
@@ -98,7 +100,7 @@ class Handshake {
     const { destination, destinationPort, route, state, protocol } = branch.packet;
     const reached = endpointText(destination, destinationPort);
     const translated = destination !== connect.address || destinationPort !== connect.port;
-    if (translated && connect.backends && !connect.backends.has(reached)) {
+    if (translated && connect.backends && !connect.backends.has(reached) && !connect.alsoBackend?.(branch)) {
       return obstruct(branch, 'wrong_backend', 'backend', `${reached} is not one of the Service's backends`);
     }
     if (route?.type !== 'local') {

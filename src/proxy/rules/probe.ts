@@ -11,7 +11,7 @@ import { Run } from '../../netfilter/trace/run.ts';
 
 const CLIENT_PORTS = { low: be16(32_768), high: be16(60_999) };
 /** Clients that are no pod. The first of each family is from a range for documentation. */
-const STRANGERS: Record<Family, string[]> = {
+export const STRANGERS: Record<Family, string[]> = {
   IPv4: ['203.0.113.254', '11.255.255.254'],
   IPv6: ['2001:db8:ffff::fe', '3fff::fe'],
 };

@@ -6,6 +6,7 @@ import { messageOf, printable } from '../../lib/text.ts';
 import { GuessQueue } from './guess-queue.ts';
 import { Passwords } from './passwords.ts';
 import { TlsTerminator } from './tls-terminator.ts';
+import { authenticated } from './trust.ts';
 import { readWebConfig, type WebConfig } from './web-config.ts';
 
 const REREAD_AFTER_MS = 1000;
@@ -62,10 +63,13 @@ export class Guard {
     // A kept connection must not outlive the TLS settings that let it in.
     if (this.securedBy.get(request.socket) !== this.terminator) response.setHeader('Connection', 'close');
     for (const [name, value] of Object.entries(this.config.headers)) response.setHeader(name, value);
+    const clients = this.securedBy.get(request.socket)?.settings.clients;
+    if (clients?.require && clients.verify) authenticated.add(request);
     if (!this.passwords) return proceed();
     void this.passwords.check(request.socket.remoteAddress ?? '', request.headers.authorization).then((verdict) => {
-      if (verdict === 'right') proceed();
-      else refuse(response, verdict);
+      if (verdict !== 'right') return refuse(response, verdict);
+      authenticated.add(request);
+      proceed();
     });
   }
 

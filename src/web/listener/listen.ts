@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { messageOf } from '../../lib/text.ts';
 import { bindPort, bindSocket } from './bind.ts';
 import { type ConnectionLimits, Connections, DEFAULT_LIMITS } from './connections.ts';
+import { authenticated } from './trust.ts';
 
 export interface ListenOptions {
   /** Empty for every address. */
@@ -52,7 +53,10 @@ export async function listen(handler: RequestListener, options: ListenOptions): 
     else serve(socket);
   });
 
-  const local = createHttpServer(handler).setTimeout(limits.responseMs);
+  const local = createHttpServer((request, response) => {
+    authenticated.add(request);
+    handler(request, response);
+  }).setTimeout(limits.responseMs);
   local.maxConnections = MOST_LOCAL_CONNECTIONS;
 
   async function close(): Promise<void> {

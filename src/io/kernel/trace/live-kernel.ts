@@ -11,6 +11,7 @@ import type {
   RouteQuery,
   VirtualServer,
 } from '../../../netfilter/kernel.ts';
+import type { NetworkFacts } from '../../../model/kernel-facts.ts';
 import type { Link, Route } from '../../../netfilter/packet.ts';
 import type { BaseChain } from '../../../netfilter/table.ts';
 import * as interfaces from '../interfaces.ts';
@@ -39,6 +40,7 @@ export class LiveKernel implements Kernel {
   readonly ephemeralPorts: ByteRange;
   /** Those with a default route first. */
   readonly uplinks: readonly Link[];
+  readonly podBridges: readonly Link[];
   readonly #links = new Map<number, Link>();
   readonly #details: ReadonlyMap<number, interfaces.Link>;
   readonly #addresses: readonly (LinkAddress & { index: number })[];
@@ -48,15 +50,8 @@ export class LiveKernel implements Kernel {
   /** `hasNftables` says that nf_tables can be asked without loading its module. */
   static async open(paths: KernelPaths, hasNftables: boolean, signal: AbortSignal): Promise<LiveKernel> {
     const [links, addresses] = [await interfaces.readLinks(signal), await interfaces.readAddresses(signal)];
-    const { uplinks } = describeTopology(links, addresses, await interfaces.readDefaultRoutes(signal));
-    return new LiveKernel(
-      paths,
-      hasNftables,
-      signal,
-      links,
-      addresses,
-      uplinks.map(({ name }) => name),
-    );
+    const topology = describeTopology(links, addresses, await interfaces.readDefaultRoutes(signal));
+    return new LiveKernel(paths, hasNftables, signal, links, addresses, topology);
   }
 
   private constructor(
@@ -65,8 +60,9 @@ export class LiveKernel implements Kernel {
     private readonly signal: AbortSignal,
     links: readonly interfaces.Link[],
     addresses: readonly interfaces.LinkAddress[],
-    uplinks: readonly string[],
+    topology: Pick<NetworkFacts, 'uplinks' | 'podBridges'>,
   ) {
+    const uplinks = topology.uplinks.map(({ name }) => name);
     for (const link of links) {
       const { index, name, kind, hardwareType, running } = link;
       const inner = uplinks.includes(name) ? 'other' : kind === 'bridge' ? 'bridge' : isPodLink(link) ? 'pod' : 'other';
@@ -80,7 +76,10 @@ export class LiveKernel implements Kernel {
     }
     this.#details = new Map(links.map((link) => [link.index, link]));
     this.loopback = this.#link(1);
-    this.uplinks = uplinks.flatMap((name) => [...this.#links.values()].filter((link) => link.name === name));
+    const named = ({ name }: { name: string }): Link[] =>
+      [...this.#links.values()].filter((link) => link.name === name);
+    this.uplinks = topology.uplinks.flatMap(named);
+    this.podBridges = topology.podBridges.flatMap(named);
     this.#addresses = addresses.map(({ address: text, prefixLength, global, index }) => {
       const address = addressBytes(text);
       this.#holders.set(address, [...this.linksHolding(address), this.#link(index)]);

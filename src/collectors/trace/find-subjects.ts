@@ -1,0 +1,85 @@
+// Finds the frontends that a question is about: in the API server's Services if they are at hand, or else in the rules.
+import type { ClusterCache } from '../../model/cluster-cache.ts';
+import { FAMILIES, joinHostPort } from '../../lib/ip.ts';
+import { PROTOCOLS } from '../../lib/protocol.ts';
+import { BadQuestion } from '../../model/explanation.ts';
+import { frontendKey } from '../../model/frontend.ts';
+import { addressBytes } from '../../netfilter/bytes.ts';
+import type { AddressTarget, Question, ServiceTarget } from '../../proxy/explain/question.ts';
+import {
+  familyIn,
+  noSuchService,
+  onPort,
+  preferTcp,
+  type Subject,
+  subjectsAtAddress,
+  subjectsOfService,
+} from '../../proxy/explain/subject.ts';
+import type { NodeTracer } from './node-tracer.ts';
+
+async function serviceInRules(tracer: NodeTracer, target: ServiceTarget): Promise<Subject[]> {
+  const subjects: Subject[] = [];
+  const names = new Set<string>();
+  for (const family of FAMILIES) {
+    for (const listing of await tracer.listings(family)) {
+      for (const key of listing.frontends.keys()) {
+        const { service } = listing.describe(key);
+        if (service) names.add(service);
+        if (service === target.service) subjects.push((await tracer.programmed(listing, key)).subject);
+      }
+    }
+  }
+  if (subjects.length > 0)
+    return onPort(
+      subjects.filter(({ frontend }) => frontend.address),
+      target,
+    );
+  if (names.size > 0) throw noSuchService(target, names, "in this node's rules");
+  throw new BadQuestion(
+    'not_found',
+    "this node's rules name no Service, and there is no API access. Give ADDRESS:PORT, or --kubeconfig.",
+  );
+}
+
+async function addressInRules(
+  tracer: NodeTracer,
+  { address, port, protocol: asked }: AddressTarget,
+  onNode: boolean,
+): Promise<Subject[]> {
+  const family = familyIn(address);
+  const subjects: Subject[] = [];
+  for (const listing of await tracer.listings(family)) {
+    for (const protocol of asked ? [asked] : PROTOCOLS) {
+      const keys = [address, ...(onNode ? [undefined] : [])].map((each) =>
+        frontendKey({ family, protocol, address: each, port }),
+      );
+      const key = keys.find((each) => listing.frontends.has(each));
+      if (key) subjects.push((await tracer.programmed(listing, key, address)).subject);
+    }
+  }
+  return preferTcp(subjects);
+}
+
+/** A pod's address is its own backend. Any other has none, since it may be a Service that lost its rule. */
+async function plainAddress(tracer: NodeTracer, { address, port, protocol = 'TCP' }: AddressTarget): Promise<Subject> {
+  const [family, bytes] = [familyIn(address), addressBytes(address)];
+  const local = (await tracer.kernel.pods(family)).some((pod) => pod.address === bytes);
+  const isPod = local || tracer.origins(family).inPodRange(bytes);
+  return {
+    frontend: { protocol, address, port },
+    endpoints: isPod ? [{ address: joinHostPort(address, port), state: 'programmed', local }] : [],
+  };
+}
+
+export async function findSubjects(
+  tracer: NodeTracer,
+  { target }: Question,
+  cluster: ClusterCache | undefined,
+): Promise<Subject[]> {
+  if ('service' in target)
+    return cluster ? subjectsOfService(cluster, target, tracer.nodeAddresses) : serviceInRules(tracer, target);
+  const onNode = tracer.kernel.linksHolding(addressBytes(target.address)).some(({ running }) => running);
+  const known = cluster ? subjectsAtAddress(cluster, target, onNode) : [];
+  const subjects = known.length > 0 ? known : await addressInRules(tracer, target, onNode);
+  return subjects.length > 0 ? subjects : [await plainAddress(tracer, target)];
+}

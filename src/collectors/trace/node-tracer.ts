@@ -1,0 +1,152 @@
+// One moment of the node's kernel, with kube-proxy's rules in it, ready for any number of traces.
+import { existsSync } from 'node:fs';
+import type { KernelPaths } from '../../io/kernel/procfs.ts';
+import { LiveKernel } from '../../io/kernel/trace/live-kernel.ts';
+import { type Family, splitHostPort } from '../../lib/ip.ts';
+import { PROTOCOL_NUMBER } from '../../lib/protocol.ts';
+import type { ReadContext } from '../../model/collector.ts';
+import { type FrontendKey, parseFrontendKey, type Programmed, unpackBackends } from '../../model/frontend.ts';
+import { Unavailable } from '../../model/reading.ts';
+import { addressBytes, addressText, be16 } from '../../netfilter/bytes.ts';
+import type { RuleStore } from '../../netfilter/table.ts';
+import { type Branch, stepsOf } from '../../netfilter/trace/branch.ts';
+import { type Origin, trace, type Trace } from '../../netfilter/trace/trace.ts';
+import { translationOf } from '../../proxy/explain/blame.ts';
+import { Origins } from '../../proxy/explain/origins.ts';
+import { familyIn, type Subject } from '../../proxy/explain/subject.ts';
+import { readLabel } from '../../proxy/rules/dispatch.ts';
+import { isOwnChain, ownChains } from '../../proxy/rules/own-chains.ts';
+import { ProgrammedRules } from '../../proxy/rules/programmed.ts';
+import { listIpvs } from '../audit/programmed/ipvs.ts';
+import type { FamilyListing } from '../audit/programmed/listing.ts';
+import { hasNftables, probeSetting } from '../rules/own-rules.ts';
+
+const STORES: Record<string, RuleStore[]> = { iptables: ['nft', 'legacy'], nftables: ['nftables'], ipvs: [] };
+const ALL_STORES: RuleStore[] = ['nft', 'legacy', 'nftables'];
+
+export class NodeTracer {
+  readonly #listings = new Map<Family, Promise<FamilyListing[]>>();
+  /** Those that the running kube-proxy may write to. */
+  readonly #stores: RuleStore[];
+
+  /** `nodeIps` are the Node object's addresses, where they are known. */
+  static async open(paths: KernelPaths, context: ReadContext, nodeIps: readonly string[] = []): Promise<NodeTracer> {
+    if (process.platform !== 'linux') throw new Unavailable('absent', 'this host does not run Linux');
+    const present = await hasNftables(paths, context);
+    if (present === undefined) {
+      const why = 'nothing shows whether this kernel has nf_tables, and asking could load it';
+      throw new Unavailable(
+        'pending',
+        why,
+        'Let the exporter read /proc/kallsyms, or wait until kube-proxy has synced.',
+      );
+    }
+    return new NodeTracer(await LiveKernel.open(paths, present, context.signal), paths, context, nodeIps);
+  }
+
+  private constructor(
+    readonly kernel: LiveKernel,
+    private readonly paths: KernelPaths,
+    private readonly context: ReadContext,
+    private readonly nodeIps: readonly string[],
+  ) {
+    this.#stores = STORES[context.history.lastKnown?.mode ?? ''] ?? ALL_STORES;
+  }
+
+  origins(family: Family): Origins {
+    return new Origins(this.kernel, family, this.context.history.lastKnown?.config?.clusterCidrs ?? []);
+  }
+
+  /** Those at which to try a NodePort, the likeliest first. */
+  readonly nodeAddresses = (family: Family): readonly string[] => {
+    const known = probeSetting(family, this.context, this.nodeIps).nodePortAddresses;
+    const held = known.filter((address) => this.kernel.linksHolding(addressBytes(address)).length > 0);
+    if (held.length > 0) return held;
+    const onUplinks = this.kernel.uplinks.flatMap((link) => this.kernel.addresses(family, link));
+    return onUplinks.filter(({ global }) => global).map(({ address }) => addressText(address));
+  };
+
+  /** What kube-proxy has programmed: in its mode, or in any mode while that is not known. */
+  listings(family: Family): Promise<FamilyListing[]> {
+    if (!this.#listings.has(family)) this.#listings.set(family, this.#list(family));
+    return this.#listings.get(family) ?? Promise.resolve([]);
+  }
+
+  async #list(family: Family): Promise<FamilyListing[]> {
+    const { paths, context } = this;
+    const listings: FamilyListing[] = [];
+    const mayBeIpvs = this.#stores.length === 0 || this.#stores === ALL_STORES;
+    if (mayBeIpvs && existsSync(`${paths.procfs}/net/ip_vs`))
+      listings.push(...(await listIpvs(paths, [family], context)).values());
+    const setting = { ...probeSetting(family, context, this.nodeIps), nodePortAddresses: this.nodeAddresses(family) };
+    const chains = await this.kernel.baseChains(family);
+    for (const store of this.#stores) {
+      const rules = await ProgrammedRules.read(
+        await ownChains(chains.filter(({ table }) => table.store === store)),
+        setting,
+      );
+      const { frontends } = rules;
+      listings.push({
+        frontends,
+        describe: (key) => readLabel(frontends.get(key) ?? ''),
+        resolve: (key) => rules.resolve(key),
+      });
+    }
+    return listings.filter(({ frontends }) => frontends.size > 0);
+  }
+
+  /** A frontend as the rules tell of it. A NodePort is tried at `nodeAddress`. */
+  async programmed(
+    listing: FamilyListing,
+    key: FrontendKey,
+    nodeAddress?: string,
+  ): Promise<{ subject: Subject; found: Programmed }> {
+    const { family, protocol, address, port } = parseFrontendKey(key);
+    const { service, portName, isClusterIp } = listing.describe(key);
+    const found = await listing.resolve(key, this.context.signal);
+    const backends = [found.external, found.internal].flatMap((each) =>
+      each.kind === 'backends' ? unpackBackends(each.backends) : [],
+    );
+    const endpoints = [];
+    for (const backend of new Set(backends))
+      endpoints.push({ address: backend, state: 'programmed' as const, local: await this.#isLocal(backend) });
+    const kind = address === undefined ? 'NodePort' : isClusterIp ? 'ClusterIP' : 'external';
+    const frontend = {
+      protocol,
+      address: address ?? nodeAddress ?? this.nodeAddresses(family)[0] ?? '',
+      port,
+      kind,
+      service,
+      portName,
+    } as const;
+    return { subject: { frontend, endpoints }, found };
+  }
+
+  async #isLocal(backend: string): Promise<boolean> {
+    const route = await this.kernel.route({ destination: addressBytes(splitHostPort(backend)?.host ?? '') });
+    return (
+      route.type === 'local' ||
+      (route.type === 'unicast' && !route.gateway && ['pod', 'bridge'].includes(route.link.role))
+    );
+  }
+
+  /** Without the API server's word, kube-proxy's own translations are taken to be right. */
+  readonly #isOwnTranslation = (branch: Branch): boolean => {
+    const step = translationOf(stepsOf(branch));
+    return (
+      step !== undefined && this.#stores.includes(step.base.table.store) && isOwnChain(step.base.table, step.chain.name)
+    );
+  };
+
+  trace({ frontend, endpoints, record }: Subject, origin: Origin): Promise<Trace> {
+    return trace(this.kernel, {
+      family: familyIn(frontend.address),
+      protocol: PROTOCOL_NUMBER[frontend.protocol],
+      address: addressBytes(frontend.address),
+      port: be16(frontend.port),
+      origin,
+      backends: new Set(endpoints.filter(({ state }) => state !== 'not ready').map(({ address }) => address)),
+      alsoBackend: record ? undefined : this.#isOwnTranslation,
+    });
+  }
+}

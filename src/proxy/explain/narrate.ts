@@ -1,0 +1,171 @@
+// Tells a trace as one way through the node, a reason and a fix.
+import { listSome, printable } from '../../lib/text.ts';
+import type { ExplainedTrace } from '../../model/explanation.ts';
+import { endpointText } from '../../netfilter/packet.ts';
+import { type Branch, type ChainPath, type RuleStep, type Step, stepsOf } from '../../netfilter/trace/branch.ts';
+import type { Trace } from '../../netfilter/trace/trace.ts';
+import { type Blame, blameOf, blameText, KUBE_PROXY, placeOf, ruleText, translationOf } from './blame.ts';
+import type { Subject } from './subject.ts';
+
+type Line = ExplainedTrace['steps'][number];
+type Outcome = Pick<ExplainedTrace, 'reason' | 'fix'>;
+
+const MOST_STEPS = 40;
+const MOST_LISTED = 100;
+
+/** Where a branch's first packet was sent by a rule or by IPVS. */
+export function backendOf(branch: Branch): string | undefined {
+  const { connection, balanced } = branch.packet;
+  if (balanced) return endpointText(balanced.address, balanced.port);
+  if (!connection) return undefined;
+  const [asked, reached] = [connection.original, connection.translated].map((each) =>
+    endpointText(each.destination, each.destinationPort),
+  );
+  return reached === asked ? undefined : reached;
+}
+
+/** The chain that the base chain handed the packet to. */
+function entranceOf(chain: ChainPath): string {
+  return chain.from?.from ? entranceOf(chain.from) : chain.name;
+}
+
+function choiceText(backends: readonly string[], taken: string | undefined): string {
+  return backends.length > 1
+    ? `${backends.length} backends: ${listSome(backends, 4)}; following ${taken}`
+    : (taken ?? '');
+}
+
+function effectText(step: RuleStep): string | undefined {
+  const { effect, packet, chain, base, position } = step;
+  const at = `rule ${position} of ${chain.name}`;
+  if (effect === 'choice') return undefined;
+  if (effect === 'doubt') return `cannot decide ${step.undecidable} in ${at}`;
+  if (effect === 'translate' && base.hook !== 'prerouting' && base.hook !== 'output') {
+    return `${at} changes the source to ${endpointText(packet.source)}`;
+  }
+  return effect === 'accept' ? `accepted by ${at}` : ruleText(step);
+}
+
+function linesOf(branch: Branch, backends: readonly string[], blame: Blame | undefined): Line[] {
+  const steps = stepsOf(branch);
+  const [translation, last] = [translationOf(steps), steps.at(-1)];
+  const line = (step: Step): Line | undefined => {
+    if (step.kind === 'kernel') {
+      const balances = step.where === 'ipvs' && !step.obstacle && !step.undecidable;
+      const what = balances
+        ? `-> ${choiceText(backends, step.what)}`
+        : step.undecidable
+          ? `cannot decide ${step.what}`
+          : step.what;
+      return { where: step.where, what };
+    }
+    const what =
+      step.kind === 'policy'
+        ? blame?.what
+        : step === translation
+          ? `${entranceOf(step.chain)} -> ${choiceText(backends, backendOf(branch))}`
+          : effectText(step);
+    return what === undefined ? undefined : { where: placeOf(step.base), what };
+  };
+  // The later packets are shown only where they meet trouble.
+  const shown = steps.filter(
+    (step) =>
+      step.packet.turn === 'first' || (step === last && branch.end) || ('undecidable' in step && step.undecidable),
+  );
+  const lines = shown.flatMap((step) => {
+    const { where, what } = line(step) ?? {};
+    const prefix = { first: '', reply: 'reply: ', next: 'next packet: ' }[step.packet.turn];
+    return where && what ? { where, what: prefix + what } : [];
+  });
+  if (!branch.end) lines.push({ where: 'reply', what: 'comes back to the client' });
+  if (lines.length <= MOST_STEPS) return lines;
+  const gap = { where: '...', what: `${lines.length - MOST_STEPS} more steps` };
+  return [...lines.slice(0, MOST_STEPS / 2), gap, ...lines.slice(-MOST_STEPS / 2)];
+}
+
+/** Where kube-proxy refuses a connection because its Service asks for that, or has nowhere to send it. */
+function intendedRefusal(
+  { record, endpoints, frontend }: Subject,
+  blame: Blame,
+  outside: boolean,
+): Outcome | undefined {
+  const usable = endpoints.filter(({ state }) => state !== 'not ready');
+  const refuses =
+    (blame.owner === KUBE_PROXY && blame.cause === 'rule' && blame.turn === 'first') ||
+    blame.cause === 'no_real_server';
+  if (record && usable.length === 0 && (refuses || blame.cause === 'untranslated')) {
+    const fix =
+      endpoints.length > 0
+        ? 'Find out why its pods are not ready.'
+        : "Check that the Service's selector matches running pods, and that they have this port.";
+    return { reason: 'The node is not the problem: the Service has no ready endpoints.', fix };
+  }
+  if (!refuses) return undefined;
+  if (!record) {
+    const reason = `kube-proxy refuses it, as it does when a Service has no ready endpoint for this client, or does not allow the client's address. ${blameText(blame)}`;
+    return { reason, fix: "Check the Service's endpoints, its traffic policies and its loadBalancerSourceRanges." };
+  }
+  const isClusterIp = frontend.kind === 'ClusterIP';
+  if ((isClusterIp ? record.internalLocal : record.externalLocal && outside) && !usable.some(({ local }) => local)) {
+    const reason = `The node is not the problem: the Service's ${isClusterIp ? 'internal' : 'external'}TrafficPolicy is Local, and it has no ready endpoint on this node.`;
+    return { reason, fix: 'Send the traffic to a node that has an endpoint, or set the policy to Cluster.' };
+  }
+  if (frontend.kind !== 'external' || record.sourceRanges.length === 0) return undefined;
+  const reason = `The node is not the problem: the Service takes only clients in ${listSome(record.sourceRanges)}.`;
+  return { reason, fix: "Add the client's address to the Service's loadBalancerSourceRanges, if it should connect." };
+}
+
+function arrivalText(branches: readonly Branch[]): string {
+  const links = branches.map((branch) => {
+    const { route } = stepsOf(branch).findLast(({ packet }) => packet.turn === 'first')?.packet ?? {};
+    return route && route.type !== 'local' ? route.link.name : undefined;
+  });
+  const leaving = [...new Set(links.flatMap((name) => name ?? []))];
+  if (leaving.length === 0) return 'It reaches a socket on this node.';
+  return `It leaves by ${listSome(leaving)}, and a reply would come back. The trace ends there.`;
+}
+
+function outcomeOf(
+  { verdict, branches, undecidable }: Trace,
+  subject: Subject,
+  blame: Blame | undefined,
+  outside: boolean,
+): Outcome {
+  if (verdict === 'delivered') return { reason: arrivalText(branches) };
+  const blocked = blame && (intendedRefusal(subject, blame, outside) ?? { reason: blameText(blame), fix: blame.fix });
+  if (verdict === 'blocked' && blocked) return blocked;
+  if (undecidable.length > 0 || !blocked) {
+    const reason = `It depends on ${listSome(undecidable) || 'chance'}.`;
+    return blocked ? { reason: `${reason} It may end here: ${blocked.reason}`, fix: blocked.fix } : { reason };
+  }
+  const to = (some: readonly Branch[]): Set<string | undefined> => new Set(some.map(backendOf));
+  const [failing, working] = [to(branches.filter(({ end }) => end)), to(branches.filter(({ end }) => !end))];
+  const dead = [...failing].flatMap((backend) => (backend && !working.has(backend) ? backend : []));
+  const some =
+    dead.length > 0 ? `Connections that are sent to ${listSome(dead)} fail` : 'Some connections fail, by chance';
+  return { reason: `${some}, and the others work. ${blocked.reason}`, fix: blocked.fix };
+}
+
+export async function narrate(
+  trace: Trace,
+  subject: Subject,
+  origin: ExplainedTrace['origin'],
+): Promise<ExplainedTrace> {
+  const { verdict, branches, undecidable } = trace;
+  const shown =
+    branches.find(({ end }) => end && end !== 'undecided') ?? branches.find(({ end }) => end) ?? branches[0];
+  const blame = shown && (await blameOf(shown));
+  const backends = [...new Set(branches.flatMap((branch) => backendOf(branch) ?? []))].sort();
+  const { reason, fix } = outcomeOf(trace, subject, blame, origin.kind === 'outside');
+  const steps = shown ? linesOf(shown, backends, blame) : [];
+  return {
+    frontend: subject.frontend,
+    origin,
+    verdict,
+    reason: printable(reason),
+    fix: fix && printable(fix),
+    backends: backends.slice(0, MOST_LISTED),
+    steps: steps.map(({ where, what }) => ({ where: printable(where), what: printable(what) })),
+    undecidable: undecidable.slice(0, MOST_LISTED).map((name) => printable(name)),
+  };
+}

@@ -1,0 +1,105 @@
+// Where traces start: the node, its pods, and a client outside.
+import type { Family } from '../../lib/ip.ts';
+import { addressBytes, type ByteRange, type Bytes, cidrRange, inRange, u8 } from '../../netfilter/bytes.ts';
+import type { Kernel } from '../../netfilter/kernel.ts';
+import type { Link } from '../../netfilter/packet.ts';
+import type { Origin } from '../../netfilter/trace/trace.ts';
+import { STRANGERS } from '../rules/probe.ts';
+
+export type PodOrigin = Origin & { kind: 'pod'; address: Bytes };
+
+export interface NodeKernel extends Kernel {
+  /** Those with a default route first. */
+  readonly uplinks: readonly Link[];
+  /** The bridges that have an address and containers. */
+  readonly podBridges: readonly Link[];
+  /** The addresses that routes and neighbour entries show behind links to containers. */
+  pods(family: Family): Promise<{ readonly address: Bytes; readonly link: Link }[]>;
+}
+
+const NEVER_CLIENTS: Record<Family, string[]> = {
+  IPv4: ['0.0.0.0/8', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/3'],
+  IPv6: ['::/96', 'fe80::/10', 'ff00::/8'],
+};
+
+export class Origins {
+  readonly #podRanges: readonly ByteRange[];
+
+  constructor(
+    private readonly kernel: NodeKernel,
+    private readonly family: Family,
+    podRanges: readonly string[],
+  ) {
+    this.#podRanges = podRanges.flatMap((cidr) => cidrRange(cidr) ?? []);
+  }
+
+  inPodRange(address: Bytes): boolean {
+    return this.#podRanges.some((range) => inRange(address, range));
+  }
+
+  /** An address near the top of the link's subnet that is not the node's. */
+  #neighbourOn(link: Link): Bytes | undefined {
+    return this.kernel
+      .addresses(this.family, link)
+      .filter(({ global }) => global)
+      .flatMap(({ subnet }) => {
+        const { high } = subnet;
+        return [1, 2, 0]
+          .map((below) => high.slice(0, -1) + u8(high.charCodeAt(high.length - 1) - below))
+          .filter((each) => inRange(each, subnet));
+      })
+      .find((address) => this.kernel.linksHolding(address).length === 0);
+  }
+
+  /** Other containers are left out where the pod range tells them apart. */
+  async pods(): Promise<PodOrigin[]> {
+    const { podBridges } = this.kernel;
+    const seen = (await this.kernel.pods(this.family)).filter(
+      ({ link }) => link.role === 'pod' || podBridges.includes(link),
+    );
+    // A bridge learns of its pods only once they have spoken to the node.
+    const unseen = podBridges
+      .filter((bridge) => !seen.some(({ link }) => link === bridge))
+      .flatMap((link) => [this.#neighbourOn(link)].flatMap((address) => (address ? { address, link } : [])));
+    const all = [...seen, ...unseen]
+      .map((pod) => ({ ...pod, kind: 'pod' as const }))
+      .sort((a, b) => (a.address < b.address ? -1 : 1));
+    const inRanges = all.filter(({ address }) => this.inPodRange(address));
+    return inRanges.length > 0 ? inRanges : all;
+  }
+
+  /** Any client that is neither a pod nor this node. It comes in by the uplink that holds `destination`, if one does. */
+  async outside(destination: Bytes): Promise<Origin | undefined> {
+    const { kernel, family } = this;
+    const usable = kernel.uplinks.filter((each) => kernel.addresses(family, each).some(({ global }) => global));
+    const link = usable.find((each) => kernel.linksHolding(destination).includes(each)) ?? usable[0];
+    if (!link) return undefined;
+    const own = [...usable, ...kernel.podBridges].flatMap((each) => kernel.addresses(family, each));
+    const except = [
+      ...this.#podRanges,
+      ...NEVER_CLIENTS[family].flatMap((cidr) => cidrRange(cidr) ?? []),
+      ...kernel.podBridges.flatMap((bridge) => kernel.addresses(family, bridge).map(({ subnet }) => subnet)),
+      ...[...own, ...(await this.pods())].map(({ address }) => ({ low: address, high: address })),
+    ];
+    const stranger = STRANGERS[family].map(addressBytes).find((each) => !this.inPodRange(each));
+    const back = stranger ? await kernel.route({ destination: stranger }) : undefined;
+    const standIn = back?.type === 'unicast' && back.link.index === link.index ? stranger : this.#neighbourOn(link);
+    return standIn ? { kind: 'outside', link, standIn, except } : undefined;
+  }
+
+  /** A client with this address is wherever the node would send its replies. */
+  async at(address: Bytes, destination: Bytes): Promise<Origin | undefined> {
+    const { kernel } = this;
+    if (kernel.linksHolding(address).length > 0) return { kind: 'node', address };
+    const known = (await kernel.pods(this.family)).find((pod) => pod.address === address);
+    if (known) return { kind: 'pod', ...known };
+    const back = await kernel.route({ destination: address });
+    if (back.type === 'unicast' && back.link.role !== 'loopback') {
+      // Cilium routes to its pods by way of its own address.
+      const direct = !back.gateway || kernel.linksHolding(back.gateway).length > 0;
+      return { kind: direct && back.link.role !== 'other' ? 'pod' : 'outside', link: back.link, address };
+    }
+    const link = kernel.uplinks.find((each) => kernel.linksHolding(destination).includes(each)) ?? kernel.uplinks[0];
+    return link && { kind: 'outside', link, address };
+  }
+}
