@@ -1,6 +1,7 @@
 import { formatDuration, MINUTE } from '../lib/duration.ts';
 import { type Check, failing, ok, unknown, unread } from './check.ts';
 import { NOT_EXPECTED } from './derived/kube-proxy.ts';
+import { OWN_RULES_UNREAD, ownRulesUnread } from './derived/unread-stores.ts';
 
 const REMEMBERED_MS = 10 * MINUTE;
 
@@ -18,7 +19,10 @@ export const conntrackInvalidUnprotected: Check = {
     summary: 'INVALID packets can reset Service connections.',
     impact: 'If clients see connection resets, this may be why.',
   },
-  judge({ snapshot: { conntrack, conntrack_stats: stats, rules }, history: { invalidPackets }, policy, now }) {
+  judge(view) {
+    const { policy, now } = view;
+    const { conntrack, conntrack_stats: stats, rules } = view.snapshot;
+    const { invalidPackets } = view.history;
     if (policy.kubeProxyExpected === 'no') return NOT_EXPECTED;
     if (conntrack.state !== 'ok') return unread('the conntrack settings', conntrack);
     if (conntrack.facts.tcpBeLiberal) return ok('tcp_be_liberal is on, so out-of-window segments stay valid.');
@@ -28,6 +32,7 @@ export const conntrackInvalidUnprotected: Check = {
     if (quietFor > REMEMBERED_MS) return ok('No INVALID packets are being counted.');
     if (rules.state !== 'ok') return unread("kube-proxy's rules", rules);
     if (rules.facts.sets.some((set) => set.dropsInvalid)) return ok("kube-proxy's rules drop INVALID packets.");
+    if (ownRulesUnread(view)) return OWN_RULES_UNREAD;
     return failing({
       reason: 'unprotected',
       summary: 'INVALID packets skip NAT here, and can make a client reset a long Service connection.',

@@ -1,7 +1,10 @@
 import { type Comparison, MOST_NAMED, type Problem } from '../model/audit-facts.ts';
 import { formatDuration, SECOND } from '../lib/duration.ts';
 import { listSome } from '../lib/text.ts';
+import { replacingDataplane } from '../proxy/replacement.ts';
 import { type Check, type CheckResult, failing, ok, skipped, unknown, unread, type View } from './check.ts';
+import { replacementRemedy } from './derived/replacement.ts';
+import { OWN_RULES_UNREAD, ownRulesUnread } from './derived/unread-stores.ts';
 import { ipsetFull } from './ipset-full.ts';
 import { nodeNameMismatch } from './node-name-mismatch.ts';
 
@@ -51,6 +54,16 @@ function noDrift({ services, settling, readSince }: Comparison, now: number): Ch
   return ok(summary, details.length > 0 ? details : undefined);
 }
 
+/** Why a difference from the API server says nothing about this node's Services, if it does not. */
+function standDown(view: View): CheckResult | undefined {
+  const dataplane = replacingDataplane(view);
+  if (dataplane) {
+    const summary = `${dataplane}'s eBPF dataplane appears to serve Services, so kube-proxy's rules are not judged.`;
+    return { ...skipped('replaced', summary), remedy: replacementRemedy(dataplane) };
+  }
+  return view.history.lastKnown?.mode !== 'ipvs' && ownRulesUnread(view) ? OWN_RULES_UNREAD : undefined;
+}
+
 export const dataplaneDrift: Check = {
   id: 'dataplane_drift',
   severity: 'critical',
@@ -89,6 +102,8 @@ export const dataplaneDrift: Check = {
     if (audit.state !== 'ok') return unread('the Services and their rules', audit);
     const { comparison, unknownReason } = audit.facts;
     const worst = comparison?.drifted[0];
+    const excuse = (worst || unknownReason) && standDown(view);
+    if (excuse) return excuse;
     if (comparison && worst) {
       const { drifted, services, oldestDifferenceAt = now } = comparison;
       const others = services.drifted - 1;

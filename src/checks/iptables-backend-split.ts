@@ -1,6 +1,7 @@
 import type { RuleSet } from '../model/kernel-facts.ts';
 import { type Check, failing, ok, skipped, unread } from './check.ts';
 import { NOT_EXPECTED } from './derived/kube-proxy.ts';
+import { NFTABLES_NOT_SEARCHED } from './derived/unread-stores.ts';
 
 const remedy =
   'Make kubelet, kube-proxy and the CNI use one iptables store, then drain and reboot the node to empty the other.';
@@ -25,6 +26,7 @@ export const iptablesBackendSplit: Check = {
     if (policy.kubeProxyExpected === 'no') return NOT_EXPECTED;
     if (history.lastKnown?.mode === 'nftables') return skipped('other_mode', 'nftables mode does not use iptables.');
     if (rules.state !== 'ok') return unread('the rules', rules);
+    if (rules.facts.nftablesUnread) return NFTABLES_NOT_SEARCHED;
     const storesWhere = (test: (set: RuleSet) => boolean): string[] => [
       ...new Set(rules.facts.sets.filter((set) => set.store !== 'nftables' && test(set)).map(({ store }) => store)),
     ];

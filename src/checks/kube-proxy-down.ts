@@ -1,11 +1,14 @@
+import { replacingDataplane } from '../proxy/replacement.ts';
 import { type Check, failing, ok, unknown, unread } from './check.ts';
 import { isExpected } from '../proxy/expected.ts';
 import { LOGS, NOT_EXPECTED, RESTART } from './derived/kube-proxy.ts';
+import { replacedBy, replacementRemedy } from './derived/replacement.ts';
 
 const reasons = {
   not_listening: 'nothing listens on its metrics port',
   frozen: 'it accepts connections but does not answer in time',
   bad_answer: "its metrics port answers with something that is not kube-proxy's page",
+  replaced: 'an eBPF dataplane has replaced it',
 };
 
 export const kubeProxyDown: Check = {
@@ -20,7 +23,7 @@ export const kubeProxyDown: Check = {
     for: '5m',
     keepFiringFor: '5m',
     summary: 'kube-proxy is down.',
-    impact: 'The old rules stay, but Service changes no longer reach the node.',
+    impact: 'Unless another dataplane serves them, Services there keep their old rules and no longer follow changes.',
   },
   judge(view) {
     const reading = view.snapshot.kubeproxy;
@@ -32,12 +35,15 @@ export const kubeProxyDown: Check = {
       const remedy = 'Say whether this node should run it with --kube-proxy.expected=yes or no.';
       return unknown('never_seen', 'There is no trace of kube-proxy on this node.', remedy, [reading.why]);
     }
+    const dataplane = replacingDataplane(view);
+    if (dataplane && view.policy.kubeProxyExpected === 'auto') return replacedBy(dataplane, [reading.why]);
+    const restart = `Find out why with ${LOGS} --previous, then restart it: ${RESTART}. If it runs at another address, set --kube-proxy.metrics-url.`;
     const reason = reading.state === 'timeout' ? 'frozen' : reading.state === 'absent' ? 'not_listening' : 'bad_answer';
     return failing({
       reason,
       summary: `kube-proxy is down: ${reasons[reason]}. Service changes no longer reach this node.`,
       details: [reading.why],
-      remedy: `Find out why with ${LOGS} --previous, then restart it: ${RESTART}. If it runs at another address, set --kube-proxy.metrics-url.`,
+      remedy: dataplane ? `${restart} ${replacementRemedy(dataplane)}` : restart,
     });
   },
 };

@@ -3,6 +3,7 @@ import { factsOf, isFailure } from '../model/reading.ts';
 import { type Check, type CheckResult, failing, ok, unknown, unread, type View } from './check.ts';
 import { inKnownMode, type Mode, MODES } from './derived/kube-proxy.ts';
 import { hasSynced } from '../proxy/syncs.ts';
+import { NFTABLES_NOT_SEARCHED } from './derived/unread-stores.ts';
 
 const reasons = Object.fromEntries(MODES.map((mode) => [mode, `${mode} mode left live rules behind`]));
 
@@ -26,6 +27,7 @@ function judgeAgainst(view: View, running: Mode | undefined): CheckResult {
   if (!leftovers[0]) {
     if (rules.state !== 'ok' && rules.state !== 'absent') return unread('the rules', rules);
     if (ipvs.state === 'pending' || isFailure(ipvs)) return unread('the IPVS table', ipvs);
+    if (factsOf(rules)?.nftablesUnread) return NFTABLES_NOT_SEARCHED;
     return ok('No other mode has live rules here.');
   }
   // A new kube-proxy clears what it can of the old mode as it starts.

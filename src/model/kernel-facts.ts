@@ -58,12 +58,16 @@ export interface PodBridge {
   filters: Record<Family, boolean>;
 }
 
+export type EbpfDataplane = 'Calico' | 'Cilium';
+
 export interface NetworkFacts {
   /** Interfaces that face other hosts, those with a default route first. */
   uplinks: Uplink[];
   podBridges: PodBridge[];
   /** Some pod's link is on no bridge, as with Calico, Cilium and the AWS VPC CNI. */
   hasUnbridgedPods: boolean;
+  /** The dataplane whose links are here. It can serve Services, but need not. */
+  ebpfDataplane?: EbpfDataplane;
   /** Addresses on kube-ipvs0 that no other interface holds. */
   serviceAddresses: Set<string>;
   gateways: string[];

@@ -1,3 +1,4 @@
+import type { ClusterCache } from '../model/cluster-cache.ts';
 import type { History } from '../model/history.ts';
 import { FAMILIES, type Family, familyOf, isUnspecified } from '../lib/ip.ts';
 import { factsOf } from '../model/reading.ts';
@@ -8,6 +9,8 @@ export interface FamilyEvidence {
   readonly snapshot: Snapshot;
   readonly history: History;
   readonly policy?: { readonly nodeIp?: string };
+  /** The audit has the Node object and the Services at first hand. */
+  readonly cluster?: Pick<ClusterCache, 'node' | 'servicesByFamily'>;
 }
 
 export function podRanges({ history }: FamilyEvidence, family: Family): string[] {
@@ -15,8 +18,8 @@ export function podRanges({ history }: FamilyEvidence, family: Family): string[]
 }
 
 /** Whether the node has an address in this family. Undefined if its interfaces were not read. */
-export function hasAddress({ snapshot, policy }: FamilyEvidence, family: Family): boolean | undefined {
-  if (familyOf(policy?.nodeIp ?? '') === family) return true;
+function hasAddress({ snapshot, policy, cluster }: FamilyEvidence, family: Family): boolean | undefined {
+  if (familyOf(policy?.nodeIp ?? '') === family || cluster?.node?.families.includes(family)) return true;
   const { uplinks = [], podBridges = [] } = factsOf(snapshot.network) ?? {};
   const addresses = [...uplinks, ...podBridges].flatMap((link) => link.addresses);
   return addresses.length > 0 ? addresses.some(({ address }) => familyOf(address) === family) : undefined;
@@ -36,9 +39,10 @@ function hasProxier({ snapshot, history: { run } }: FamilyEvidence, family: Fami
   return hasOwnRules || run?.rulesSeen?.[family] ? true : undefined;
 }
 
-function hasServices({ snapshot, history }: FamilyEvidence, family: Family): boolean {
+function hasServices({ snapshot, history, cluster }: FamilyEvidence, family: Family): boolean {
   return Boolean(
     factsOf(snapshot.kubeproxy)?.page.programmingDuration[family]?.count ||
+    cluster?.servicesByFamily.has(family) ||
     factsOf(snapshot.audit)?.families.includes(family) ||
     factsOf(snapshot.rules)?.sets.some((set) => set.family === family && set.hasServices) ||
     history.run?.rulesSeen?.[family]?.hadServices ||
@@ -56,10 +60,16 @@ export function primaryFamily(evidence: FamilyEvidence): Family | undefined {
   return (
     familyOf(evidence.policy?.nodeIp ?? '') ??
     (isUnspecified(bindAddress) ? undefined : familyOf(bindAddress)) ??
+    familyOf(evidence.cluster?.node?.internalIps[0] ?? '') ??
     only((family) => hasAddress(evidence, family)) ??
     only((family) => podRanges(evidence, family).length > 0) ??
     only((family) => evidence.history.run?.syncs[family] && hasProxier(evidence, family))
   );
+}
+
+/** A single-stack node of a dual-stack cluster gets the other family's rules, but none of its traffic. */
+export function isNodeInFamily(evidence: FamilyEvidence, family: Family): boolean {
+  return family === primaryFamily(evidence) || hasAddress(evidence, family) === true;
 }
 
 /**
@@ -77,7 +87,6 @@ export function familiesInUse(evidence: FamilyEvidence): Family[] {
   return FAMILIES.filter((family) => isFamilyInUse(evidence, family));
 }
 
-/** A single-stack node of a dual-stack cluster gets the other family's rules, but none of its traffic. */
 export function familiesWithTraffic(evidence: FamilyEvidence): Family[] {
-  return familiesInUse(evidence).filter((family) => family === primaryFamily(evidence) || hasAddress(evidence, family));
+  return familiesInUse(evidence).filter((family) => isNodeInFamily(evidence, family));
 }

@@ -1,9 +1,8 @@
-import { inAnyCidr } from '../lib/cidrs.ts';
 import { FAMILIES, type Family, familyOf } from '../lib/ip.ts';
-import type { NodeRecord } from '../model/kubernetes-records.ts';
 import type { ClusterCache } from '../model/cluster-cache.ts';
-import { factsOf } from '../model/reading.ts';
 import type { ReadContext } from '../model/collector.ts';
+import { isFamilyInUse, isNodeInFamily } from './families.ts';
+import { nodePortAddresses } from './node-ports.ts';
 import { featuresOf, type ProxyFeatures } from './versions.ts';
 import type { UnknownReason } from '../model/audit-facts.ts';
 import { syncsOf } from '../model/history.ts';
@@ -20,24 +19,22 @@ export interface NodeProfile {
   readonly podRanges: readonly string[];
 }
 
-export function nodePortAddresses(node: NodeRecord | undefined, { snapshot, history }: ReadContext): string[] {
-  const uplinks = factsOf(snapshot.network)?.uplinks.flatMap(({ addresses }) => addresses.map((each) => each.address));
-  const primary = node?.internalIps ?? [];
-  const ranges = history.lastKnown?.config?.nodePortAddresses ?? [];
-  if (ranges.length === 0 || ranges.includes('primary') || ranges.includes('all')) return [...primary];
-  return [...primary, ...(uplinks ?? [])].filter((each) => !each.startsWith('fe80:')).filter(inAnyCidr(ranges));
+export function familiesWithServices(cluster: ClusterCache, context: ReadContext): Family[] {
+  const evidence = { ...context, cluster };
+  return FAMILIES.filter(
+    (family) => (cluster.servicesByFamily.get(family) ?? 0) > 0 && isNodeInFamily(evidence, family),
+  );
 }
 
-/** A single-stack node of a dual-stack cluster need not serve the other family. */
-function familiesOfNode(node: NodeRecord, { history }: ReadContext): readonly Family[] {
-  const podRanges = history.lastKnown?.config?.clusterCidrs.map((cidr) => familyOf(cidr.split('/')[0] ?? '')) ?? [];
-  const families = FAMILIES.filter((family) => node.families.includes(family) || podRanges.includes(family));
-  return families.length > 0 ? families : FAMILIES;
-}
-
-export function familiesWithServices(store: ClusterCache, context: ReadContext): Family[] {
-  const ofNode = store.node ? familiesOfNode(store.node, context) : [];
-  return ofNode.filter((family) => (store.servicesByFamily.get(family) ?? 0) > 0);
+function familiesToCompare(cluster: ClusterCache, context: ReadContext): Family[] {
+  const evidence = { ...context, cluster };
+  // Before 1.33, only its rules show that kube-proxy runs a proxier for the other family.
+  const rulesOff = context.snapshot.rules.state === 'disabled';
+  const served = FAMILIES.filter(
+    (family) => isNodeInFamily(evidence, family) && (isFamilyInUse(evidence, family) ?? rulesOff),
+  );
+  const withServices = served.filter((family) => cluster.servicesByFamily.has(family));
+  return withServices.length > 0 ? withServices : served.slice(0, 1);
 }
 
 /** Without a profile nothing can be judged. With both, a part cannot. */
@@ -63,16 +60,14 @@ export function profileNode(
     return { unknownReason: { reason: 'no_node', summary, remedy: "Set --node-name to this Node object's name." } };
   }
 
-  const ofNode = familiesOfNode(node, context);
-  const withServices = ofNode.filter((family) => store.servicesByFamily.has(family));
-  const wanted = withServices.length > 0 ? withServices : ofNode.slice(0, 1);
+  const wanted = familiesToCompare(store, context);
   const families = wanted.filter((family) => syncsOf(context.history, family)?.firstSyncedAt !== undefined);
   const unsynced = wanted.filter((family) => !families.includes(family)).join(' and ');
   const summary = `kube-proxy has not finished its first ${unsynced} sync.`;
   const unknownReason = unsynced ? { reason: 'no_first_sync', summary } : undefined;
   if (families.length === 0) return { unknownReason };
 
-  const served = nodePortAddresses(node, context).map(familyOf);
+  const served = nodePortAddresses(context, node.internalIps).map(familyOf);
   const nodePortFamilies = families.filter((family) => served.includes(family));
   const podRanges = lastKnown.config?.clusterCidrs ?? [];
   return {

@@ -27,6 +27,7 @@ export function ruleSet(overrides: Partial<RuleSet> = {}): RuleSet {
     family: 'IPv4',
     liveModes: ['iptables'],
     hasServices: true,
+    hasServiceAddresses: true,
     missing,
     usedByKubelet: false,
     dropsInvalid: false,
@@ -53,6 +54,8 @@ export class SimulatedNode {
   };
   /** A collector that has no facts here is off. */
   kernel: Pick<FactsByCollector, AlwaysSimulated> & Partial<FactsByCollector>;
+  /** How long ago the rules and the IPVS table were read. */
+  readingAgeMs = 0;
   private now = 0;
   private history: History = {};
 
@@ -147,7 +150,7 @@ export class SimulatedNode {
     const at = ++this.now;
     const facts = structuredClone({
       ...this.kernel,
-      rules: { ...this.kernel.rules, asOf: at },
+      rules: { ...this.kernel.rules, asOf: at - this.readingAgeMs },
       kubeproxy: {
         metricsUrl: 'http://127.0.0.1:10249/metrics',
         clock,
@@ -162,7 +165,10 @@ export class SimulatedNode {
     const durationsMs = Object.fromEntries(on.map((name) => [name, 1]));
     const readings = COLLECTOR_NAMES.map((name) => [
       name,
-      this.gaps[name] ?? (on.includes(name) ? { state: 'ok', at, facts: facts[name] } : NOT_SIMULATED),
+      this.gaps[name] ??
+        (on.includes(name)
+          ? { state: 'ok', at: name === 'ipvs' ? at - this.readingAgeMs : at, facts: facts[name] }
+          : NOT_SIMULATED),
     ]);
     const snapshot = Object.fromEntries(readings) as Snapshot;
     this.history = advanceHistory(this.history, snapshot, at, this.policy.staleAfterMs);

@@ -16,14 +16,6 @@ const OPENINGS: Readonly<Record<string, Sentence>> = {
   dataplane_drift: (node, reason) => `In the kernel, ${reason} on ${node}.`,
 };
 
-/** For a check whose own impact advises a restart, which repairs only some cases of its fault. */
-const IMPACTS: Readonly<Record<string, string>> = {
-  rules_missing:
-    "Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.",
-};
-
-export const impactOf = ({ id, alert }: Check & { readonly alert: CheckAlert }): string => IMPACTS[id] ?? alert.impact;
-
 export function opening({ id }: Check, node: string, reason: string): string {
   return (OPENINGS[id] ?? USUAL_OPENING)(node, reason);
 }
@@ -45,5 +37,5 @@ function driftedServices(otherwise: string): string {
 
 export function describeCheck(check: Check & { readonly alert: CheckAlert }): string {
   const sentence = opening(check, THE_NODE, cause(check));
-  return `${check.id === 'dataplane_drift' ? driftedServices(sentence) : sentence} ${impactOf(check)}`;
+  return `${check.id === 'dataplane_drift' ? driftedServices(sentence) : sentence} ${check.alert.impact}`;
 }

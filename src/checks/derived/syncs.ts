@@ -1,5 +1,4 @@
 import type { Run, SyncTrack } from '../../model/history.ts';
-import type { Family } from '../../lib/ip.ts';
 import type { KubeProxyFacts, SyncScope } from '../../model/kube-proxy-facts.ts';
 import { type CheckResult, unknown, type View, worstOf } from '../check.ts';
 import { whileAnswering } from './kube-proxy.ts';
@@ -19,10 +18,6 @@ export function judgeSyncs(
       ),
     ),
   );
-}
-
-export function syncTrackOf(run: Run | undefined, family: Family): SyncTrack | undefined {
-  return run?.syncs[family] ?? run?.syncs.shared;
 }
 
 /** `IPv6 ` or nothing, to stand before a noun. */

@@ -13,7 +13,7 @@ import { witnessOf } from './connection.ts';
 import { cpuMeter } from '../pacing.ts';
 import type { UdpFlowFacts, UnknownReason } from '../../model/audit-facts.ts';
 import { reconnectedBy } from '../../drift/progress.ts';
-import { nodePortAddresses } from '../../proxy/node-profile.ts';
+import { nodePortAddresses } from '../../proxy/node-ports.ts';
 import { flowFacts, StaleFlows } from '../../drift/stale-flows.ts';
 
 const INCOMPLETE: UnknownReason = {
@@ -86,7 +86,7 @@ export class UdpFlowReader implements Reader<UdpFlowFacts> {
     const { graceMs } = this.audit;
     const { signal } = context;
     const spentMs = cpuMeter();
-    const nodeAddresses = nodePortAddresses(view.store.node, context);
+    const nodeAddresses = nodePortAddresses(context, view.store.node?.internalIps ?? []);
     const dump = flows.startDump(nodeAddresses);
     const { families } = flows.desired.profile;
     const { complete } = await dumpUdpFlows(paths, signal, (flow) => dump.add(flow, performance.now()), families);

@@ -14,6 +14,9 @@ import { presenceOf } from '../../io/kernel/subsystems.ts';
 import { factsOf } from '../../model/reading.ts';
 import type { ReadContext } from '../../model/collector.ts';
 
+/** What a kube-proxy showed stays true while the next one starts, or after another program makes a legacy table. */
+const shownToHaveNftables = new WeakSet<KernelPaths>();
+
 /**
  * Whether nf_tables can be asked without loading its module; undefined if nothing shows either way. Where the kernel's
  * own lists are masked, a kube-proxy that has synced without a legacy nat table shows it.
@@ -24,7 +27,8 @@ export async function hasNftables(paths: KernelPaths, { history }: ReadContext):
   const synced = Object.values(history.run?.syncs ?? {}).some(({ firstSyncedAt }) => firstSyncedAt !== undefined);
   const mode = history.lastKnown?.mode;
   const onLegacy = (['IPv4', 'IPv6'] as const).some((family) => legacyTables(paths, family).includes('nat'));
-  return (synced && mode !== undefined && (mode === 'nftables' || !onLegacy)) || undefined;
+  if (synced && mode !== undefined && (mode === 'nftables' || !onLegacy)) shownToHaveNftables.add(paths);
+  return shownToHaveNftables.has(paths) || undefined;
 }
 
 /** `nodeIps` are the Node object's addresses, where they are known. */

@@ -1,4 +1,4 @@
-import type { NetworkFacts } from '../../model/kernel-facts.ts';
+import type { EbpfDataplane, NetworkFacts } from '../../model/kernel-facts.ts';
 import { type DefaultRoute, IPVS_INTERFACE, type Link, type LinkAddress } from './interfaces.ts';
 
 const POD_LINK_KINDS = ['veth', 'netkit'];
@@ -17,6 +17,10 @@ const NEVER_FACES_A_LAN = [
 const ANSWERS_WITHOUT_ADDRESS = [undefined, 'vlan', 'bond', 'team'];
 // Bridges of container and VM tools that run beside Kubernetes.
 const FOREIGN_BRIDGE = /^(docker|br-[0-9a-f]{12}$|podman|cni-podman|nerdctl|virbr|lxcbr|lxdbr|incusbr)/;
+const EBPF_LINKS: readonly [string, EbpfDataplane][] = [
+  ['bpfin.cali', 'Calico'],
+  ['cilium_host', 'Cilium'],
+];
 
 export const isPodLink = ({ kind }: Link): boolean => POD_LINK_KINDS.includes(kind ?? '');
 
@@ -82,6 +86,7 @@ export function describeTopology(
       filters: bridgeFilters,
     })),
     hasUnbridgedPods: links.some((link) => link.up && isPodLink(link) && !isBridged(link) && !isUplink(link)),
+    ebpfDataplane: EBPF_LINKS.find(([link]) => links.some(({ name }) => name === link))?.[1],
     serviceAddresses: new Set(bound.filter((address) => !heldElsewhere.has(address))),
     gateways: [...new Set(routes.flatMap(({ gateway }) => gateway ?? []))],
   };

@@ -4,12 +4,13 @@ import { CT_STATUS } from '../../netfilter/packet.ts';
 import type { BaseChain, Hook, RuleStore } from '../../netfilter/table.ts';
 import { type Branch, moveOn, stepsOf } from '../../netfilter/trace/branch.ts';
 import type { RuleSet } from '../../model/kernel-facts.ts';
-import { listDispatch } from './dispatch.ts';
+import { listDispatch, readLabel } from './dispatch.ts';
 import { jumpOf, KUBE_PROXY_TABLE } from './own-chains.ts';
 import type { ProgrammedRules } from './programmed.ts';
 
 /** Of a chain's rules or a map's elements, a survey needs no more than this. */
 export const SURVEY_SAMPLE = 100;
+const API_SERVICE = 'default/kubernetes';
 const FRONTENDS_TRIED = 5;
 const NOWHERE = { IPv4: '198.51.100.254', IPv6: '2001:db8:ffff::fd' };
 /** Whichever bit kube-proxy masquerades by. */
@@ -110,6 +111,10 @@ async function bypassed(rules: ProgrammedRules, frontends: readonly string[]): P
   return frontends.length === 0 ? [] : [...dead].map((path) => `a way to the Services' backends ${origins[path]}`);
 }
 
+/** Without endpoints, default/kubernetes has only a rule that refuses its port. nftables mode does not name it there. */
+const mayBeApiService = ([key, label]: readonly [string, string]): boolean =>
+  /^TCP .*:443$/.test(key) && (readLabel(label).service ?? API_SERVICE) === API_SERVICE;
+
 export async function surveyRules(
   rules: ProgrammedRules,
   options: SurveyOptions,
@@ -135,8 +140,7 @@ export async function surveyRules(
     liveModes,
     // IPVS mode writes a set's nat rule only while the set has members.
     hasServices: rules.frontends.size > 0 || translating.usesIpsets,
-    // Without endpoints, default/kubernetes has only a rule that refuses its port.
-    hasServiceAddresses: byAddress.length > 0 || [...refusing.frontends.keys()].some((key) => /^TCP .*:443$/.test(key)),
+    hasServiceAddresses: byAddress.length > 0 || [...refusing.frontends].some(mayBeApiService),
     missing,
     dropsInvalid: (await pass(rules, 'forward', true)).every(({ end }) => end === 'dropped'),
   };

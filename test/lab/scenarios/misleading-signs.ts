@@ -2,8 +2,9 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { objects, POD_CIDR, POD_CIDR_V6, sleep } from '../harness/index.ts';
+import { type LabNode, objects, POD_CIDR, POD_CIDR_V6, sleep } from '../harness/index.ts';
 import type { HealthyState, Scenario } from './scenario.ts';
+import type { Stage } from './stage.ts';
 
 const secondaryBridge: HealthyState = {
   id: 'H16',
@@ -25,19 +26,36 @@ const secondaryBridge: HealthyState = {
   },
 };
 
+async function addSingleStackNode(stage: Stage, version: '1.32.3' | '1.34.3'): Promise<LabNode> {
+  const clusterCidrs = [POD_CIDR, POD_CIDR_V6];
+  const node = await stage.addNode({ version, clusterCidrs, ipv6: true, start: false, exporter: false });
+  node.tools.hideIp6tables();
+  await node.kubeProxy.start();
+  assert.doesNotMatch(await node.run(['ip6tables-save']), /KUBE-SERVICES/);
+  return node;
+}
+
 // Only from 1.33 does kube-proxy's page say which families it runs.
 const singleStack = (['1.32.3', '1.34.3'] as const).map<HealthyState>((version) => ({
   id: 'H17',
   variant: `single-stack-${version}`,
   title: 'A single-stack kube-proxy with a dual-stack clusterCIDR',
   async play(stage) {
-    const clusterCidrs = [POD_CIDR, POD_CIDR_V6];
-    const node = await stage.addNode({ version, clusterCidrs, ipv6: true, start: false, exporter: false });
-    node.tools.hideIp6tables();
-    await node.kubeProxy.start();
-    assert.doesNotMatch(await node.run(['ip6tables-save']), /KUBE-SERVICES/);
+    const node = await addSingleStackNode(stage, version);
     await stage.startExporter(node);
     assert(await node.connect(stage.web.clusterIP));
+  },
+}));
+
+const singleStackAudited = (['1.32.3', '1.34.3'] as const).map<HealthyState>((version) => ({
+  id: 'H17',
+  variant: `audited-${version}`,
+  title: 'A single-stack kube-proxy in a cluster with dual-stack Services, with the audit on',
+  async play(stage) {
+    await stage.addService('dual', { spec: { ipFamilyPolicy: 'RequireDualStack' } });
+    const node = await addSingleStackNode(stage, version);
+    await stage.startExporter(node, { api: true });
+    await node.exporter.waitForCheck('dataplane_drift', 'ok');
   },
 }));
 
@@ -126,6 +144,7 @@ const oddSamples: HealthyState = {
 export const misleadingSigns: Scenario[] = [
   secondaryBridge,
   ...singleStack,
+  ...singleStackAudited,
   apiNameIpv6First,
   serviceCidrsDenied,
   oddSamples,

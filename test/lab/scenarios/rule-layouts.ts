@@ -45,15 +45,15 @@ const oldEncoding: HealthyState = {
 
 const MASK_KALLSYMS = ['unshare', '--mount', 'sh', '-ec', 'mount --bind /dev/null /proc/kallsyms; exec "$@"', 'sh'];
 
-const maskedSymbols = (['nftables', 'iptables-nft'] as const).map<HealthyState>((platform) => ({
+const maskedSymbols = (['nftables', 'iptables-nft', 'iptables-legacy'] as const).map<HealthyState>((platform) => ({
   id: 'H18',
   variant: platform,
   title: 'nf_tables built into the kernel, and /proc/kallsyms masked',
-  staysUnknown: true,
   async play(stage) {
     const node = await stage.addNode({ ...PLATFORMS[platform], exporter: { wrapper: MASK_KALLSYMS } });
     assert.equal(await node.run(['head', '-c1', `/proc/${node.exporter.pid}/root/proc/kallsyms`]), '');
     assert.ok(await node.connect(stage.web.clusterIP));
+    await node.exporter.waitForCheck('rules_missing', 'ok');
   },
 }));
 
@@ -80,25 +80,28 @@ const replaced = TAKEOVERS.map<HealthyState>(([dataplane, kubeProxy]) => ({
   title: "An eBPF dataplane has replaced kube-proxy's rules",
   replayed: "the dataplane's links and its removal of kube-proxy's rules, without its eBPF programs",
   staysUnknown: true,
+  // Until its rules go too, a kube-proxy that has stopped beside Cilium is simply down. It must not page meanwhile.
+  tolerates: dataplane === 'cilium' ? ['kube_proxy_down'] : [],
   mayWarn: [
     'rules_missing',
     'KubeProxyRulesMissing',
-    ...(kubeProxy === 'stopped'
-      ? ['kube_proxy_down', 'KubeProxyDown']
-      : ['dataplane_drift', 'KubeProxyDataplaneDrift']),
+    ...(kubeProxy === 'stopped' ? ['kube_proxy_down', 'KubeProxyNotResponding'] : []),
   ],
   async play(stage) {
     const { links, removes } = DATAPLANES[dataplane];
     const exporter = kubeProxy === 'stopped' ? { args: ['--kube-proxy.expected=auto'] } : { api: true };
-    const node = await stage.addNode({ exporter });
+    const node = await stage.addNode({ exporter: false });
+    await node.sh(`ip link add ${links[0]} up type veth peer name ${links[1]}; ip link set ${links[1]} up`);
+    await stage.startExporter(node, exporter);
     await node.kubeProxy.waitUntilIdle();
     for (const id of ['kube_proxy_down', 'rules_missing']) await node.exporter.waitForCheck(id, 'ok');
     await waitFor('the Service to answer', () => node.connect(stage.web.clusterIP));
 
-    await node.sh(`ip link add ${links[0]} up type veth peer name ${links[1]}; ip link set ${links[1]} up`);
     if (kubeProxy === 'stopped') await node.kubeProxy.stop();
     await node.sh(`for tool in iptables ip6tables; do $tool-save | grep -vE '${removes}' | $tool-restore; done`);
     assert.equal(await node.connect(stage.web.clusterIP), undefined, "kube-proxy's rules no longer carry traffic");
+    assert.equal((await node.exporter.waitForCheck('rules_missing', 'failing')).reason, 'replaced');
+    if (kubeProxy === 'running') await node.exporter.waitForCheck('dataplane_drift', 'skipped');
     stage.onClose(async () => assert.doesNotMatch(await node.sh('iptables-save'), /KUBE-SERVICES/));
   },
 }));

@@ -1,5 +1,5 @@
 // For each alert about one node: a page that must raise it, and the nearest pages that must raise nothing.
-import { impactOf, opening } from '../../../alerts/src/pack/check-wording.ts';
+import { opening } from '../../../alerts/src/pack/check-wording.ts';
 import { FOLLOWED_CHECKS, type FollowedCheck } from '../../../alerts/src/pack/checks.ts';
 import { ALERTS } from '../../../alerts/src/pack.ts';
 import type { Severity } from '../../../src/model/check.ts';
@@ -33,7 +33,7 @@ function failing(followed: FollowedCheck, severity: Severity): NodeCase {
     alert: alert.name.replace('KubeProxy', ''),
     at,
     labels: { check: id, ...(mild && { severity, degree: 'mild' }) },
-    description: `${opening(followed, 'NODE', inWords)} ${impactOf(followed)}`,
+    description: `${opening(followed, 'NODE', inWords)} ${alert.impact}`,
     sick: check(id, reason, severity),
     healthy: [check(id, (minute) => (minute < at ? reason : 'ok'), severity)],
   };

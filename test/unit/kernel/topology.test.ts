@@ -93,3 +93,11 @@ test("kube-ipvs0's addresses leave out those that the node has anyway", () => {
   });
   expect([...serviceAddresses]).toEqual(['10.96.0.1']);
 });
+
+test.each([
+  ['bpfin.cali', 'Calico'],
+  ['cilium_host', 'Cilium'],
+  ['cali1234', undefined],
+])('the link %s shows the eBPF dataplane %s', (name, dataplane) => {
+  expect(describeNode({ eth0: lan, [name]: { kind: 'veth' } }).ebpfDataplane).toBe(dataplane);
+});
