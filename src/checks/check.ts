@@ -6,7 +6,7 @@ export type { Check, CheckAlert, CheckResult, Severity, Status, ThresholdAlert }
 export { failing, ok, skipped, unknown } from '../model/check.ts';
 export type { Policy, View } from '../model/view.ts';
 
-/** The verdict when facts that the check needs are not there. */
+/** The result when facts that the check needs are not there. */
 export function unread(what: string, gap: Gap): CheckResult {
   if (gap.state === 'disabled') return skipped('collector_off', `The collector for ${what} is turned off.`);
   return unknown(gap.state, `Could not read ${what}.`, gap.fix, [gap.why]);
@@ -20,10 +20,10 @@ export const NO_FAMILY = unknown(
 
 export const STATUS_ORDER: readonly Status[] = ['failing', 'unknown', 'ok', 'skipped'];
 
-/** Of one verdict for each family, the first with the worst status, with the details of all that share it. */
-export function worstOf(verdicts: readonly CheckResult[]): CheckResult {
-  const [worst] = verdicts.toSorted((a, b) => STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status));
+/** Of one result for each family, the first with the worst status, with the details of all that share it. */
+export function worstOf(results: readonly CheckResult[]): CheckResult {
+  const [worst] = results.toSorted((a, b) => STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status));
   if (!worst) return NO_FAMILY;
-  const details = verdicts.filter(({ status }) => status === worst.status).flatMap((verdict) => verdict.details ?? []);
+  const details = results.filter(({ status }) => status === worst.status).flatMap((result) => result.details ?? []);
   return { ...worst, details: [...new Set(details)] };
 }

@@ -1,4 +1,4 @@
-import { type Severity, type Status, STATUS_ORDER, unknown } from './check.ts';
+import { type Severity, type Status, STATUS_ORDER } from './check.ts';
 import type { Finding, Report } from '../model/finding.ts';
 
 const SEVERITY_ORDER: readonly Severity[] = ['critical', 'warning', 'info'];

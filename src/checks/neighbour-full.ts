@@ -49,11 +49,11 @@ export const neighbourFull: Check = {
   judge(view) {
     const { neighbour } = view.snapshot;
     if (neighbour.state !== 'ok') return unread('the neighbour tables', neighbour);
-    const verdicts = FAMILIES.flatMap((family) => {
+    const results = FAMILIES.flatMap((family) => {
       const table = neighbour.facts[family];
       return table ? judgeTable(family, table, view) : [];
     });
-    if (verdicts.length === 0) return skipped('no_tables', 'The kernel lists no neighbour table.');
-    return worstOf(verdicts.toSorted((a, b) => Number(b.reason === 'full') - Number(a.reason === 'full')));
+    if (results.length === 0) return skipped('no_tables', 'The kernel lists no neighbour table.');
+    return worstOf(results.toSorted((a, b) => Number(b.reason === 'full') - Number(a.reason === 'full')));
   },
 };

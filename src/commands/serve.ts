@@ -32,7 +32,7 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
   let ready = false;
   async function assessNow(waitMs: number): Promise<Assessment> {
     const deadline = performance.now() + waitMs;
-    // The first scrape would otherwise show every background source as unknown.
+    // The first scrape would otherwise show every background collector as unknown.
     if (!ready) await Promise.race([starting, sleep(waitMs / 3)]);
     return assess(await scheduler.sample(deadline - performance.now()), judging);
   }

@@ -39,7 +39,7 @@ export class Auditor {
   }
 
   /** When the next difference will have had its grace. */
-  get nextVerdictAt(): number {
+  get nextDecisionAt(): number {
     const waiting = this.scanner.pending.where(({ confirmed }) => !confirmed);
     const dueTimes = waiting.map((entry) => {
       const [graceMs, from] = this.allowance(entry);

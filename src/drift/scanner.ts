@@ -56,13 +56,13 @@ export class Scanner {
     private readonly intervalMs: number,
   ) {
     this.pending = new PendingDrifts(desired.profile.mode);
-    this.unsettled = new Map([...desired.store.services.keys()].map((service) => [service, -Infinity]));
+    this.unsettled = new Map([...desired.cache.services.keys()].map((service) => [service, -Infinity]));
   }
 
   onChange(service: string, before: ServiceRecord | undefined, now: number): void {
     const { desired, pending } = this;
     const affected = desired.update(service, before).filter((key) => pending.byFrontend.has(key));
-    if (desired.store.services.has(service)) {
+    if (desired.cache.services.has(service)) {
       this.priorityQueue.add(service);
       this.unsettled.set(service, now);
     } else {
@@ -90,7 +90,7 @@ export class Scanner {
   }
 
   plan({ listing }: Round): Plan {
-    const small = this.desired.store.bytes < SMALL_CLUSTER_BYTES;
+    const small = this.desired.cache.bytes < SMALL_CLUSTER_BYTES;
     const whole = small || listing.whole || this.firstPassEndedAt === undefined;
     if (small || listing.whole) this.pass = undefined;
     const roundMs = this.intervalMs + cooldownAfter(listing.cpuMs, this.intervalMs);
@@ -104,7 +104,7 @@ export class Scanner {
     const urgent = spentMs > URGENCY * budgetMs ? undefined : plan.urgent?.pop();
     if (urgent !== undefined) return urgent;
     plan.urgent = undefined;
-    this.pass ??= new Pass([...this.desired.store.services.keys()], this.lastPassEndedAt ?? listing.at, listing.at);
+    this.pass ??= new Pass([...this.desired.cache.services.keys()], this.lastPassEndedAt ?? listing.at, listing.at);
     return plan.whole || spentMs <= budgetMs || this.pass.isBehind(plan.roundMs, now) ? this.pass.next : undefined;
   }
 
@@ -133,7 +133,7 @@ export class Scanner {
       if (!desired.wants(key)) unwanted.add(key);
       for (const owner of desired.ownersOf(key)) priorityQueue.add(owner);
     }
-    for (const name of unrecognised.keys()) if (!desired.store.services.has(name)) unrecognised.delete(name);
+    for (const name of unrecognised.keys()) if (!desired.cache.services.has(name)) unrecognised.delete(name);
     return unwanted;
   }
 
@@ -152,7 +152,7 @@ export class Scanner {
 
   compareService({ service, expected, read }: ServiceReading, round: Round, plan: Plan, now: number): void {
     const { listing } = round;
-    const changed = this.priorityQueue.has(service) || !this.desired.store.services.has(service);
+    const changed = this.priorityQueue.has(service) || !this.desired.cache.services.has(service);
     const expectations = changed ? this.desired.expectations(service) : expected;
     if (!plan.urgent) this.pass?.advance();
 

@@ -20,7 +20,7 @@ export function* summarise(
   scanner: Scanner,
   driftOf: (entry: PendingDrift) => readonly Difference[],
 ): Steps<Omit<Comparison, 'graceMs'>> {
-  const { store, profile } = scanner.desired;
+  const { cache, profile } = scanner.desired;
   const differences = { missing_frontend: 0, leftover_frontend: 0, missing_backend: 0, stale_backend: 0 };
   const drifted = new Map<string, { rank: number; frontends: [FrontendKey, PendingDrift][] }>();
   const differing = new Set<string>();
@@ -40,9 +40,9 @@ export function* summarise(
   }
 
   const unrecognised = [...scanner.unrecognised.keys()].filter((name) => !differing.has(name));
-  const unread = scanner.resized ? store.services.keys() : scanner.priorityQueue;
+  const unread = scanner.resized ? cache.services.keys() : scanner.priorityQueue;
   const unchecked = [...unread].filter((name) => !differing.has(name) && !scanner.unrecognised.has(name));
-  const notMatching = [...differing, ...unrecognised, ...unchecked].filter((name) => store.services.has(name)).length;
+  const notMatching = [...differing, ...unrecognised, ...unchecked].filter((name) => cache.services.has(name)).length;
   const hasBug = profile.mode === 'nftables' && profile.features.dropsOwnLocalTraffic;
   const dropped = [...(hasBug ? drifted.values() : [])].filter(({ frontends }) =>
     frontends.every(([key, { expected, sample }]) => dropsOwnTraffic(key, expected, sample.found)),
@@ -52,7 +52,7 @@ export function* summarise(
   return {
     differences,
     services: {
-      matching: store.services.size - notMatching,
+      matching: cache.services.size - notMatching,
       settling: differing.size - drifted.size,
       drifted: drifted.size,
       unrecognised: unrecognised.length,

@@ -18,36 +18,36 @@ function judge(check: Check, view: View, disabled: readonly string[]): CheckResu
 const OWN_REASONS = new Set(['denied', 'internal_error']);
 
 /** A chain of causes leads through checks that fail or are unknown, and ends at one that passes. */
-function causesOf(effect: Check, verdicts: ReadonlyMap<Check, CheckResult>): string[] {
+function causesOf(effect: Check, results: ReadonlyMap<Check, CheckResult>): string[] {
   const suspects = new Set([effect]);
   for (const suspect of suspects) {
-    for (const [check, verdict] of verdicts) {
+    for (const [check, result] of results) {
       // The mild form of a fault, such as a table that is only nearly full, breaks nothing else.
-      const inFull = (verdict.severity ?? check.severity) === check.severity;
-      if (suspect.causedBy.includes(check.id) && needsAttention(verdict) && inFull) suspects.add(check);
+      const inFull = (result.severity ?? check.severity) === check.severity;
+      if (suspect.causedBy.includes(check.id) && needsAttention(result) && inFull) suspects.add(check);
     }
   }
-  return [...verdicts]
+  return [...results]
     .filter(([check, { status }]) => check !== effect && suspects.has(check) && status === 'failing')
     .map(([{ id }]) => id);
 }
 
 export function evaluate(checks: readonly Check[], view: View, disabled: readonly string[]): Finding[] {
-  const verdicts = new Map(checks.map((check) => [check, judge(check, view, disabled)]));
-  return [...verdicts].map(([check, verdict]) => {
-    const causedBy = needsAttention(verdict) && !OWN_REASONS.has(verdict.reason) ? causesOf(check, verdicts) : [];
+  const results = new Map(checks.map((check) => [check, judge(check, view, disabled)]));
+  return [...results].map(([check, result]) => {
+    const causedBy = needsAttention(result) && !OWN_REASONS.has(result.reason) ? causesOf(check, results) : [];
     // An effect's own remedy, often a restart, cannot help while its cause stands.
     const remedy =
-      verdict.status === 'failing' && causedBy.length > 0
+      result.status === 'failing' && causedBy.length > 0
         ? `Deal with ${causedBy[0]} first. If this check still fails after that, it will give its own fix.`
-        : verdict.remedy;
+        : result.remedy;
     return {
       id: check.id,
-      status: verdict.status,
-      severity: verdict.severity ?? check.severity,
-      reason: verdict.reason,
-      summary: printable(verdict.summary),
-      details: (verdict.details ?? []).map((detail) => printable(detail)),
+      status: result.status,
+      severity: result.severity ?? check.severity,
+      reason: result.reason,
+      summary: printable(result.summary),
+      details: (result.details ?? []).map((detail) => printable(detail)),
       remedy: printable(remedy ?? ''),
       causedBy,
     };

@@ -26,7 +26,7 @@ export type Metric =
   | (Described & {
       /** A summary has only `_sum` and `_count`. */
       type: 'histogram' | 'summary';
-      /** Those of the source's bucket bounds that are kept. */
+      /** Those of kube-proxy's bucket bounds that are kept. */
       bounds?: readonly number[];
       collect(input: MetricInput, emit: Emit<Distribution>): void;
     });

@@ -118,20 +118,20 @@ function behindSourceRanges(
   return { ...open, client };
 }
 
-/** Only the frontends' owners are kept; backends are worked out from the store when they are asked for. */
+/** Only the frontends' owners are kept; backends are worked out from the cache when they are asked for. */
 export class Desired {
   /** Two Services may claim one external address and port. */
   private readonly owners = new Map<FrontendKey, string | readonly string[]>();
   private readonly formerOwners = new Map<FrontendKey, string>();
 
   constructor(
-    readonly store: ClusterCache,
+    readonly cache: ClusterCache,
     readonly profile: NodeProfile,
   ) {}
 
   /** Takes in a change to a Service, and returns the frontends that it had or has. */
   update(name: string, before: ServiceRecord | undefined): FrontendKey[] {
-    const record = this.store.services.get(name);
+    const record = this.cache.services.get(name);
     const keys = frontendsOf(unitsOf(record, this.profile));
     if (record === before) return keys;
     const kept = new Set(keys);
@@ -175,12 +175,12 @@ export class Desired {
   }
 
   private ownExpectations(name: string): Map<FrontendKey, Expectation> {
-    const { store, profile } = this;
+    const { cache, profile } = this;
     const expectations = new Map<FrontendKey, Expectation>();
-    const service = store.services.get(name);
+    const service = cache.services.get(name);
     if (!service) return expectations;
     for (const unit of unitsOf(service, profile)) {
-      const selection = selectBackends(service, store.slicesOf(name), unit, profile);
+      const selection = selectBackends(service, cache.slicesOf(name), unit, profile);
       const [ofClusterIp, ofExternal] = expectationsOf(service, unit, selection, profile);
       for (const key of unit.external) {
         if (key === unit.nodePort && !profile.nodePortFamilies.includes(unit.family)) continue;
@@ -211,9 +211,9 @@ export class Desired {
   /** The backends to which a flow through this frontend may still lead. */
   serving(key: FrontendKey): string[] {
     return this.ownersOf(key).flatMap((name) =>
-      unitsOf(this.store.services.get(name), this.profile)
+      unitsOf(this.cache.services.get(name), this.profile)
         .filter((unit) => unit.clusterIp === key || unit.external.includes(key))
-        .flatMap(({ family, port }) => servingBackends(this.store.slicesOf(name), family, port)),
+        .flatMap(({ family, port }) => servingBackends(this.cache.slicesOf(name), family, port)),
     );
   }
 }

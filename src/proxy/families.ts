@@ -4,7 +4,7 @@ import { FAMILIES, type Family, familyOf, isUnspecified } from '../lib/ip.ts';
 import { factsOf } from '../model/reading.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 
-/** A check's `View` and a source's `ReadContext` both fit. */
+/** A check's `View` and a collector's `ReadContext` both fit. */
 export interface FamilyEvidence {
   readonly snapshot: Snapshot;
   readonly history: History;

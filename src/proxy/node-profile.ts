@@ -39,12 +39,12 @@ function familiesToCompare(cluster: ClusterCache, context: ReadContext): Family[
 
 /** Without a profile nothing can be judged. With both, a part cannot. */
 export function profileNode(
-  store: ClusterCache,
+  cache: ClusterCache,
   nodeName: string,
   context: ReadContext,
 ): { profile?: NodeProfile; unknownReason?: UnknownReason } {
   const { lastKnown } = context.history;
-  const { node } = store;
+  const { node } = cache;
   if (!lastKnown?.mode) {
     return {
       unknownReason: { reason: 'no_kube_proxy', summary: 'Needs its mode from kube-proxy, which has not answered.' },
@@ -60,7 +60,7 @@ export function profileNode(
     return { unknownReason: { reason: 'no_node', summary, remedy: "Set --node-name to this Node object's name." } };
   }
 
-  const wanted = familiesToCompare(store, context);
+  const wanted = familiesToCompare(cache, context);
   const families = wanted.filter((family) => syncsOf(context.history, family)?.firstSyncedAt !== undefined);
   const unsynced = wanted.filter((family) => !families.includes(family)).join(' and ');
   const summary = `kube-proxy has not finished its first ${unsynced} sync.`;

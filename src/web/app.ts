@@ -27,7 +27,7 @@ const DEFAULT_SCRAPE_TIMEOUT_MS = 10 * SECOND;
 const LONGEST_WAIT_MS = 60 * SECOND;
 const MOST_RELAYS = 4;
 
-/** How long a scrape may wait for sources, leaving time to send what there is. */
+/** How long a scrape may wait for collectors, leaving time to send what there is. */
 function waitMsFor(request: Request): number {
   const asked = Number(request.get('X-Prometheus-Scrape-Timeout-Seconds')) * SECOND;
   const timeoutMs = asked > 0 ? Math.min(asked, LONGEST_WAIT_MS) : DEFAULT_SCRAPE_TIMEOUT_MS;

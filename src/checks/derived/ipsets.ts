@@ -12,7 +12,7 @@ export function reasonsBySet(predicate: string): Record<string, string> {
 /** Outside IPVS mode the sets are residue. While the mode is not known, their presence is reason enough to look. */
 export function judgeOwnIpsets(view: View, judge: (sets: IpsetHeader[]) => CheckResult): CheckResult {
   const { ipset } = view.snapshot;
-  const verdict = (): CheckResult => (ipset.state === 'ok' ? judge(ipset.facts.own) : unread('the ipsets', ipset));
+  const result = (): CheckResult => (ipset.state === 'ok' ? judge(ipset.facts.own) : unread('the ipsets', ipset));
   const modeUnknown = view.history.lastKnown?.mode === undefined && view.policy.kubeProxyExpected !== 'no';
-  return modeUnknown && factsOf(ipset)?.own.length ? verdict() : inIpvsMode(view, verdict);
+  return modeUnknown && factsOf(ipset)?.own.length ? result() : inIpvsMode(view, result);
 }

@@ -12,7 +12,7 @@ export const LOGS = 'kubectl -n kube-system logs KUBE_PROXY_POD';
 
 export const NOT_EXPECTED = skipped('not_expected', 'This node is declared to run no kube-proxy.');
 
-/** The verdict of a check that cannot go on without something that kube-proxy would have told it. */
+/** The result of a check that cannot go on without something that kube-proxy would have told it. */
 export function withoutKubeProxy(view: View, what: string): CheckResult {
   const reading = view.snapshot.kubeproxy;
   if (view.policy.kubeProxyExpected === 'no') return NOT_EXPECTED;

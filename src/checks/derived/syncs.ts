@@ -4,7 +4,7 @@ import { type CheckResult, unknown, type View, worstOf } from '../check.ts';
 import { whileAnswering } from './kube-proxy.ts';
 import { tracksInUse } from '../../proxy/syncs.ts';
 
-/** The worst verdict on the syncs of the families in use. */
+/** The worst result on the syncs of the families in use. */
 export function judgeSyncs(
   view: View,
   judge: (view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack) => CheckResult,

@@ -26,22 +26,22 @@ export class AuditLoop {
   private readonly unindexed: Set<string>;
 
   constructor(
-    private readonly view: Witness & Pick<ClusterView, 'store' | 'reflectors'>,
+    private readonly view: Witness & Pick<ClusterView, 'cache' | 'reflectors'>,
     profile: NodeProfile,
     private readonly reader: ProgrammedReader,
     private readonly timing: Timing,
   ) {
-    this.desired = new Desired(view.store, profile);
+    this.desired = new Desired(view.cache, profile);
     this.auditor = new Auditor(this.desired, view.reflectors, timing);
-    this.unindexed = new Set(view.store.services.keys());
-    view.store.listeners.add(this.onChange);
+    this.unindexed = new Set(view.cache.services.keys());
+    view.cache.listeners.add(this.onChange);
   }
 
   private readonly onChange: Listener = (service, before) =>
     this.auditor.scanner.onChange(service, before, performance.now());
 
   close(): void {
-    this.view.store.listeners.delete(this.onChange);
+    this.view.cache.listeners.delete(this.onChange);
   }
 
   /** Every Service's frontends are known. */
@@ -49,8 +49,8 @@ export class AuditLoop {
     return this.unindexed.size === 0;
   }
 
-  get nextVerdictAt(): number {
-    return this.auditor.nextVerdictAt;
+  get nextDecisionAt(): number {
+    return this.auditor.nextDecisionAt;
   }
 
   async audit(context: ReadContext, graceMs: number, force = false): Promise<Audit> {

@@ -34,23 +34,23 @@ export class AuditReader implements Reader<AuditFacts> {
   }
 
   readonly periodMs = (): number => {
-    const untilVerdictMs = this.loop ? this.loop.nextVerdictAt - performance.now() : 0;
-    return Math.min(this.options.intervalMs, Math.max(WAITING_PERIOD_MS, untilVerdictMs));
+    const untilDecisionMs = this.loop ? this.loop.nextDecisionAt - performance.now() : 0;
+    return Math.min(this.options.intervalMs, Math.max(WAITING_PERIOD_MS, untilDecisionMs));
   };
 
   async read(context: ReadContext): Promise<AuditFacts> {
     const view = await this.connection.current(context);
     const judgement = await this.judge(view, context);
-    const { store } = view;
+    const { cache } = view;
     const { clockOffsetMs } = this.connection.client;
     return {
       ...judgement,
-      families: familiesWithServices(store, context),
+      families: familiesWithServices(cache, context),
       apiAddresses: this.connection.apiEndpoints().map(({ address }) => address),
-      deletingLoadBalancers: [...store.deleting]
+      deletingLoadBalancers: [...cache.deleting]
         .sort(([a, first], [b, second]) => first - second || (a < b ? -1 : 1))
         .map(([service, deletedAt]) => ({ service, since: deletedAt - clockOffsetMs })),
-      memory: { bytes: store.bytes, budgetBytes: this.options.memoryBudgetBytes },
+      memory: { bytes: cache.bytes, budgetBytes: this.options.memoryBudgetBytes },
     };
   }
 
@@ -59,21 +59,21 @@ export class AuditReader implements Reader<AuditFacts> {
     const durations = factsOf(context.snapshot.kubeproxy)?.page.syncDuration ?? {};
     const minSyncPeriodMs = context.history.lastKnown?.config?.minSyncPeriodMs ?? 0;
     this.graceMs = this.grace.update(durations, minSyncPeriodMs, performance.now());
-    const { profile, unknownReason } = profileNode(view.store, view.options.nodeName, context);
+    const { profile, unknownReason } = profileNode(view.cache, view.options.nodeName, context);
     // A new kube-proxy process rewrites its rules, so what was seen before it no longer counts.
     const key = JSON.stringify([profile, context.history.run?.watchedSince]);
     if (key !== this.loopKey) this.endLoop();
     this.loopKey = key;
     if (!profile) return { unknownReason };
-    const reader = programmedReader(profile.mode, options.paths, () => view.store.node?.internalIps ?? []);
+    const reader = programmedReader(profile.mode, options.paths, () => view.cache.node?.internalIps ?? []);
     if (!reader) {
       return {
         unknownReason: { reason: 'unknown_mode', summary: `This exporter does not know the mode "${profile.mode}".` },
       };
     }
 
-    const { store, reflectors } = view;
-    const loop = (this.loop ??= new AuditLoop({ store, reflectors, ...witnessOf(view) }, profile, reader, options));
+    const { cache, reflectors } = view;
+    const loop = (this.loop ??= new AuditLoop({ cache, reflectors, ...witnessOf(view) }, profile, reader, options));
     let judgement = await loop.audit(context, this.graceMs, options.oneShot);
     if (options.oneShot && judgement.unknownReason?.reason === 'settling' && this.graceMs <= LONGEST_ONE_SHOT_WAIT_MS) {
       // Timers may fire a moment early.

@@ -79,7 +79,7 @@ export class Connection {
   }
 
   apiEndpoints(): { address: string; port: number }[] {
-    return (this.view?.store.slicesOf('default/kubernetes') ?? []).flatMap((slice) =>
+    return (this.view?.cache.slicesOf('default/kubernetes') ?? []).flatMap((slice) =>
       unpackEndpoints(slice).map(({ address }) => ({ address, port: slice.ports[0]?.port ?? 443 })),
     );
   }
@@ -117,7 +117,7 @@ export class Connection {
 
   private readonly onGrowth = (bytes: number): void => {
     if (bytes <= this.options.memoryBudgetBytes || !this.view) return;
-    this.options.log.warn({ services: this.view.store.services.size }, 'the audit has passed its memory budget');
+    this.options.log.warn({ services: this.view.cache.services.size }, 'the audit has passed its memory budget');
     this.overBudgetAt = performance.now();
     this.close();
   };

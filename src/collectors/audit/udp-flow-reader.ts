@@ -86,7 +86,7 @@ export class UdpFlowReader implements Reader<UdpFlowFacts> {
     const { graceMs } = this.audit;
     const { signal } = context;
     const spentMs = cpuMeter();
-    const nodeAddresses = nodePortAddresses(context, view.store.node?.internalIps ?? []);
+    const nodeAddresses = nodePortAddresses(context, view.cache.node?.internalIps ?? []);
     const dump = flows.startDump(nodeAddresses);
     const { families } = flows.desired.profile;
     const { complete } = await dumpUdpFlows(paths, signal, (flow) => dump.add(flow, performance.now()), families);

@@ -8,7 +8,7 @@ export async function clusterOf({ audit }: Partial<Readers>, context: ReadContex
   const { AuditReader } = await import('../audit/audit-reader.ts');
   if (!(audit instanceof AuditReader)) throw new TypeError("traces need the audit's view of the cluster");
   return audit.connection.current(context).then(
-    ({ store }) => store,
+    ({ cache }) => cache,
     (error: unknown) => gapFromError(error).why,
   );
 }

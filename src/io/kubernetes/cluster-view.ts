@@ -36,7 +36,7 @@ async function eventually(holds: () => boolean, withinMs: number, signal: AbortS
 
 /** Services, EndpointSlices and this Node, kept current by three watches. */
 export class ClusterView {
-  readonly store = new ClusterCache();
+  readonly cache = new ClusterCache();
   readonly reflectors: readonly [services: Reflector, slices: Reflector, node: Reflector];
   private readonly pacing: Pacing;
   private relists = { notBefore: -Infinity, pauseMs: 0 };
@@ -45,27 +45,27 @@ export class ClusterView {
     private readonly client: ApiClient,
     readonly options: ViewOptions,
   ) {
-    const { store } = this;
+    const { cache } = this;
     const { nodeName, selectors, pacing = PACING } = options;
     this.pacing = pacing;
     const services: Sink = {
-      keys: () => store.services.keys(),
+      keys: () => cache.services.keys(),
       set(key, object) {
-        store.setService(key, object && serviceRecord(object));
-        options.onGrowth(store.bytes);
+        cache.setService(key, object && serviceRecord(object));
+        options.onGrowth(cache.bytes);
       },
     };
     const slices: Sink = {
-      keys: () => store.slices.keys(),
+      keys: () => cache.slices.keys(),
       set(key, object) {
-        store.setSlice(key, object && sliceRecord(object as V1EndpointSlice, nodeName));
-        options.onGrowth(store.bytes);
+        cache.setSlice(key, object && sliceRecord(object as V1EndpointSlice, nodeName));
+        options.onGrowth(cache.bytes);
       },
     };
     const node: Sink = {
       keys: () => [`/${nodeName}`],
       set(key, object) {
-        if (key === `/${nodeName}`) store.node = object && nodeRecord(object);
+        if (key === `/${nodeName}`) cache.node = object && nodeRecord(object);
       },
     };
     const serviceQuery = { labelSelector: without(selectors.serviceLabels), fieldSelector: selectors.serviceFields };
@@ -152,20 +152,20 @@ export class ClusterView {
   private async nodeAgrees(signal: AbortSignal): Promise<boolean> {
     const node = (await this.client.get(`${CORE}/nodes/${this.options.nodeName}`, signal)) as V1Node | undefined;
     const direct = JSON.stringify(node && nodeRecord(node));
-    return eventually(() => JSON.stringify(this.store.node) === direct, this.pacing.lagMs, signal);
+    return eventually(() => JSON.stringify(this.cache.node) === direct, this.pacing.lagMs, signal);
   }
 
   private async serviceAgrees(key: string, signal: AbortSignal): Promise<boolean> {
-    const { store, client } = this;
+    const { cache, client } = this;
     const { nodeName, selectors } = this.options;
     const [namespace, name] = key.split('/');
     // Under churn the two never agree at one instant, but a working watch passes through the state that was read.
     const states = new Set<string | undefined>();
     const note = (changed: string): void => {
-      if (changed === key) states.add(JSON.stringify(store.services.get(key))).add(printSlices(store.slicesOf(key)));
+      if (changed === key) states.add(JSON.stringify(cache.services.get(key))).add(printSlices(cache.slicesOf(key)));
     };
     note(key);
-    store.listeners.add(note);
+    cache.listeners.add(note);
     try {
       const path = `${CORE}/namespaces/${namespace}/services/${name}`;
       const service = (await client.get(path, signal)) as V1Service | undefined;
@@ -178,7 +178,7 @@ export class ClusterView {
       const direct = [JSON.stringify(watched ? serviceRecord(service) : undefined), printSlices(slices)];
       return await eventually(() => direct.every((state) => states.has(state)), this.pacing.lagMs, signal);
     } finally {
-      store.listeners.delete(note);
+      cache.listeners.delete(note);
     }
   }
 }

@@ -22,9 +22,9 @@ function protectionsOf({ tls, users }: WebConfig): string[] {
   return Object.entries(protections).flatMap(([name, on]) => (on ? [name] : []));
 }
 
-function refuse(response: ServerResponse, verdict: 'wrong' | 'busy'): void {
+function refuse(response: ServerResponse, result: 'wrong' | 'busy'): void {
   const type = { 'Content-Type': 'text/plain; charset=utf-8' };
-  if (verdict === 'busy') response.writeHead(429, { ...type, 'Retry-After': '1' }).end('Too Many Requests\n');
+  if (result === 'busy') response.writeHead(429, { ...type, 'Retry-After': '1' }).end('Too Many Requests\n');
   else response.writeHead(401, { ...type, 'WWW-Authenticate': 'Basic' }).end('Unauthorized\n');
 }
 
@@ -66,8 +66,8 @@ export class Guard {
     const clients = this.securedBy.get(request.socket)?.settings.clients;
     if (clients?.require && clients.verify) authenticated.add(request);
     if (!this.passwords) return proceed();
-    void this.passwords.check(request.socket.remoteAddress ?? '', request.headers.authorization).then((verdict) => {
-      if (verdict !== 'right') return refuse(response, verdict);
+    void this.passwords.check(request.socket.remoteAddress ?? '', request.headers.authorization).then((result) => {
+      if (result !== 'right') return refuse(response, result);
       authenticated.add(request);
       proceed();
     });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export type Verdict = 'right' | 'wrong' | 'busy';
+export type PasswordResult = 'right' | 'wrong' | 'busy';
 
 const MOST_WAITING = 32;
 const MOST_WAITING_PER_PEER = 4;
@@ -11,7 +11,7 @@ const REST_FACTOR = 4;
 interface Attempt {
   peer: string;
   isRight: () => Promise<boolean>;
-  settle: (verdict: Verdict) => void;
+  settle: (result: PasswordResult) => void;
 }
 
 /** Runs costly password checks one at a time. Addresses that have guessed wrong wait behind those that have not. */
@@ -20,7 +20,7 @@ export class GuessQueue {
   private readonly failures = new Map<string, number>();
   private running = false;
 
-  check(peer: string, isRight: () => Promise<boolean>): Promise<Verdict> {
+  check(peer: string, isRight: () => Promise<boolean>): Promise<PasswordResult> {
     return new Promise((settle) => {
       if (this.waiting.filter((attempt) => attempt.peer === peer).length >= MOST_WAITING_PER_PEER) {
         return settle('busy');

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { compare } from 'bcryptjs';
-import type { GuessQueue, Verdict } from './guess-queue.ts';
+import type { GuessQueue, PasswordResult } from './guess-queue.ts';
 import type { WebConfig } from './web-config.ts';
 
 const MOST_REMEMBERED = 256;
@@ -16,14 +16,14 @@ function credentialsOf(header: string | undefined): { user: string; password: st
 export class Passwords {
   private readonly secret = randomBytes(32);
   private readonly accepted = new Set<string>();
-  private readonly pending = new Map<string, Promise<Verdict>>();
+  private readonly pending = new Map<string, Promise<PasswordResult>>();
 
   constructor(
     readonly users: WebConfig['users'],
     private readonly queue: GuessQueue,
   ) {}
 
-  async check(peer: string, authorization: string | undefined): Promise<Verdict> {
+  async check(peer: string, authorization: string | undefined): Promise<PasswordResult> {
     const credentials = credentialsOf(authorization);
     if (!credentials) return 'wrong';
     // Remembered by address: otherwise anyone could try guesses against this cache, unslowed by the queue.
@@ -32,13 +32,13 @@ export class Passwords {
 
     const pending = this.pending.get(key) ?? this.queue.check(peer, () => this.matches(credentials));
     this.pending.set(key, pending);
-    const verdict = await pending;
+    const result = await pending;
     this.pending.delete(key);
-    if (verdict === 'right') {
+    if (result === 'right') {
       if (this.accepted.size >= MOST_REMEMBERED) this.accepted.clear();
       this.accepted.add(key);
     }
-    return verdict;
+    return result;
   }
 
   private async matches({ user, password }: { user: string; password: string }): Promise<boolean> {

@@ -25,11 +25,11 @@ afterEach(() => {
 
 /** A node whose kernel and kube-proxy are played by the test, on a clock of its own. */
 function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
-  const store = new ClusterCache();
+  const cache = new ClusterCache();
   const kernel = new Map([[WEB, leadsTo(1, 2)]]);
   const reflector: { lastOutage?: object } = {};
   const view = {
-    store,
+    cache,
     reflectors: [reflector] as never,
     confirm: vi.fn(async (agreed: readonly string[]) => ({ agreed, current: true })),
     catchUp: vi.fn(async () => performance.now()),
@@ -48,7 +48,7 @@ function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
   const auditor = new AuditLoop(view, profileOf(profile), { list, size }, { intervalMs: INTERVAL, graceMs: GRACE });
   let stamp = 0;
   const self = {
-    store,
+    cache,
     kernel,
     view,
     reflector,
@@ -56,7 +56,7 @@ function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
     size,
     resolve,
     auditor,
-    wants: (...numbers: number[]) => put(store, endpointSlice(web, pods(...numbers))),
+    wants: (...numbers: number[]) => put(cache, endpointSlice(web, pods(...numbers))),
     syncs(...numbers: number[]) {
       stamp++;
       kernel.set(WEB, leadsTo(...numbers));
@@ -95,7 +95,7 @@ function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
       return states;
     },
   };
-  put(store, web);
+  put(cache, web);
   self.wants(1, 2);
   return self;
 }
@@ -133,7 +133,7 @@ describe('a difference', () => {
 
   it('is a leftover under the name of the deleted Service, or else of its address', async () => {
     const n = await healthyNode();
-    n.store.setService('default/web', undefined);
+    n.cache.setService('default/web', undefined);
     n.kernel.set('UDP 0.0.0.0:30053', leadsTo(1));
     await n.states(2);
     expect((await n.look()).drifted).toMatchObject([
@@ -171,7 +171,7 @@ describe('a difference', () => {
 
   it('is found behind Services on which the watch never catches up', async () => {
     const n = node();
-    for (const last of [10, 11, 12, 13]) put(n.store, service(`s${last}`, `10.96.0.${last}`));
+    for (const last of [10, 11, 12, 13]) put(n.cache, service(`s${last}`, `10.96.0.${last}`));
     n.view.confirm.mockImplementation(async (asked) => ({
       agreed: asked.filter((name) => name === 'default/s13'),
       current: false,
@@ -190,7 +190,7 @@ describe('a difference', () => {
     async (mode, version, count) => {
       const n = node({}, { mode, version });
       put(
-        n.store,
+        n.cache,
         service('web', '10.96.0.9', { loadBalancerIP: '198.51.100.1', spec: { externalTrafficPolicy: 'Local' } }),
       );
       n.kernel.set('TCP 198.51.100.1:80', both({ kind: 'drop' }));
@@ -209,7 +209,7 @@ describe('a difference', () => {
     const n = await healthyNode();
     n.wants(3);
     await n.look(INTERVAL, 70 * SECOND);
-    expect(n.auditor.nextVerdictAt - performance.now()).toBe(70 * SECOND);
+    expect(n.auditor.nextDecisionAt - performance.now()).toBe(70 * SECOND);
   });
 
   it('waits for a longer grace, which does not take back drift that stands', async () => {
@@ -248,7 +248,7 @@ describe('a difference', () => {
     const n = await healthyNode();
     const missed = service('missed', '10.96.0.10');
     n.kernel.set('TCP 10.96.0.10:80', both({ kind: 'reject' }));
-    n.view.catchUp.mockImplementation(async () => (put(n.store, missed), performance.now()));
+    n.view.catchUp.mockImplementation(async () => (put(n.cache, missed), performance.now()));
     expect(await n.states(5)).toEqual(Array(5).fill('ok'));
     expect(n.view.catchUp).toHaveBeenCalledOnce();
   });
@@ -332,8 +332,8 @@ describe('in a large cluster', () => {
     const n = node(listing);
     for (let index = 0; index < SERVICES; index++) {
       const object = service(`s${index}`, keyOf(index).slice(4, -3));
-      put(n.store, object);
-      put(n.store, endpointSlice(object, pods(1)));
+      put(n.cache, object);
+      put(n.cache, endpointSlice(object, pods(1)));
       n.kernel.set(keyOf(index), leadsTo(1));
     }
     vi.spyOn(process, 'cpuUsage').mockImplementation((start) => ({
@@ -347,7 +347,7 @@ describe('in a large cluster', () => {
 
   it('reads a slice that fits the budget, and at once a Service that changed or lost its dispatch rule', async () => {
     const n = await largeNode(1);
-    put(n.store, endpointSlice(service('s1999', ''), pods(2)));
+    put(n.cache, endpointSlice(service('s1999', ''), pods(2)));
     n.kernel.delete(keyOf(1998));
     expect((await n.look()).services.settling).toBe(2);
     expect(n.resolve.mock.calls.length).toBeLessThan(210);

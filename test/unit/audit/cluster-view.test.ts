@@ -37,7 +37,7 @@ async function watching(options?: Parameters<typeof watch>[1]) {
   const api = await startApi();
   const view = watch(api, options);
   await until(() => expect(api.watches.size).toBe(3));
-  return { api, view, names: () => [...view.store.services.keys()] };
+  return { api, view, names: () => [...view.cache.services.keys()] };
 }
 
 describe('the view of the cluster', () => {
@@ -55,7 +55,7 @@ describe('the view of the cluster', () => {
       allowWatchBookmarks: 'true',
       resourceVersion: '103',
     });
-    expect(view.store.node).toMatchObject({ internalIps: ['192.0.2.10'] });
+    expect(view.cache.node).toMatchObject({ internalIps: ['192.0.2.10'] });
     api.put(other);
     api.delete(web);
     await until(() => expect(names()).toEqual(['default/other']));
@@ -87,13 +87,13 @@ describe('the view of the cluster', () => {
   it('finds out a restored etcd, although a watch from a future version is accepted', async () => {
     const { api, view, names } = await watching();
     const restore = api.snapshot();
-    const slices = view.store.slicesOf('default/web');
+    const slices = view.cache.slicesOf('default/web');
     api.put(objects.endpointSlice(web, ['10.244.0.2']));
     api.put(other);
     await until(() => expect(names()).toHaveLength(2));
-    await until(() => expect(view.store.slicesOf('default/web')).not.toEqual(slices));
+    await until(() => expect(view.cache.slicesOf('default/web')).not.toEqual(slices));
     restore();
-    await until(() => expect([names(), view.store.slicesOf('default/web')]).toEqual([['default/web'], slices]));
+    await until(() => expect([names(), view.cache.slicesOf('default/web')]).toEqual([['default/web'], slices]));
     expect(api.requestsFor('services', 'list')[1]!.query).not.toHaveProperty('resourceVersion');
   });
 
@@ -219,7 +219,7 @@ describe('confirming', () => {
     api.put(objects.endpointSlice(other, ['10.244.0.2']));
     const at = performance.now();
     expect(await view.catchUp(at, 0, signal)).toBeGreaterThanOrEqual(at);
-    expect([names(), view.store.slicesOf('default/other').length]).toEqual([['default/web', 'default/other'], 1]);
+    expect([names(), view.cache.slicesOf('default/other').length]).toEqual([['default/web', 'default/other'], 1]);
   });
 
   it('catches up without a list once the watch reaches the version that the server had', async () => {

@@ -1,4 +1,4 @@
-// A store filled by hand, and the profile to judge it on.
+// A cache filled by hand, and the profile to judge it on.
 import { featuresOf } from '../../../src/proxy/versions.ts';
 import { Desired } from '../../../src/proxy/desired.ts';
 import type { NodeProfile } from '../../../src/proxy/node-profile.ts';
@@ -14,9 +14,9 @@ export function service(name: string, clusterIP: string, options: objects.Servic
   return objects.service(name, { ...options, spec: { clusterIP, clusterIPs: [clusterIP], ...options.spec } });
 }
 
-export function put(store: ClusterCache, object: KubeObject): void {
-  if (object.kind === 'Service') store.setService(keyOf(object), serviceRecord(object));
-  else store.setSlice(keyOf(object), sliceRecord(object as never, NODE));
+export function put(cache: ClusterCache, object: KubeObject): void {
+  if (object.kind === 'Service') cache.setService(keyOf(object), serviceRecord(object));
+  else cache.setSlice(keyOf(object), sliceRecord(object as never, NODE));
 }
 
 export interface ProfileOptions extends Partial<NodeProfile> {
@@ -32,7 +32,7 @@ export function profileOf({ version = 'v1.34.3', featureGates = {}, ...profile }
 
 export function desiredOf(all: KubeObject[], profile?: ProfileOptions): Desired {
   const desired = new Desired(new ClusterCache(), profileOf(profile));
-  desired.store.listeners.add((name, before) => desired.update(name, before));
-  for (const object of all) put(desired.store, object);
+  desired.cache.listeners.add((name, before) => desired.update(name, before));
+  for (const object of all) put(desired.cache, object);
   return desired;
 }

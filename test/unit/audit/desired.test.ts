@@ -82,7 +82,7 @@ describe('backends', () => {
   it('move with a slice that is relabelled', () => {
     const [web, other] = [service('web', '10.96.0.9'), service('other', '10.96.0.10')];
     const desired = desiredOf([web, other, endpointSlice(web, [at(1)], { name: 'moved' })]);
-    put(desired.store, endpointSlice(other, [at(1)], { name: 'moved' }));
+    put(desired.cache, endpointSlice(other, [at(1)], { name: 'moved' }));
     expect([desired.serving(CLUSTER_IP), desired.serving('TCP 10.96.0.10:80')]).toEqual([[], [backends(1)]]);
   });
 });
@@ -125,7 +125,7 @@ describe('frontends', () => {
     const desired = desiredOf([a!, b!, endpointSlice(a!, [at(1)]), endpointSlice(b!, [at(2)])]);
     const shared = () => desired.expectations('default/s1').get('TCP 198.51.100.1:80');
     expect(shared()).toMatchObject({ external: backends(1, 2), atMost: true });
-    desired.store.setService('default/s2', undefined);
+    desired.cache.setService('default/s2', undefined);
     expect(shared()).toEqual({ external: backends(1), internal: backends(1) });
   });
 });

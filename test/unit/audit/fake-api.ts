@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { KubeObject } from '../../lab/harness/api-client.ts';
-import { scratchFolder } from '../listener/fixtures.ts';
+import { scratchFolder } from '../web/fixtures.ts';
 
 export interface Request {
   resource: string;

@@ -7,7 +7,7 @@ import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 
 import { ApiClient } from '../../../src/io/kubernetes/client.ts';
 import { Credentials } from '../../../src/io/kubernetes/credentials.ts';
 import { Servers } from '../../../src/io/kubernetes/servers.ts';
-import { keyPair, pem, scratchFolder } from '../listener/fixtures.ts';
+import { keyPair, pem, scratchFolder } from '../web/fixtures.ts';
 import { signal } from '../rules/context.ts';
 
 // The certificate `neighbour` is for this name, so it plays the API server's. Nothing connects to the name itself.

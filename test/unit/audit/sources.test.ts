@@ -139,13 +139,13 @@ it('holds less than it estimates, and not less than a third of it', () => {
   setFlagsFromString('--expose-gc');
   const heapUsed = () => (runInNewContext('gc()'), process.memoryUsage().heapUsed);
   const before = heapUsed();
-  const { store } = desiredOf([]);
+  const { cache } = desiredOf([]);
   for (let n = 0; n < 5000; n++) {
     const object = service(`service-${n}`, `10.96.${n >> 8}.${n & 255}`);
     const pods = Array.from({ length: 10 }, (_, pod) => `10.${100 + pod}.${n >> 8}.${n & 255}`);
-    for (const each of [object, objects.endpointSlice(object, pods)]) put(store, JSON.parse(JSON.stringify(each)));
+    for (const each of [object, objects.endpointSlice(object, pods)]) put(cache, JSON.parse(JSON.stringify(each)));
   }
-  const share = (heapUsed() - before) / store.bytes;
+  const share = (heapUsed() - before) / cache.bytes;
   expect(share).toBeGreaterThan(1 / 3);
   expect(share).toBeLessThan(1);
 });

@@ -16,13 +16,13 @@ async function onOpenShiftPort() {
     [usual, proxy].map(({ address }) => new URL(`http://${address}/metrics`)),
   );
   vi.mocked(isOpenShiftPort).mockImplementation(({ host }) => host === proxy.address);
-  const source = new KubeProxyReader({ timeoutMs: 5000, log: pino({ level: 'silent' }) });
+  const reader = new KubeProxyReader({ timeoutMs: 5000, log: pino({ level: 'silent' }) });
   onTestFinished(() => {
-    source.close();
+    reader.close();
     proxy.stop();
   });
   const { snapshot, history } = new SimulatedNode().assess();
-  return { usual, proxy, read: () => source.read({ signal: new AbortController().signal, snapshot, history }) };
+  return { usual, proxy, read: () => reader.read({ signal: new AbortController().signal, snapshot, history }) };
 }
 
 test("finds kube-proxy on OpenShift's port, and then reports its wrong answers", async () => {

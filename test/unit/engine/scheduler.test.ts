@@ -1,17 +1,17 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Scheduler } from '../../src/engine/scheduler.ts';
-import type { Readers } from '../../src/model/collector.ts';
-import { COLLECTOR_NAMES } from '../../src/collectors/all.ts';
+import { Scheduler } from '../../../src/engine/scheduler.ts';
+import type { Readers } from '../../../src/model/collector.ts';
+import { COLLECTOR_NAMES } from '../../../src/collectors/all.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-function schedule(sources: Partial<Readers>) {
+function schedule(readers: Partial<Readers>) {
   const off = Object.fromEntries(COLLECTOR_NAMES.map((name) => [name, { state: 'disabled', why: 'test' }]));
-  return new Scheduler({ ...off, ...sources } as Readers, 120_000, () => {});
+  return new Scheduler({ ...off, ...readers } as Readers, 120_000, () => {});
 }
 
-test('a source that hangs or throws holds up no other, and is not started twice', async () => {
+test('a reader that hangs or throws holds up no other, and is not started twice', async () => {
   const hang = vi.fn(() => new Promise<never>(() => {}));
   const scheduler = schedule({
     conntrack: { deadlineMs: 1000, read: hang },
@@ -30,7 +30,7 @@ test('a source that hangs or throws holds up no other, and is not started twice'
   expect(hang).toHaveBeenCalledOnce();
 });
 
-test('cheap sources are sampled with nobody scraping, and costly ones never by a scrape', async () => {
+test('cheap readers are sampled with nobody scraping, and costly ones never by a scrape', async () => {
   const [cheap, costly] = [vi.fn(() => new Map()), vi.fn(() => ({}))];
   const scheduler = schedule({
     sysctl: { deadlineMs: 1000, read: cheap },

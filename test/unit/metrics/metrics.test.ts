@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { METRICS, seriesNames } from '../../src/commands/catalogue.ts';
-import { renderMetrics } from '../../src/metrics/render.ts';
-import { OWN_IPSETS } from '../../src/proxy/ipset-names.ts';
-import { SimulatedNode } from '../support/simulated-node.ts';
+import { METRICS, seriesNames } from '../../../src/commands/catalogue.ts';
+import { renderMetrics } from '../../../src/metrics/render.ts';
+import { OWN_IPSETS } from '../../../src/proxy/ipset-names.ts';
+import { SimulatedNode } from '../../support/simulated-node.ts';
 
-const BUILDS = readdirSync(new URL('../fixtures/kube-proxy', import.meta.url)).filter((name) => /^\d/.test(name));
+const BUILDS = readdirSync(new URL('../../fixtures/kube-proxy', import.meta.url)).filter((name) => /^\d/.test(name));
 
 async function series(node: SimulatedNode) {
   return (await renderMetrics(METRICS, node.assess())).split('\n').filter((line) => line && !line.startsWith('#'));

@@ -1,16 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { CounterTotals } from '../../../src/collectors/conntrack-stats.ts';
-import { decodeCpuStats } from '../../../src/io/kernel/conntrack-stats.ts';
-import { countCpus, hostReader } from '../../../src/collectors/host.ts';
-import { decodeAddress, decodeDefaultRoute, decodeLink } from '../../../src/io/kernel/interfaces.ts';
-import { decodeHeader } from '../../../src/io/kernel/ipset.ts';
-import { decodeNeighbourTable } from '../../../src/io/kernel/neighbour.ts';
-import { attribute, Attribute, be32 } from '../../../src/lib/netlink-attributes.ts';
-import { decodeDatagram, DumpInterrupted } from '../../../src/io/kernel/netlink/messages.ts';
-import { retryInterrupted } from '../../../src/io/kernel/netlink/socket.ts';
-import type { ReadContext } from '../../../src/model/collector.ts';
-import { parseInteger, parseStatTable } from '../../../src/io/kernel/procfs.ts';
+import { CounterTotals } from '../../../../src/collectors/conntrack-stats.ts';
+import { decodeCpuStats } from '../../../../src/io/kernel/conntrack-stats.ts';
+import { countCpus, hostReader } from '../../../../src/collectors/host.ts';
+import { decodeAddress, decodeDefaultRoute, decodeLink } from '../../../../src/io/kernel/interfaces.ts';
+import { decodeHeader } from '../../../../src/io/kernel/ipset.ts';
+import { decodeNeighbourTable } from '../../../../src/io/kernel/neighbour.ts';
+import { attribute, Attribute, be32 } from '../../../../src/lib/netlink-attributes.ts';
+import { decodeDatagram, DumpInterrupted } from '../../../../src/io/kernel/netlink/messages.ts';
+import { retryInterrupted } from '../../../../src/io/kernel/netlink/socket.ts';
+import type { ReadContext } from '../../../../src/model/collector.ts';
+import { parseInteger, parseStatTable } from '../../../../src/io/kernel/procfs.ts';
 import fc from 'fast-check';
 
 fc.configureGlobal({ seed: 10349, numRuns: 500 });
@@ -25,7 +25,7 @@ function unlessRefused<T>(parse: () => T): T | undefined {
 }
 
 describe('procfs', () => {
-  const table = readFileSync(new URL('../../fixtures/procfs/ipvs/net/stat/nf_conntrack', import.meta.url), 'latin1');
+  const table = readFileSync(new URL('../../../fixtures/procfs/ipvs/net/stat/nf_conntrack', import.meta.url), 'latin1');
 
   test('a stat table is read by column name, in any order', () => {
     const columns = { entries: 1, invalid: 0xa0, drop: 0xffffffff, early_drop: 0 };
@@ -68,10 +68,10 @@ describe('procfs', () => {
 });
 
 test('host facts that missed their deadline are read again soon, and otherwise rarely', async () => {
-  const source = hostReader({ procfs: '/nonexistent', sysfs: '/nonexistent' });
+  const reader = hostReader({ procfs: '/nonexistent', sysfs: '/nonexistent' });
   const periodAfter = async (signal: AbortSignal) => {
-    await source.read({ signal } as ReadContext);
-    return (source.periodMs as () => number)();
+    await reader.read({ signal } as ReadContext);
+    return (reader.periodMs as () => number)();
   };
   expect(await periodAfter(AbortSignal.abort())).toBe(10_000);
   expect(await periodAfter(new AbortController().signal)).toBe(600_000);

@@ -4,23 +4,23 @@ import { KubeProxyReader } from '../../../src/collectors/kubeproxy/reader.ts';
 import { freshPage, startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
-/** A source that has read its kube-proxy once, and so knows where to ask for liveness. */
+/** A reader that has read its kube-proxy once, and so knows where to ask for liveness. */
 async function acquainted() {
   const proxy = await startFakeKubeProxy();
   const log = pino({ level: 'silent' });
   const warn = vi.spyOn(log, 'warn');
-  const source = new KubeProxyReader({
+  const reader = new KubeProxyReader({
     metricsUrl: new URL(`http://${proxy.address}/metrics`),
     healthUrl: new URL(`http://${proxy.address}/livez`),
     timeoutMs: 5000,
     log,
   });
   onTestFinished(() => {
-    source.close();
+    reader.close();
     proxy.stop();
   });
   const { snapshot, history } = new SimulatedNode().assess();
-  const read = () => source.read({ signal: new AbortController().signal, snapshot, history });
+  const read = () => reader.read({ signal: new AbortController().signal, snapshot, history });
   expect((await read()).liveness?.live).toBe(true);
   return { proxy, read, warn };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { Link } from '../../../src/io/kernel/interfaces.ts';
-import { describeTopology } from '../../../src/io/kernel/topology.ts';
+import type { Link } from '../../../../src/io/kernel/interfaces.ts';
+import { describeTopology } from '../../../../src/io/kernel/topology.ts';
 
 type Spec = Partial<Omit<Link, 'master'>> & { master?: string; cidrs?: string[]; gateway?: string };
 
