@@ -1,8 +1,10 @@
 // What other programs set up on a node: their rules, ipsets, routes, links and pods.
 export * from './aws-vpc-cni.ts';
+export * from './bridge.ts';
 export * from './calico.ts';
 export * from './cilium.ts';
 export * from './docker.ts';
+export * from './fabric.ts';
 export * from './families.ts';
 export * from './firewalld.ts';
 export * from './flannel.ts';

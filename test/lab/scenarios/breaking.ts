@@ -2,12 +2,17 @@ import assert from 'node:assert/strict';
 import { type Host, waitFor } from '../harness/index.ts';
 import type { FaultSteps } from './scenario.ts';
 
-export type Connection = [client: Host, address: string, port?: number];
+/** Given `backends`, an answer from any other address counts as a failure. */
+export type Connection = [client: Host, address: string, port?: number, backends?: string[]];
 
 /** Steps in which a real connection works before the cause, fails after it, and works after the repair. */
-export function breaking([client, address, port]: Connection, steps: FaultSteps): FaultSteps {
-  const works = () => waitFor('the Service to answer', () => client.connect(address, port));
-  const fails = async () => (await client.connect(address, port)) === undefined;
+export function breaking([client, address, port, backends]: Connection, steps: FaultSteps): FaultSteps {
+  const answers = async () => {
+    const backend = await client.connect(address, port);
+    return backend !== undefined && (backends?.includes(backend) ?? true);
+  };
+  const works = () => waitFor('the Service to answer', answers);
+  const fails = async () => !(await answers());
   return {
     ...steps,
     async cause() {

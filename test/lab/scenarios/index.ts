@@ -1,6 +1,8 @@
 // Every fault and healthy state of docs/scoreboard.md.
 import { arpFaults } from './arp-faults.ts';
 import { auditScenarios } from './audit.ts';
+import { blockedPaths, blockedPathsInGuests } from './blocked-paths.ts';
+import { healthyOwners } from './healthy-owners.ts';
 import { healthyActivity } from './healthy-activity.ts';
 import { healthySurroundings } from './healthy-surroundings.ts';
 import { kubeProxyFaults } from './kube-proxy-faults.ts';
@@ -29,11 +31,14 @@ const AUDIT_SAMPLE = `F6-nftables F8-iptables-nft F10-iptables-legacy-chain F10-
 export const scoreboard: Scenario[] = [
   ...tableFaults,
   ...arpFaults,
+  ...blockedPathsInGuests,
   ...rulesetFaults,
   ...select(AUDIT_SAMPLE, auditScenarios),
   ...misleadingSigns,
   ...auditViewScenarios,
   ...ruleLayoutScenarios,
+  ...blockedPaths,
+  ...healthyOwners,
   ...monitoringFaults,
   ...healthyActivity,
   ...healthySurroundings,

@@ -1,0 +1,117 @@
+// The faults of path-faults.ts with the audit off, spread over the modes and over every set-up of healthy-owners.ts.
+import assert from 'node:assert/strict';
+import { describeFinding, type LabNode, waitFor } from '../harness/index.ts';
+import { breaking } from './breaking.ts';
+import * as faults from './path-faults.ts';
+import type { Fault, FaultSteps } from './scenario.ts';
+import { addNodeWithPods, SET_UPS, type SetUpName } from './set-ups.ts';
+import type { Stage } from './stage.ts';
+
+const CHECK = 'service_path_blocked';
+
+const TITLES = {
+  F32: 'The FORWARD policy is DROP, with no accept for pods',
+  F33: "An image's catch-all REJECT",
+  F34: 'Another table drops the Service range',
+  F35: "A hostPort rule captures a Service's port",
+  F37: 'No route to the Service range',
+  F38: 'The pod subnet overlaps the Service range',
+  F39: 'Strict rp_filter with per-pod routing',
+  F40: "Hairpin is off on a local backend's bridge port",
+};
+
+const ORIGINS = { node: /from (the|this) node/i, pod: /\bpods?\b/i, outside: /\boutside\b/i };
+
+function stepsOf(stage: Stage, node: LabNode, fault: faults.PathFault): FaultSteps {
+  return breaking(fault.breaks, {
+    node,
+    cause: () => fault.cause(),
+    repair: () => fault.repair(),
+    confirm([finding]) {
+      assert.ok(finding);
+      const text = [finding.summary, ...finding.details].join('\n');
+      for (const name of [new RegExp(`${stage.name}/${fault.service}\\b`), ORIGINS[fault.origin], ...fault.culprit]) {
+        assert.match(text, name);
+      }
+      assert.equal(finding.severity, fault.severity, describeFinding(finding));
+    },
+  });
+}
+
+/** Plays a further fault as far as its check, on a node that is well again. */
+async function playAlso(steps: FaultSteps): Promise<void> {
+  const { exporter } = steps.node;
+  await steps.cause();
+  await steps.confirm?.([await exporter.waitForCheck(CHECK, 'failing')]);
+  await steps.repair();
+  await exporter.waitForCheck(CHECK, 'ok');
+  await steps.confirmRepaired?.();
+}
+
+type Id = keyof typeof TITLES;
+
+/** A guest is slow to set up, so one that has served for a fault goes on to those in `further`. */
+function row(
+  id: Id,
+  setUp: SetUpName,
+  prepare: faults.Prepare,
+  further: Partial<Record<Id, faults.Prepare>> = {},
+): Fault {
+  return {
+    id,
+    variant: [setUp, ...Object.keys(further)].join('-then-'),
+    title: TITLES[id],
+    checks: [CHECK],
+    alerts: ['KubeProxyServicePathBlocked'],
+    async setUp(stage) {
+      const built = await addNodeWithPods(stage, SET_UPS[setUp]);
+      const { node } = built;
+      const stepsFor = async (next: faults.Prepare) => {
+        const fault = await next(stage, built);
+        const [client, address, port] = fault.breaks;
+        await waitFor('kube-proxy to program the Service', () => client.connect(address, port));
+        return stepsOf(stage, node, fault);
+      };
+      const first = await stepsFor(prepare);
+      await stage.startExporter(node);
+      return {
+        ...first,
+        async confirmRepaired() {
+          await first.confirmRepaired?.();
+          for (const next of Object.values(further)) await playAlso(await stepsFor(next));
+        },
+      };
+    },
+  };
+}
+
+// IPVS takes a Service's packets on the input hook, for an address that is local. So FORWARD's policy, a missing route
+// and rp_filter after DNAT (F32, F37 and F39) do not apply to it.
+export const blockedPathsInGuests = [
+  row('F33', 'ptp-ipvs', faults.catchAllReject('INPUT'), {
+    F34: faults.droppedInRawTable,
+    F35: faults.hostPortOnLocalAddresses,
+  }),
+  row('F40', 'bridge-ipvs', faults.hairpinOff('hairpin'), { F38: faults.overlappingSubnetWithStrictArp }),
+];
+
+export const blockedPaths = [
+  row('F32', 'aws', faults.forwardPolicy),
+  row('F32', 'stock-firewalld', faults.forwardPolicy),
+  row('F33', 'dns-cache', faults.catchAllReject('FORWARD')),
+  row('F33', 'ptp', faults.rejectBeforeHostEndpoint),
+  row('F34', 'calico', faults.droppedInAnotherTable),
+  row('F34', 'cilium', faults.droppedInAnotherTable),
+  row('F34', 'calico-deny-some', faults.droppedInAnotherTable),
+  row('F35', 'k3s', faults.hostPortInAnotherTable),
+  row('F35', 'closed-node-ports', faults.hostPortInAnotherTable),
+  row('F37', 'cilium-bpf', faults.noRoute),
+  row('F37', 'k3s-deny-all', faults.noRoute),
+  row('F37', 'calico-deny-all', faults.noRoute),
+  row('F38', 'ufw', faults.overlappingSubnet),
+  row('F38', 'bridge', faults.overlappingSubnet),
+  row('F39', 'aws', faults.strictReversePath),
+  row('F39', 'aws-nftables', faults.strictReversePath),
+  row('F40', 'firewalld', faults.hairpinOff('hairpin')),
+  row('F40', 'kube-router-deny-some', faults.hairpinOff('hairpin')),
+];
