@@ -1,3 +1,5 @@
+const at = (row: readonly number[], column: number): number => row[column] ?? Infinity;
+
 /** How many insertions, deletions, replacements and swaps of neighbours turn one text into the other. */
 function editDistance(a: string, b: string): number {
   let twoAbove: number[] = [];
@@ -6,12 +8,12 @@ function editDistance(a: string, b: string): number {
     const row = [i];
     for (let j = 1; j <= b.length; j++) {
       const swapped = i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
-      const replace = above[j - 1]! + (a[i - 1] === b[j - 1] ? 0 : 1);
-      row[j] = Math.min(replace, above[j]! + 1, row[j - 1]! + 1, swapped ? twoAbove[j - 2]! + 1 : Infinity);
+      const replace = at(above, j - 1) + (a[i - 1] === b[j - 1] ? 0 : 1);
+      row[j] = Math.min(replace, at(above, j) + 1, at(row, j - 1) + 1, swapped ? at(twoAbove, j - 2) + 1 : Infinity);
     }
     [twoAbove, above] = [above, row];
   }
-  return above[b.length]!;
+  return at(above, b.length);
 }
 
 /**

@@ -51,3 +51,19 @@ test('a reading that is too old is not used', async () => {
   await vi.advanceTimersByTimeAsync(12_000);
   expect(scheduler.observe().snapshot.neighbour.state).toBe('pending');
 });
+
+test("a read's duration is its own, ends at its deadline, and is absent for a collector that is off", async () => {
+  const busyFor = (ms: number) => () => {
+    vi.advanceTimersByTime(ms);
+    return new Map();
+  };
+  const scheduler = schedule({
+    conntrack: { deadlineMs: 1000, read: () => new Promise<never>(() => {}) },
+    neighbour: { deadlineMs: 1000, read: () => new Promise((resolve) => setTimeout(resolve, 250, {})) },
+    sysctl: { deadlineMs: 1000, read: busyFor(7) },
+  });
+  const reads = scheduler.readInOrder();
+  await vi.advanceTimersByTimeAsync(2000);
+  await reads;
+  expect(scheduler.observe().durationsMs).toEqual({ conntrack: 1000, neighbour: 250, sysctl: 7 });
+});

@@ -53,6 +53,7 @@ test('what could not be read is absent, and an unknown check is neither 0 nor 1'
       'kube_proxy_check_unknown{check="sync_stale"} 1',
       'kube_proxy_check_reason{check="kube_proxy_down",reason="bad_answer",severity="critical"} 1',
       'kube_proxy_exporter_collector_success{collector="conntrack"} 0',
+      'kube_proxy_exporter_collector_duration_seconds{collector="conntrack"} 0.001',
     ]),
   );
 });
