@@ -13,6 +13,7 @@ export const UNSEEN = 'node:kube_proxy_exporter_up:unseen';
 export const TARGETS = 'cluster:kube_proxy_exporter_up:count';
 export const FAILING = 'node_check:kube_proxy_check_failing:held';
 export const DRIFTED = 'node_service:kube_proxy_dataplane_drifted_service:held';
+export const BLOCKED = 'node_origin:kube_proxy_service_path_blocked_services:held';
 export const QUEUED = 'node:kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds:sum';
 
 /** A node that has had no target for this long is gone for good, and its alerts resolve. */

@@ -1,6 +1,7 @@
 // The recording rules. They give every node one identity, and remember what was wrong while it cannot be seen.
 import {
   block,
+  BLOCKED,
   CLUSTER,
   DRIFTED,
   FAILING,
@@ -57,6 +58,14 @@ export const RECORDINGS: readonly Recording[] = [
     expr: lines(
       perNode(series('kube_proxy_dataplane_drifted_service'), 'service_name', 'problem'),
       `or on (${NODE}) ${block(remembered(DRIFTED, NODE), `and on (${NODE}) ${FAILING}{check="dataplane_drift"}`)}`,
+    ),
+  },
+  {
+    record: BLOCKED,
+    meaning: 'What blocks the paths to Services, kept in the same way',
+    expr: lines(
+      perNode(series('kube_proxy_service_path_blocked_services'), 'origin', 'services', 'obstacle'),
+      `or on (${NODE}) ${block(remembered(BLOCKED, NODE), `and on (${NODE}) ${FAILING}{check="service_path_blocked"}`)}`,
     ),
   },
   {

@@ -14,6 +14,7 @@ import { modeLeftovers } from './mode-leftovers.ts';
 import { neighbourFull } from './neighbour-full.ts';
 import { nodeNameMismatch } from './node-name-mismatch.ts';
 import { rulesMissing } from './rules-missing.ts';
+import { servicePathBlocked } from './service-path-blocked.ts';
 import { strictArpMissing } from './strict-arp-missing.ts';
 import { strictArpUnwanted } from './strict-arp-unwanted.ts';
 import { syncFailing } from './sync-failing.ts';
@@ -35,6 +36,7 @@ export const CHECKS: readonly Check[] = [
   rulesMissing,
   dataplaneDrift,
   sysctlWrong,
+  servicePathBlocked,
   strictArpMissing,
   strictArpUnwanted,
   conntrackLimitLow,

@@ -11,6 +11,7 @@ import { kubeproxyCollector } from './kubeproxy.ts';
 import { neighbourCollector } from './neighbour.ts';
 import { networkCollector } from './network.ts';
 import { rulesCollector } from './rules.ts';
+import { servicePathsCollector } from './service-paths.ts';
 import { sysctlCollector } from './sysctl.ts';
 import { udpFlowsCollector } from './udp-flows.ts';
 
@@ -29,6 +30,7 @@ const BY_NAME: { readonly [Name in CollectorName]: Collector<Name> } = {
   rules: rulesCollector,
   audit: auditCollector,
   udp_flows: udpFlowsCollector,
+  service_paths: servicePathsCollector,
 };
 
 /** Every collector. Flags, metrics, the references and the wiring all come from this list. */

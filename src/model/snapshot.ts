@@ -12,6 +12,7 @@ import type {
   SysctlFacts,
 } from './kernel-facts.ts';
 import type { KubeProxyFacts } from './kube-proxy-facts.ts';
+import type { PathFacts } from './path-facts.ts';
 import type { Reading } from './reading.ts';
 
 export interface FactsByCollector {
@@ -28,6 +29,7 @@ export interface FactsByCollector {
   rules: RulesFacts;
   audit: AuditFacts;
   udp_flows: UdpFlowFacts;
+  service_paths: PathFacts;
 }
 export type CollectorName = keyof FactsByCollector;
 

@@ -1,7 +1,8 @@
 // The description of a check's alert: the node, the cause and the impact.
 import type { Problem } from '../../../src/model/audit-facts.ts';
 import type { Check, CheckAlert } from '../../../src/model/check.ts';
-import { CLUSTER, DRIFTED } from '../promql.ts';
+import { CLIENTS } from '../../../src/checks/service-path-blocked.ts';
+import { BLOCKED, CLUSTER, DRIFTED } from '../promql.ts';
 import { cause, choose, query, THE_NODE } from '../wording.ts';
 
 type Sentence = (node: string, reason: string) => string;
@@ -28,14 +29,27 @@ const PREDICATES: Record<Problem, string> = {
   leftover_frontend: 'is still programmed at an old address',
 };
 
+const onThisNode = (record: string): string =>
+  query(`${record}{${CLUSTER}=%q, node=%q, instance=%q}`, CLUSTER, 'node', 'instance');
+
 function driftedServices(otherwise: string): string {
-  const driftedHere = query(`${DRIFTED}{${CLUSTER}=%q, node=%q, instance=%q}`, CLUSTER, 'node', 'instance');
   const each = `{{ .Labels.service_name }} ${choose('.Labels.problem', PREDICATES, 'differs')}`;
   const list = `{{ range $index, $_ := . }}{{ if $index }}, {{ end }}${each}{{ end }}`;
-  return `{{ with ${driftedHere} | sortByLabel "service_name" }}${list} on ${THE_NODE}.{{ else }}${otherwise}{{ end }}`;
+  return `{{ with ${onThisNode(DRIFTED)} | sortByLabel "service_name" }}${list} on ${THE_NODE}.{{ else }}${otherwise}{{ end }}`;
 }
+
+function blockedPaths(sentence: string): string {
+  const each = `{{ .Labels.services }} cannot be reached from ${choose('.Labels.origin', CLIENTS, 'this node')}. {{ .Labels.obstacle }}`;
+  return `${sentence}{{ range ${onThisNode(BLOCKED)} | sortByLabel "origin" }} ${each}{{ end }}`;
+}
+
+/** For the checks whose alert names what is affected. Each takes the sentence that gives only the reason. */
+const PARTICULARS: Readonly<Record<string, (sentence: string) => string>> = {
+  dataplane_drift: driftedServices,
+  service_path_blocked: blockedPaths,
+};
 
 export function describeCheck(check: Check & { readonly alert: CheckAlert }): string {
   const sentence = opening(check, THE_NODE, cause(check));
-  return `${check.id === 'dataplane_drift' ? driftedServices(sentence) : sentence} ${check.alert.impact}`;
+  return `${PARTICULARS[check.id]?.(sentence) ?? sentence} ${check.alert.impact}`;
 }

@@ -15,6 +15,7 @@ export interface Transfer {
 /** The system calls that Node does not offer. Each returns -1 and sets `errno()` on failure. */
 export interface Libc {
   socket: (domain: number, type: number, protocol: number) => number;
+  bind: (fd: number, address: Buffer, length: number) => number;
   send: Transfer;
   recv: Transfer;
   getsockopt: { async(fd: number, level: number, option: number, value: Buffer, length: Buffer, done: Later): void };
@@ -33,6 +34,7 @@ export function libc(): Libc {
     const library = koffi.load('libc.so.6');
     loaded = {
       socket: library.func('int socket(int, int, int)'),
+      bind: library.func('int bind(int, const void *, unsigned int)'),
       send: library.func('intptr_t send(int, const void *, size_t, int)'),
       recv: library.func('intptr_t recv(int, void *, size_t, int)'),
       getsockopt: library.func('int getsockopt(int, int, int, void *, void *)'),

@@ -1,3 +1,4 @@
+import { servicePathBlocked } from '../../../src/checks/service-path-blocked.ts';
 import { describeFinding, type Finding, repeat } from '../harness/index.ts';
 import type { Stage } from './stage.ts';
 
@@ -6,7 +7,7 @@ export const countsAgainstNode = (finding: Finding): boolean => finding.severity
 /** Keeps reading the findings of a stage's nodes, and notes each check that fails when it should not. */
 export class Watch {
   readonly stop: () => Promise<void>;
-  private readonly allowed: Set<string>;
+  private readonly allowed = new Set<string>();
   private readonly unexpected = new Map<string, string>();
 
   constructor(
@@ -14,7 +15,7 @@ export class Watch {
     tolerated: string[] = [],
     private readonly mayWarn: string[] = [],
   ) {
-    this.allowed = new Set(tolerated);
+    this.allow(tolerated);
     this.stop = repeat(2000, async (round) => {
       for (const node of stage.watched) {
         // A reading costs ten times as much in a guest.
@@ -39,6 +40,9 @@ export class Watch {
   /** From now on these checks may fail, or these alerts be received. */
   allow(names: string[]): void {
     for (const name of names) this.allowed.add(name);
+    // What breaks Services is seen by the traces too.
+    const { id, alert, causedBy } = servicePathBlocked;
+    if (causedBy.some((cause) => names.includes(cause))) this.allowed.add(id).add(alert.name);
   }
 
   allows(name: string): boolean {

@@ -2,7 +2,7 @@ import type { Family } from '../../../lib/ip.ts';
 import type { NetlinkRequest } from './messages.ts';
 
 const NETLINK_ROUTE = 0;
-const NETLINK_NETFILTER = 12;
+export const NETLINK_NETFILTER = 12;
 
 /** The kernel's numbers, the same for sockets (AF_*) and netfilter (NFPROTO_*). */
 export const FAMILY_NUMBER: Record<Family, number> = { IPv4: 2, IPv6: 10 };

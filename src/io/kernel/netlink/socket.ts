@@ -38,7 +38,7 @@ function keepSocket(protocol: number, socket: Socket): void {
 
 // Closing a netfilter socket waits for any nftables commit in progress, which can take seconds, so it is done off
 // this thread, and one at a time to leave the pool's other threads free.
-function discardSocket({ fd }: Socket): void {
+function discardSocket({ fd }: Pick<Socket, 'fd'>): void {
   closing = closing.then(() => new Promise((closed) => libc().close.async(fd, closed)));
 }
 
@@ -94,6 +94,31 @@ export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMe
   } finally {
     if (drained) keepSocket(request.protocol, socket);
     else discardSocket(socket);
+  }
+}
+
+/** Hands over a multicast group's notifications for a moment. Those that come faster than they are read are lost. */
+export async function overhear(
+  subscription: Pick<NetlinkRequest, 'protocol' | 'what'> & { readonly groups: number; readonly forMs: number },
+  signal: AbortSignal,
+  onMessage: OnMessage,
+): Promise<void> {
+  const { protocol, what, groups, forMs } = subscription;
+  const fd = libc().socket(AF_NETLINK, SOCK_RAW_NONBLOCK_CLOEXEC, protocol);
+  if (fd < 0) throw systemError(what, libc().errno());
+  try {
+    const address = Buffer.alloc(12);
+    address.writeUInt16LE(AF_NETLINK);
+    address.writeUInt32LE(groups, 8);
+    if (libc().bind(fd, address, address.length) < 0) throw systemError(what, libc().errno());
+    const buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
+    for (const endsAt = performance.now() + forMs; performance.now() < endsAt; await yieldIfBusy(signal)) {
+      const received = libc().recv(fd, buffer, buffer.length, 0);
+      if (received < 0) await sleep(10);
+      else decodeDatagram(new Attribute(buffer, 0, received), 0, subscription, onMessage);
+    }
+  } finally {
+    discardSocket({ fd });
   }
 }
 

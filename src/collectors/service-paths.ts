@@ -1,0 +1,47 @@
+import { listSome } from '../lib/text.ts';
+import { emitEach } from '../model/metric.ts';
+import { blockagesOf, PATH_ORIGINS } from '../model/path-facts.ts';
+import { factsOf } from '../model/reading.ts';
+import type { Collector } from './collector.ts';
+
+const MOST_BLOCKAGES = 3;
+
+export const servicePathsCollector: Collector<'service_paths'> = {
+  name: 'service_paths',
+  reads: "every owner's rules, routes and links, to trace connections to a sample of the Services",
+  capabilities: ['NET_ADMIN'],
+  needs: [],
+  async open(options, earlier) {
+    const { PathReader } = await import('./trace/path-reader.ts');
+    return new PathReader(options, earlier);
+  },
+  metrics: [
+    {
+      name: 'kube_proxy_service_paths',
+      type: 'gauge',
+      help: 'The paths in the last sample of traces, by origin (node, pod, outside, hairpin) and verdict (delivered, blocked, depends). Those that are blocked on purpose count too.',
+      labels: ['origin', 'verdict'],
+      collect({ snapshot }, emit) {
+        for (const origin of PATH_ORIGINS) {
+          emitEach(factsOf(snapshot.service_paths)?.traces[origin], 'verdict', (value, labels) =>
+            emit(value, { ...labels, origin }),
+          );
+        }
+      },
+    },
+    {
+      name: 'kube_proxy_service_path_blocked_services',
+      type: 'gauge',
+      help: `How many of the sampled Services each of the ${MOST_BLOCKAGES} gravest obstacles cuts off from one origin, with their names.`,
+      labels: ['origin', 'services', 'obstacle'],
+      collect({ snapshot }, emit) {
+        for (const { first, services } of blockagesOf(factsOf(snapshot.service_paths)?.blocked ?? []).slice(
+          0,
+          MOST_BLOCKAGES,
+        )) {
+          emit(services.length, { origin: first.origin, services: listSome(services), obstacle: first.obstacle });
+        }
+      },
+    },
+  ],
+};

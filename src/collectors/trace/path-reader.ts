@@ -1,0 +1,105 @@
+import { retryInterrupted } from '../../io/kernel/netlink/socket.ts';
+import { answeredFlowsTo } from '../../io/kernel/service-flows.ts';
+import { fingerprint } from '../../io/kernel/trace/fingerprint.ts';
+import { MINUTE, SECOND } from '../../lib/duration.ts';
+import { joinHostPort } from '../../lib/ip.ts';
+import type { ReadContext, Reader, Readers } from '../../model/collector.ts';
+import { cooldownAfter, URGENCY } from '../../model/cpu-budget.ts';
+import type { BlockedPath, PathFacts, PathOrigin } from '../../model/path-facts.ts';
+import { addressBytes } from '../../netfilter/bytes.ts';
+import { familyIn, subjectsAtAddress } from '../../proxy/explain/subject.ts';
+import { familiesWithTraffic } from '../../proxy/families.ts';
+import { PathConfirmation, type Sighting } from '../../proxy/paths/confirmation.ts';
+import type { CollectorOptions } from '../collector.ts';
+import { cpuMeter } from '../pacing.ts';
+import { hasNftables } from '../rules/own-rules.ts';
+import { clusterOf } from './cluster.ts';
+import { NodeTracer } from './node-tracer.ts';
+import { type BlockedTrace, PathRound } from './path-round.ts';
+
+/** While nothing changes, traces run once in this many intervals. */
+const RESTING_INTERVALS = 10;
+
+/** Runs the sampled traces when the rules, routes or links have changed, and otherwise rarely. */
+export class PathReader implements Reader<PathFacts> {
+  readonly deadlineMs = 2 * MINUTE;
+  readonly #confirmation = new PathConfirmation();
+  #last?: { facts: PathFacts; state: string; cooldownMs: number };
+  // Nodes start at different places, so that a fleet covers many Services at once.
+  #round = Math.floor(Math.random() * 2 ** 20);
+
+  constructor(
+    private readonly options: CollectorOptions,
+    private readonly earlier: Partial<Readers>,
+  ) {}
+
+  readonly periodMs = (): number => Math.max(SECOND, this.options.intervalMs);
+
+  async read(given: ReadContext): Promise<PathFacts> {
+    const { paths, intervalMs, oneShot, nodeIp } = this.options;
+    const context = { ...given, policy: { nodeIp } };
+    const { history, signal } = context;
+    const families = familiesWithTraffic(context);
+    const nftables = (await hasNftables(paths, context)) ?? false;
+    const state = `${process.platform === 'linux' && (await fingerprint(paths, nftables, signal))} ${history.lastKnown?.mode} ${families.join()}`;
+
+    const [last, troubled] = [this.#last, this.#confirmation.troubled];
+    if (last && !oneShot) {
+      const resting = state === last.state && last.facts.frontends.sampled > 0 ? RESTING_INTERVALS * intervalMs : 0;
+      const waitMs = troubled.length > 0 ? last.cooldownMs / URGENCY : Math.max(last.cooldownMs, resting);
+      if (performance.now() - last.facts.tracedAt < waitMs) return last.facts;
+    }
+
+    const [tracedAt, spentMs] = [performance.now(), cpuMeter()];
+    const { round, sightings } = await retryInterrupted(async () => {
+      const tracer = await NodeTracer.open(paths, context);
+      const traced = new PathRound(tracer, this.#round);
+      for (const family of families) await traced.run(family, troubled);
+      return { round: traced, sightings: await this.#withEvidence(tracer, traced.blocked, context) };
+    });
+    this.#round++;
+    // One report reads twice, a moment apart.
+    const { blocked, settling } = this.#confirmation.update(sightings, oneShot ? 0 : this.options.graceMs, tracedAt);
+    const cutOff = (origin: PathOrigin): boolean =>
+      [...blocked, ...settling].filter((path) => path.origin === origin).length === round.clusterIps;
+    const allCutOff = (['node', 'pod'] as const).some(
+      (origin) => cutOff(origin) && blocked.some((path) => path.origin === origin),
+    );
+    const facts = { tracedAt, frontends: round.frontends, traces: round.traces, blocked, settling, allCutOff };
+    this.#last = { facts, state, cooldownMs: cooldownAfter(spentMs(), intervalMs) };
+    return facts;
+  }
+
+  /** Adds the flows that were answered on each path, and the names of Services that the rules do not give. */
+  async #withEvidence(tracer: NodeTracer, blocked: readonly BlockedTrace[], context: ReadContext): Promise<Sighting[]> {
+    if (blocked.length === 0) return [];
+    const frontends = blocked.map(({ subject }) => subject.frontend);
+    // Without conntrack's word, the trace stands.
+    const dump = await answeredFlowsTo(this.options.paths, frontends, context.signal).catch(() => undefined);
+    const cluster = frontends.every(({ service }) => service) ? '' : await clusterOf(this.earlier, context);
+    const sightings: Sighting[] = [];
+    for (const {
+      key,
+      subject: { frontend, endpoints },
+      path,
+    } of blocked) {
+      const pods = new Set((await tracer.kernel.pods(familyIn(frontend.address))).map(({ address }) => address));
+      const originOf = (source: string, backend: string): PathOrigin => {
+        const address = addressBytes(source);
+        if (tracer.kernel.linksHolding(address).length > 0) return 'node';
+        return source === backend ? 'hairpin' : pods.has(address) ? 'pod' : 'outside';
+      };
+      const onPath = dump?.flows
+        .get(frontend)
+        ?.filter(({ source, replySource }) => originOf(source, replySource) === path.origin)
+        .filter(({ replySource, replySourcePort }) =>
+          endpoints.some(({ address }) => address === joinHostPort(replySource, replySourcePort)),
+        );
+      const [known] =
+        typeof cluster === 'string' ? [] : subjectsAtAddress(cluster, frontend, frontend.kind === 'NodePort');
+      const named: BlockedPath = { ...path, service: known?.frontend.service ?? path.service };
+      sightings.push({ key, path: named, answered: dump?.complete ? new Set(onPath?.map(({ id }) => id)) : undefined });
+    }
+    return sightings;
+  }
+}

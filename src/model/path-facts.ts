@@ -1,0 +1,56 @@
+// What sampled traces say of the ways from this node to its Services.
+import type { PathVerdict } from './explanation.ts';
+
+/** `hairpin` is a pod's connection to its own Service that is sent back to it. */
+export const PATH_ORIGINS = ['node', 'pod', 'outside', 'hairpin'] as const;
+export type PathOrigin = (typeof PATH_ORIGINS)[number];
+
+export type PathProblem =
+  'firewall' | 'captured' | 'untranslated' | 'route' | 'rp_filter' | 'subnet_overlap' | 'hairpin' | 'reply';
+
+export interface BlockedPath {
+  /** `namespace/name`, or the frontend's address where nothing names its Service. */
+  readonly service: string;
+  /** As `explain` takes it. */
+  readonly target: string;
+  readonly origin: PathOrigin;
+  /** The address of a pod that was traced. */
+  readonly client?: string;
+  /** It is the API server's Service or the cluster's DNS. */
+  readonly essential: boolean;
+  readonly problem: PathProblem;
+  /** The table, chain and rule, or the route or interface, with its probable owner. */
+  readonly obstacle: string;
+  readonly fix: string;
+}
+
+export interface PathFacts {
+  /** When the traces ran, in `performance.now()` milliseconds. */
+  readonly tracedAt: number;
+  readonly frontends: { readonly sampled: number; readonly programmed: number };
+  readonly traces: Readonly<Record<PathOrigin, Readonly<Record<PathVerdict, number>>>>;
+  /** Those that count as faults and have outlasted the grace, the gravest first. */
+  readonly blocked: readonly BlockedPath[];
+  /** Those that count, and have not yet. */
+  readonly settling: readonly BlockedPath[];
+  /** Every sampled Service is cut off from the node itself, or from its pods. */
+  readonly allCutOff: boolean;
+}
+
+/** The paths that one obstacle blocks from one origin. */
+export interface Blockage {
+  readonly first: BlockedPath;
+  readonly services: readonly string[];
+}
+
+export function blockagesOf(paths: readonly BlockedPath[]): Blockage[] {
+  const groups = new Map<string, { first: BlockedPath; services: string[] }>();
+  for (const path of paths) {
+    // The words for a route name the address, and those for a rule do not.
+    const key = `${path.origin} ${path.problem === 'firewall' ? path.obstacle : path.problem}`;
+    const group = groups.get(key) ?? { first: path, services: [] };
+    groups.set(key, group);
+    if (!group.services.includes(path.service)) group.services.push(path.service);
+  }
+  return [...groups.values()];
+}

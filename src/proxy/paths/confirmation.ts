@@ -1,0 +1,56 @@
+// Decides when a blocked path has lasted, and when real connections have proved its trace wrong.
+import { MINUTE } from '../../lib/duration.ts';
+import type { FrontendKey } from '../../model/frontend.ts';
+import { type BlockedPath, PATH_ORIGINS } from '../../model/path-facts.ts';
+
+const OVERRULED_FOR_MS = 10 * MINUTE;
+
+export interface Sighting {
+  readonly key: FrontendKey;
+  readonly path: BlockedPath;
+  /** The ids of the flows on this path that a backend has answered. Absent if they could not all be read. */
+  readonly answered?: ReadonlySet<number>;
+}
+
+const gravity = ({ essential, origin }: BlockedPath): number =>
+  PATH_ORIGINS.indexOf(origin) - (essential ? PATH_ORIGINS.length : 0);
+const obstacleKey = ({ origin, obstacle }: BlockedPath): string => `${origin} ${obstacle}`;
+
+export class PathConfirmation {
+  #seen = new Map<string, Sighting & { since: number }>();
+  /** When a new flow last got past each obstacle. */
+  readonly #overruled = new Map<string, number>();
+
+  /** Those to trace again. */
+  get troubled(): FrontendKey[] {
+    return [...new Set([...this.#seen.values()].map(({ key }) => key))];
+  }
+
+  /** Takes all that one round of traces found blocked. */
+  update(
+    sightings: readonly Sighting[],
+    graceMs: number,
+    now: number,
+  ): { blocked: BlockedPath[]; settling: BlockedPath[] } {
+    const before = this.#seen;
+    this.#seen = new Map();
+    for (const [key, at] of this.#overruled) if (now - at > OVERRULED_FOR_MS) this.#overruled.delete(key);
+    for (const sighting of sightings) {
+      const name = `${sighting.path.origin} ${sighting.key}`;
+      const { since = now, answered: known } = before.get(name) ?? {};
+      // An entry outlives its path by days, so only one that is new since the last round is evidence.
+      if (known && [...(sighting.answered ?? [])].some((id) => !known.has(id)))
+        this.#overruled.set(obstacleKey(sighting.path), now);
+      this.#seen.set(name, { ...sighting, since });
+    }
+
+    const standing = [...this.#seen.values()]
+      .filter(({ path }) => !this.#overruled.has(obstacleKey(path)))
+      .sort((a, b) => gravity(a.path) - gravity(b.path) || (a.path.service < b.path.service ? -1 : 1));
+    const hasLasted = ({ since }: { since: number }): boolean => now > since && now - since >= graceMs;
+    return {
+      blocked: standing.filter(hasLasted).map(({ path }) => path),
+      settling: standing.filter((each) => !hasLasted(each)).map(({ path }) => path),
+    };
+  }
+}
