@@ -28,6 +28,7 @@ export type Field =
   /** Whether it belongs to a socket of this node, and whether it was received for a transparent one. */
   | 'owned'
   | 'socket transparent'
+  | 'extension header'
   | 'ct state'
   | 'ct status'
   | 'ct mark'

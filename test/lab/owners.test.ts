@@ -28,6 +28,7 @@ interface SetUp {
   build(node: LabNode): Promise<owners.Pods>;
   /** The paths that must fail. All others must work. */
   blocks?(path: Path): boolean;
+  /** Its pods' links have BPF programs on a real node, whether or not a tc filter shows them. */
   bpf?: boolean;
   dnsCache?: boolean;
 }
@@ -79,11 +80,12 @@ const SET_UPS: Record<string, SetUp> = {
     build: onTopOf(owners.docker, (node) => owners.cilium(node, { bpf: true })),
     bpf: true,
   },
-  'Cilium beside Docker': { node: dualStack(LEGACY), build: onTopOf(owners.docker, owners.cilium) },
+  'Cilium beside Docker': { node: dualStack(LEGACY), build: onTopOf(owners.docker, owners.cilium), bpf: true },
   "Cilium beside Docker, whose FORWARD policy kube-proxy's nftables mode cannot overrule": {
     node: NFTABLES,
     build: onTopOf(owners.docker, owners.cilium),
     blocks: ({ from, to }) => from === 'outside' && to === 'remote',
+    bpf: true,
   },
   'the AWS VPC CNI': { node: NFT, build: owners.awsVpcCni },
   'the AWS VPC CNI with NodeLocal DNSCache': { node: LEGACY, build: owners.awsVpcCni, dnsCache: true },

@@ -2,7 +2,7 @@
 import type { Family } from '../../lib/ip.ts';
 import type { Attribute } from '../../lib/netlink-attributes.ts';
 import type { Field, Operand } from '../rule.ts';
-import { field, unknown } from './matches.ts';
+import { constant, field, unknown } from './matches.ts';
 
 export interface Load {
   readonly operand: Operand;
@@ -108,4 +108,11 @@ export function fibLoad(data: Attribute): Load {
     operand: { kind: 'fib', of: flags & 1 ? 'saddr' : 'daddr', result, on, withMark: (flags & 4) !== 0 },
     length: result === 'exists' ? 1 : result === 'oifname' ? 16 : 4,
   };
+}
+
+/** A handshake has TCP options, but no IPv6 extension header and no IPv4 option. */
+export function headerLoad(data: Attribute): Load {
+  const [asksPresence, operation] = [(data.find(5)?.be32() ?? 0) & 1, data.find(6)?.be32() ?? 0];
+  if (operation !== 0 && operation !== 2) return unread('an option of the transport header', 16);
+  return asksPresence ? { operand: constant('\0'), length: 1 } : load('extension header', data.need(4).be32());
 }

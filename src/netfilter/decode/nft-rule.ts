@@ -5,7 +5,7 @@ import type { Attribute } from '../../lib/netlink-attributes.ts';
 import type { Bytes } from '../bytes.ts';
 import { isField, type Match, type Operand, type Rule, type Statement, type Translation } from '../rule.ts';
 import { between, CHANCE, constant, equals, equalsUnderMask, field, masked, undecidable, unknown } from './matches.ts';
-import { ctLoad, fibLoad, metaLoad, payloadLoad } from './nft-loads.ts';
+import { ctLoad, fibLoad, headerLoad, metaLoad, payloadLoad } from './nft-loads.ts';
 import { Registers } from './nft-registers.ts';
 import { DATA, decodeVerdict } from './nft-set.ts';
 import { COMMON_EXTENSIONS, decodeXtMatch, type Extension } from './xt-matches.ts';
@@ -97,7 +97,11 @@ class RuleDecoder {
       case 'xfrm':
       case 'exthdr': {
         const register = data.find(1);
-        if (register) return registers.write(register.be32(), { operand: unknown(name), length: 16 });
+        if (register)
+          return registers.write(
+            register.be32(),
+            name === 'exthdr' ? headerLoad(data) : { operand: unknown(name), length: 16 },
+          );
         return this.#add({ kind: 'harmless', name });
       }
       case 'masq':

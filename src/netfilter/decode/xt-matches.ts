@@ -205,6 +205,9 @@ const owner: Decoder = ({ info, revision }) => {
   return [anyOf([...withoutSocket, withSocket])];
 };
 
+/** A handshake carries no IPv6 extension header, and without its header such a match fails even when negated. */
+const extensionHeader: Decoder = () => [NEVER];
+
 const DECODERS = new Map<string, Decoder>(
   Object.entries({
     addrtype,
@@ -224,6 +227,10 @@ const DECODERS = new Map<string, Decoder>(
     mark: markOf('mark'),
     connmark: markOf('ct mark'),
     nfacct: () => [],
+    rt: extensionHeader,
+    frag: extensionHeader,
+    hbh: extensionHeader,
+    dst: extensionHeader,
     state: ({ info }) => [hasBits('ct state', info.u32(0))],
     pkttype: ({ info }) => [equals(field('pkttype'), u8(info.u32(0)), info.u32(4) !== 0)],
     socket: ({ info, revision }) =>

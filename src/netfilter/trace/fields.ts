@@ -108,6 +108,7 @@ export function readField(field: Field, packet: Packet): Reading {
       return packet.owned ? YES : NO;
     // A connection reaches a transparent proxy only through TPROXY, where its trace has ended.
     case 'socket transparent':
+    case 'extension header':
       return ABSENT;
     default:
       return connectionField(field, packet);

@@ -4,6 +4,7 @@ import type { ExplainedTrace } from '../../model/explanation.ts';
 import { endpointText } from '../../netfilter/packet.ts';
 import { type Branch, type ChainPath, type RuleStep, type Step, stepsOf } from '../../netfilter/trace/branch.ts';
 import type { Trace } from '../../netfilter/trace/trace.ts';
+import { isOwnChain } from '../rules/own-chains.ts';
 import { type Blame, blameOf, blameText, KUBE_PROXY, placeOf, ruleText, translationOf } from './blame.ts';
 import type { Subject } from './subject.ts';
 
@@ -39,6 +40,11 @@ function effectText(step: RuleStep): string | undefined {
   const { effect, packet, chain, base, position } = step;
   const at = `rule ${position} of ${chain.name}`;
   if (effect === 'choice') return undefined;
+  if (effect === 'mark' && isOwnChain(base.table, chain.name)) {
+    return base.hook === 'postrouting' ? undefined : `${chain.name} marks it for masquerading`;
+  }
+  if (effect === 'mark')
+    return `${at} leaves the mark at 0x${packet.mark.toString(16)}, and the connection's at 0x${(packet.connection?.mark ?? 0).toString(16)}`;
   if (effect === 'doubt') return `cannot decide ${step.undecidable} in ${at}`;
   if (effect === 'translate' && base.hook !== 'prerouting' && base.hook !== 'output') {
     return `${at} changes the source to ${endpointText(packet.source)}`;
