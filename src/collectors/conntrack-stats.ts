@@ -2,7 +2,7 @@ import { SECOND } from '../lib/duration.ts';
 import type { Reader } from '../model/collector.ts';
 import type { ConntrackCounter, ConntrackStats } from '../model/kernel-facts.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
-import { counters, readPerCpu } from '../io/kernel/conntrack-stats.ts';
+import { mapCounters, readPerCpu } from '../io/kernel/conntrack-stats.ts';
 import { factsOf } from '../model/reading.ts';
 import type { Metric } from '../model/metric.ts';
 import type { Collector } from './collector.ts';
@@ -13,7 +13,7 @@ export class CounterTotals {
   #totals: ConntrackStats = {};
 
   add(perCpu: ConntrackStats[]): ConntrackStats {
-    const totals = counters((counter) => {
+    const totals = mapCounters((counter) => {
       if (perCpu.length === 0 || perCpu.some((cpu) => cpu[counter] === undefined)) return undefined;
       return perCpu.reduce((total, cpu, index) => {
         const [now = 0, before] = [cpu[counter], this.#previous[index]?.[counter]];

@@ -16,13 +16,13 @@ const REQUEST = netfilterRequest({
   what: 'reading conntrack counters',
 });
 
-export function counters(read: (counter: ConntrackCounter) => number | undefined): ConntrackStats {
+export function mapCounters(read: (counter: ConntrackCounter) => number | undefined): ConntrackStats {
   return Object.fromEntries(CONNTRACK_COUNTERS.map((counter) => [counter, read(counter)]));
 }
 
 export function decodeCpuStats(payload: Attribute): ConntrackStats {
   const stats = payload.after(NETFILTER_HEADER_BYTES);
-  return counters((counter) => stats.find(ATTRIBUTE[counter])?.be32());
+  return mapCounters((counter) => stats.find(ATTRIBUTE[counter])?.be32());
 }
 
 export async function readPerCpu(paths: KernelPaths, signal: AbortSignal): Promise<ConntrackStats[]> {
@@ -38,5 +38,5 @@ export async function readPerCpu(paths: KernelPaths, signal: AbortSignal): Promi
   const path = `${paths.procfs}/net/stat/nf_conntrack`;
   const text = readSmallFile(path);
   if (text === undefined) throw obstacle;
-  return parseStatTable(text, path).map((row) => counters((counter) => row.get(counter)));
+  return parseStatTable(text, path).map((row) => mapCounters((counter) => row.get(counter)));
 }

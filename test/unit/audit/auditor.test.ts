@@ -1,13 +1,18 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { AuditLoop } from '../../../src/collectors/audit/audit-loop.ts';
-import { type Listing, type Outcome, packBackends, type Programmed } from '../../../src/model/frontend.ts';
-import { NOT_PROGRAMMED } from '../../../src/collectors/audit/programmed/listing.ts';
+import {
+  type Listing,
+  NOT_PROGRAMMED,
+  type Outcome,
+  packBackends,
+  type Programmed,
+} from '../../../src/model/frontend.ts';
 import { Grace } from '../../../src/drift/progress.ts';
 import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
 import { ClusterCache } from '../../../src/model/cluster-cache.ts';
 import { endpointSlice } from '../../lab/harness/objects.ts';
 import { contextOf } from '../rules/context.ts';
-import { put, service, profileOf, type ProfileOptions } from './cluster.ts';
+import { profileOf, type ProfileOptions, put, service } from './cluster.ts';
 
 const [INTERVAL, GRACE] = [30 * SECOND, MINUTE];
 const WEB = 'TCP 10.96.0.9:80';
