@@ -10,7 +10,8 @@ export const servicePathsCollector: Collector<'service_paths'> = {
   name: 'service_paths',
   reads: "every owner's rules, routes and links, to trace connections to a sample of the Services",
   capabilities: ['NET_ADMIN'],
-  needs: [],
+  // Whoever turns that off does not want the rules read, or runs without the capability.
+  needs: ['rules'],
   async open(options, earlier) {
     const { PathReader } = await import('./trace/path-reader.ts');
     return new PathReader(options, earlier);

@@ -1,0 +1,125 @@
+import { describe, expect, test } from 'vitest';
+import type { BlockedPath } from '../../../src/model/path-facts.ts';
+import type { Blame } from '../../../src/proxy/explain/blame.ts';
+import { PathConfirmation } from '../../../src/proxy/paths/confirmation.ts';
+import { problemOf } from '../../../src/proxy/paths/intent.ts';
+import { sampleFrontends } from '../../../src/proxy/paths/sample.ts';
+import { readLabel } from '../../../src/proxy/rules/dispatch.ts';
+
+const MINUTE = 60_000;
+
+describe('the sample', () => {
+  const labels = new Map([
+    ...Array.from({ length: 40 }, (_, at) => [`TCP 10.96.1.${at}:80`, `shop/s${at} cluster IP`] as const),
+    ['TCP 10.96.0.1:443', 'default/kubernetes:https cluster IP'],
+    ['UDP 10.96.0.10:53', 'kube-system/kube-dns:dns cluster IP'],
+    ['UDP 10.96.3.3:53', 'shop/own-dns cluster IP'],
+    ['TCP 0.0.0.0:30080', 'shop/s1'],
+  ]);
+  const named = { frontends: labels, describe: (key: string) => readLabel(labels.get(key)!) };
+  const nameless = { frontends: labels, describe: (key: string) => ({ isClusterIp: !key.includes('0.0.0.0') }) };
+
+  test.for([named, nameless])(
+    "always holds the API server's Service and the DNS, and only they are essential",
+    (listing) => {
+      const essential = sampleFrontends(listing, [], 5).filter((each) => each.essential);
+      expect(essential.map(({ key }) => key)).toEqual(['TCP 10.96.0.1:443', 'UDP 10.96.0.10:53']);
+    },
+  );
+
+  test('stays small, and comes to every frontend in turn', () => {
+    const rounds = Array.from({ length: 7 }, (_, round) =>
+      sampleFrontends(named, [], 1000 + round).map(({ key }) => key),
+    );
+    expect(Math.max(...rounds.map((keys) => keys.length))).toBe(9);
+    expect(new Set(rounds.flat())).toEqual(new Set(labels.keys()));
+  });
+
+  test('keeps those in trouble while they exist', () => {
+    const keys = sampleFrontends(named, ['TCP 10.96.1.39:80', 'TCP 10.96.9.9:80'], 0).map(({ key }) => key);
+    expect(keys).toContain('TCP 10.96.1.39:80');
+    expect(keys).not.toContain('TCP 10.96.9.9:80');
+  });
+});
+
+test.for([
+  ['a policy that drops the pods', 'pod', { cause: 'policy' }, 'firewall'],
+  ['a NetworkPolicy', 'pod', { isNetworkPolicy: true }, undefined],
+  ["kube-proxy's own refusal", 'node', { owner: 'kube-proxy' }, undefined],
+  [
+    "kube-proxy's drop of a reply that conntrack did not follow",
+    'pod',
+    { owner: 'kube-proxy', turn: 'reply' },
+    'firewall',
+  ],
+  ['a closed NodePort', 'outside', {}, undefined],
+  ['a dropped reply to a client outside', 'outside', { turn: 'reply' }, 'firewall'],
+  ['a captured NodePort', 'outside', { cause: 'wrong_backend' }, 'captured'],
+  ['an application that does not listen', 'node', { cause: 'no_listener' }, undefined],
+  ['a firewall between a pod and itself', 'hairpin', {}, undefined],
+] as const)('%s', ([, origin, changes, problem]) => {
+  const blame: Blame = {
+    where: 'filter FORWARD',
+    what: '',
+    cause: 'rule',
+    turn: 'first',
+    isNetworkPolicy: false,
+    fix: '',
+    ...changes,
+  };
+  expect(problemOf(blame, origin, true)).toBe(problem);
+});
+
+describe('a blocked path', () => {
+  const path: BlockedPath = {
+    service: 'shop/a',
+    target: '10.96.1.1:80',
+    origin: 'pod',
+    essential: false,
+    problem: 'firewall',
+    obstacle: 'policy DROP',
+    fix: '',
+  };
+  const seen = (answered?: number[]) => [{ key: 'a', path, answered: answered && new Set(answered) }];
+  const blockedAt = (rounds: [minute: number, sightings: ReturnType<typeof seen>][]) => {
+    const confirmation = new PathConfirmation();
+    return rounds
+      .filter(([minute, sightings]) => confirmation.update(sightings, MINUTE, minute * MINUTE).blocked.length > 0)
+      .map(([minute]) => minute);
+  };
+
+  test('counts once it has outlasted the grace, and starts afresh after a pause', () => {
+    expect(
+      blockedAt([
+        [0, seen()],
+        [0.5, seen()],
+        [1, seen()],
+        [1.5, []],
+        [2, seen()],
+        [3, seen()],
+      ]),
+    ).toEqual([1, 3]);
+  });
+
+  test('is not overruled by flows from before it, nor after a dump that was cut short', () => {
+    expect(
+      blockedAt([
+        [0, seen([1])],
+        [1, seen([1])],
+        [2, seen()],
+        [3, seen([1, 2])],
+      ]),
+    ).toEqual([1, 2, 3]);
+  });
+
+  test('is overruled for ten minutes by a newly answered flow', () => {
+    expect(
+      blockedAt([
+        [0, seen([1])],
+        [1, seen([1, 2])],
+        [10, seen([])],
+        [12, seen([])],
+      ]),
+    ).toEqual([12]);
+  });
+});
