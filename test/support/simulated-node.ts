@@ -7,6 +7,7 @@ import { noServers } from '../../src/collectors/ipvs.ts';
 import { parseConfigz } from '../../src/proxy/reports/configz.ts';
 import type { Liveness, Page, ProxyConfig, SyncScope } from '../../src/model/kube-proxy-facts.ts';
 import { PageReader } from '../../src/proxy/reports/page.ts';
+import type { PathFacts } from '../../src/model/path-facts.ts';
 import type { Gap } from '../../src/model/reading.ts';
 import { COLLECTOR_NAMES } from '../../src/collectors/all.ts';
 import type { CollectorName, FactsByCollector, Snapshot } from '../../src/model/snapshot.ts';
@@ -31,6 +32,20 @@ export function ruleSet(overrides: Partial<RuleSet> = {}): RuleSet {
     missing,
     usedByKubelet: false,
     dropsInvalid: false,
+    ...overrides,
+  };
+}
+
+export function pathFacts(overrides: Partial<PathFacts> = {}): PathFacts {
+  const delivered = { delivered: 2, blocked: 0, depends: 0 };
+  const traces = { node: delivered, pod: delivered, outside: delivered, hairpin: delivered };
+  return {
+    tracedAt: 0,
+    frontends: { sampled: 2, programmed: 2 },
+    traces,
+    blocked: [],
+    settling: [],
+    allCutOff: false,
     ...overrides,
   };
 }
@@ -97,6 +112,7 @@ export class SimulatedNode {
       arp: { all: { ignore: 0, announce: 0 }, uplinks: [{ ...eth0, own: { ignore: 0, announce: 0 } }] },
       neighbour: { IPv4: { entries: 10, softLimit: 512, limit: 1024, overflows: 0 } },
       ipvs: { IPv4: { ...noServers(), ...(ipvs && servers) }, IPv6: noServers() },
+      service_paths: pathFacts(),
       sysctl: new Map(sysctls.map((name) => [`net.${name}`, 1])),
       rules: {
         asOf: 0,

@@ -15,7 +15,7 @@ const withTls = (type: string) => ({
 
 test.for([
   ['no web config', undefined, {}, 403],
-  ['TLS alone', withTls('NoClientCert'), {}, 403],
+  ['TLS alone', { tls_server_config: keyPair('server') }, {}, 403],
   ['a certificate that is not verified', withTls('RequireAnyClientCert'), keyPair('stranger'), 403],
   ['a certificate that may be left out', withTls('VerifyClientCertIfGiven'), {}, 403],
   ['a verified certificate', withTls('RequireAndVerifyClientCert'), keyPair('prometheus'), 200],

@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import type { BlockedPath, PathFacts } from '../../../src/model/path-facts.ts';
+import { pathFacts, SimulatedNode } from '../../support/simulated-node.ts';
+
+const OBSTACLE = 'filter FORWARD: policy DROP (iptables-nft): no rule accepts it.';
+const path = (changes: Partial<BlockedPath> = {}): BlockedPath => ({
+  service: 'shop/a',
+  target: '10.96.1.1:80',
+  origin: 'pod',
+  client: '10.244.1.7',
+  essential: false,
+  problem: 'firewall',
+  obstacle: OBSTACLE,
+  fix: 'Accept the pod range in FORWARD.',
+  ...changes,
+});
+
+function findingWith(facts: Partial<PathFacts>) {
+  const node = new SimulatedNode();
+  node.kernel.service_paths = pathFacts(facts);
+  return node.finding('service_path_blocked');
+}
+
+test('names the Services, the origin and the rule, and the command that shows more', () => {
+  expect(findingWith({ blocked: [path(), path({ service: 'shop/b' })] })).toMatchObject({
+    status: 'failing',
+    reason: 'firewall',
+    summary: `shop/a, shop/b cannot be reached from the node's pods (traced from 10.244.1.7). ${OBSTACLE}`,
+    details: [expect.stringContaining('kube-proxy-exporter explain 10.96.1.1:80 --from=10.244.1.7')],
+    remedy: 'Accept the pod range in FORWARD.',
+  });
+});
+
+test.for([
+  ['one Service', { blocked: [path()] }, 'warning'],
+  ['the DNS', { blocked: [path({ essential: true })] }, 'critical'],
+  ['the DNS from its own pod', { blocked: [path({ essential: true, origin: 'hairpin' })] }, 'warning'],
+  ['every sampled Service', { blocked: [path()], allCutOff: true }, 'critical'],
+] as const)('cutting off %s', ([, facts, severity]) => {
+  expect(findingWith(facts).severity).toBe(severity);
+});
+
+test('passes within the grace, and says what is being confirmed', () => {
+  const { status, details } = findingWith({ settling: [path()] });
+  expect([status, details[0]]).toEqual(['ok', expect.stringMatching(/^This is being confirmed: shop\/a /)]);
+});
+
+test('does not pass when nothing was traced', () => {
+  expect(findingWith({ frontends: { sampled: 0, programmed: 0 } }).status).toBe('skipped');
+});
