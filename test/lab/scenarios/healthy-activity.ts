@@ -158,8 +158,8 @@ const briefOutage: HealthyState = {
     const node = await stage.addNode();
     await sleep(minutes(1));
     await node.kubeProxy.stop();
-    // Start-up is not sped up, and takes the rest of the 4 minutes.
-    const outage = sleep(minutes(3.8));
+    // With start-up, which is not sped up, nine scrapes fail, and the first and the last are 4 minutes apart.
+    const outage = sleep(minutes(4.45));
     await node.exporter.waitForCheck('kube_proxy_down', 'failing');
     await outage;
     await node.kubeProxy.start();
