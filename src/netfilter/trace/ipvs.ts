@@ -18,6 +18,9 @@ function toRealServer(run: Run<Kernel>, branch: Branch, balanced: NonNullable<Br
   if (run.kernel.sysctl('net/ipv4/vs/conntrack') === 0) {
     return moveOn(branch, { ...changes, state: 'untracked', connection: undefined });
   }
+  // Conntrack takes it for a new connection on its way out, and may give it another port.
+  if (packet.state === 'invalid')
+    return doubt(branch, 'ipvs', 'a connection whose reply conntrack did not see', 'undecided');
   const entry = trackedBy(packet);
   if (!entry || packet.turn !== 'first') return moveOn(branch, changes);
   return moveOn(branch, { ...changes, connection: { ...entry, translated: { ...entry.translated, ...backend } } });

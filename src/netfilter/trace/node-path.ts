@@ -75,12 +75,15 @@ export class NodePath {
   async #arrive(branch: Branch, link: Link): Branches {
     const { run } = this;
     const { destination, inPort } = branch.packet;
-    const routed = await proceed(await this.#hooks.prerouting.run(run, branch), (each) => routeInput(run, each, link));
+    const redirected = (each: Branch): boolean => inPort !== undefined && each.packet.destination !== destination;
+    const routed = await proceed(await this.#hooks.prerouting.run(run, branch), (each) =>
+      routeInput(run, each, link, redirected(each)),
+    );
     return proceed(routed, (each) => {
       const { route } = each.packet;
       if (route?.type === 'local') return this.#input(each);
       // The bridge keeps a packet that was translated to one of its own ports.
-      const kept = inPort && each.packet.destination !== destination && route?.link.index === link.index;
+      const kept = redirected(each) && route?.link.index === link.index;
       return kept ? this.#switch(each, link, branch.packet.source) : this.#forward(each);
     });
   }

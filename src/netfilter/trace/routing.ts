@@ -53,7 +53,13 @@ export async function routeToRealServer(run: Run<Kernel>, branch: Branch): Promi
   return settle(branch, await run.kernel.route({ destination: run.concrete(branch.packet.destination) }));
 }
 
-export async function routeInput(run: Run<Kernel>, branch: Branch, input: Link): Promise<Branch> {
+/** With `mayBeSwitched`, a bridge keeps the packet if it is for one of its own ports, and that takes no forwarding. */
+export async function routeInput(
+  run: Run<Kernel>,
+  branch: Branch,
+  input: Link,
+  mayBeSwitched = false,
+): Promise<Branch> {
   const { kernel } = run;
   const { packet } = branch;
   const query = queryFor(run, packet);
@@ -62,6 +68,9 @@ export async function routeInput(run: Run<Kernel>, branch: Branch, input: Link):
     packet.family === 'IPv4' ? `net/ipv4/conf/${input.name}/forwarding` : 'net/ipv6/conf/all/forwarding';
   const local = route.type === 'local' || kernel.linksHolding(query.destination).length > 0;
   if (!local && kernel.sysctl(forwarding) === 0) {
+    const onward =
+      mayBeSwitched && packet.family === 'IPv4' ? await kernel.route({ destination: query.destination }) : route;
+    if (mayBeSwitched && onward.type === 'unicast' && onward.link.index === input.index) return settle(branch, onward);
     return obstruct(
       branch,
       'forwarding',

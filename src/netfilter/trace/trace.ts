@@ -12,7 +12,7 @@ import {
   tupleOf,
   type Value,
 } from '../packet.ts';
-import { type Branch, doubt, note, obstruct, proceed, start, undecidedOn } from './branch.ts';
+import { type Branch, doubt, note, obstruct, proceed, start, stepsOf, undecidedOn } from './branch.ts';
 import { NodePath } from './node-path.ts';
 import { sourceFor } from './routing.ts';
 import { Run } from './run.ts';
@@ -47,6 +47,15 @@ export interface Trace {
 }
 
 const TCP = 6;
+
+function wasMasqueraded(branch: Branch): boolean {
+  return stepsOf(branch).some(
+    (step) =>
+      step.kind === 'rule' &&
+      step.effect === 'translate' &&
+      step.rule.statements.some(({ kind }) => kind === 'masquerade'),
+  );
+}
 
 class Handshake {
   /** The first packet, as the client sent it. */
@@ -160,6 +169,10 @@ class Handshake {
           'conntrack',
           "the client's next packet is not translated as its first was",
         );
+      }
+      if (nextRoute?.link.index !== route?.link.index && wasMasqueraded(arrived)) {
+        const what = `the first packet was masqueraded on ${route?.link.name} and the next leaves by ${nextRoute?.link.name}, so the kernel forgets the connection`;
+        return obstruct(branch, 'no_route', 'conntrack', what, route?.link.name);
       }
       const astray =
         nextRoute?.link !== route?.link && (local ? nextRoute?.type !== 'local' : await this.#podLinkTo(destination));
