@@ -6,6 +6,7 @@ import { conntrackInvalidUnprotected } from './conntrack-invalid-unprotected.ts'
 import { conntrackLimitLow } from './conntrack-limit-low.ts';
 import { conntrackStaleUdp } from './conntrack-stale-udp.ts';
 import { dataplaneDrift } from './dataplane-drift.ts';
+import { healthCheckPortWrong } from './health-check-port-wrong.ts';
 import { ipsetFull } from './ipset-full.ts';
 import { ipsetWrongType } from './ipset-wrong-type.ts';
 import { iptablesBackendSplit } from './iptables-backend-split.ts';
@@ -15,6 +16,7 @@ import { neighbourFull } from './neighbour-full.ts';
 import { nodeNameMismatch } from './node-name-mismatch.ts';
 import { rulesMissing } from './rules-missing.ts';
 import { servicePathBlocked } from './service-path-blocked.ts';
+import { serviceFlowsUnanswered } from './service-flows-unanswered.ts';
 import { strictArpMissing } from './strict-arp-missing.ts';
 import { strictArpUnwanted } from './strict-arp-unwanted.ts';
 import { syncFailing } from './sync-failing.ts';
@@ -37,6 +39,8 @@ export const CHECKS: readonly Check[] = [
   dataplaneDrift,
   sysctlWrong,
   servicePathBlocked,
+  serviceFlowsUnanswered,
+  healthCheckPortWrong,
   strictArpMissing,
   strictArpUnwanted,
   conntrackLimitLow,

@@ -1,7 +1,19 @@
 import type { Family } from '../lib/ip.ts';
+import { listSome } from '../lib/text.ts';
 import { atLeast, parseVersion } from '../lib/version.ts';
-import { factsOf } from '../model/reading.ts';
-import { type Check, failing, NO_FAMILY, ok, type Severity, unknown, unread, type View } from './check.ts';
+import type { EphemeralPortFacts } from '../model/port-facts.ts';
+import { factsOf, isFailure } from '../model/reading.ts';
+import {
+  type Check,
+  type CheckResult,
+  failing,
+  NO_FAMILY,
+  ok,
+  type Severity,
+  unknown,
+  unread,
+  type View,
+} from './check.ts';
 import { carriesServiceTraffic } from './derived/bridges.ts';
 import { familiesWithTraffic } from '../proxy/families.ts';
 import { isExpected } from '../proxy/expected.ts';
@@ -82,12 +94,31 @@ function needsOf(view: View): NodeNeeds {
   };
 }
 
+const PORT_RANGE = 'net.ipv4.ip_local_port_range';
+
+function overlapping({ range, unreservedNodePorts }: EphemeralPortFacts): CheckResult {
+  return failing({
+    reason: PORT_RANGE,
+    severity: 'warning',
+    summary: `${PORT_RANGE} covers NodePorts, so connections that the node opens from those ports time out.`,
+    details: [
+      `${PORT_RANGE} is ${range.join(' to ')}.`,
+      `NodePorts in that range that are not reserved: ${listSome(unreservedNodePorts.map(String), 10)}.`,
+    ],
+    remedy:
+      "Add the cluster's NodePort range (30000-32767 by default) to net.ipv4.ip_local_reserved_ports on the node, and keep the setting in /etc/sysctl.d.",
+  });
+}
+
 export const sysctlWrong: Check = {
   id: 'sysctl_wrong',
   severity: 'critical',
   failsWhen:
-    'forwarding in a family in use, or an IPVS sysctl that this kernel needs, is off; or a bridge in the pod range holds pods and bridge filtering is off or not loaded. A warning where it is only tuning',
-  reasons: Object.fromEntries(REQUIREMENTS.map(({ name, wanted }) => [name, `${name} is not ${wanted}`])),
+    'forwarding in a family in use, or an IPVS sysctl that this kernel needs, is off; or a bridge in the pod range holds pods and bridge filtering is off or not loaded. A warning where it is only tuning, or where ephemeral ports overlap NodePorts in IPVS mode',
+  reasons: {
+    ...Object.fromEntries(REQUIREMENTS.map(({ name, wanted }) => [name, `${name} is not ${wanted}`])),
+    [PORT_RANGE]: `${PORT_RANGE} covers NodePorts that are not reserved`,
+  },
   collectors: ['sysctl'],
   causedBy: [],
   alert: {
@@ -97,7 +128,7 @@ export const sysctlWrong: Check = {
     impact: 'Service traffic needs it, and kube-proxy will not set it while it runs.',
   },
   judge(view) {
-    const { sysctl, network } = view.snapshot;
+    const { sysctl, network, ephemeral_ports: ephemeral } = view.snapshot;
     if (!isExpected(view)) return withoutKubeProxy(view, 'its mode');
     if (sysctl.state !== 'ok') return unread('the sysctls', sysctl);
     const needs = needsOf(view);
@@ -119,6 +150,8 @@ export const sysctlWrong: Check = {
         remedy: `Run ${load}sysctl -w ${first.name}=${first.wanted} on the node, and correct what changed it (look in /etc/sysctl.d).`,
       });
     }
+    if (needs.ipvs && ephemeral.state === 'ok' && ephemeral.facts.unreservedNodePorts.length > 0)
+      return overlapping(ephemeral.facts);
     if (unmet[0]) {
       const summary = `${unmet[0].name} is off, and nothing shows whether pods use a bridge here for Service traffic.`;
       return unknown(
@@ -131,6 +164,7 @@ export const sysctlWrong: Check = {
     const absent = found.find(({ value }) => value === undefined);
     if (absent) return unknown('absent', `The sysctl ${absent.name} does not exist.`);
     if (network.state !== 'ok' && network.state !== 'disabled') return unread("the node's bridges", network);
+    if (needs.ipvs && isFailure(ephemeral)) return unread('the NodePorts and the ephemeral ports', ephemeral);
     return ok('The sysctls that Service traffic needs are set.');
   },
 };

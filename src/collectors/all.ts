@@ -4,6 +4,8 @@ import { auditCollector } from './audit.ts';
 import type { Collector } from './collector.ts';
 import { conntrackStatsCollector } from './conntrack-stats.ts';
 import { conntrackCollector } from './conntrack.ts';
+import { ephemeralPortsCollector } from './ephemeral-ports.ts';
+import { healthPortsCollector } from './health-ports.ts';
 import { hostCollector } from './host.ts';
 import { ipsetCollector } from './ipset.ts';
 import { ipvsCollector } from './ipvs.ts';
@@ -12,6 +14,7 @@ import { neighbourCollector } from './neighbour.ts';
 import { networkCollector } from './network.ts';
 import { rulesCollector } from './rules.ts';
 import { servicePathsCollector } from './service-paths.ts';
+import { serviceFlowsCollector } from './service-flows.ts';
 import { sysctlCollector } from './sysctl.ts';
 import { udpFlowsCollector } from './udp-flows.ts';
 
@@ -27,10 +30,13 @@ const BY_NAME: { readonly [Name in CollectorName]: Collector<Name> } = {
   neighbour: neighbourCollector,
   ipvs: ipvsCollector,
   sysctl: sysctlCollector,
+  ephemeral_ports: ephemeralPortsCollector,
   rules: rulesCollector,
   audit: auditCollector,
   udp_flows: udpFlowsCollector,
   service_paths: servicePathsCollector,
+  health_ports: healthPortsCollector,
+  service_flows: serviceFlowsCollector,
 };
 
 /** Every collector. Flags, metrics, the references and the wiring all come from this list. */

@@ -21,6 +21,7 @@ export interface ServiceRecord {
   readonly clusterIpType: boolean;
   readonly internalLocal: boolean;
   readonly externalLocal: boolean;
+  readonly healthCheckNodePort?: number;
   /** The annotation that older versions need before they follow hints. */
   readonly asksForHints: boolean;
   /** The deletion time in Unix milliseconds, while the load balancer finalizer holds it up. */
@@ -33,6 +34,8 @@ export interface SliceRecord {
   readonly ports: readonly Port[];
   /** For `unpackEndpoints`. One string takes a fifth of the memory of as many objects. */
   readonly endpoints: string;
+  /** Each endpoint's node, in the same order. Absent if none has one. */
+  readonly nodes?: readonly (string | undefined)[];
 }
 
 export interface NodeRecord {

@@ -13,7 +13,9 @@ import type {
 } from './kernel-facts.ts';
 import type { KubeProxyFacts } from './kube-proxy-facts.ts';
 import type { PathFacts } from './path-facts.ts';
+import type { EphemeralPortFacts, HealthPortFacts } from './port-facts.ts';
 import type { Reading } from './reading.ts';
+import type { ServiceFlowFacts } from './service-flow-facts.ts';
 
 export interface FactsByCollector {
   host: HostFacts;
@@ -26,10 +28,13 @@ export interface FactsByCollector {
   neighbour: NeighbourFacts;
   ipvs: IpvsFacts;
   sysctl: SysctlFacts;
+  ephemeral_ports: EphemeralPortFacts;
   rules: RulesFacts;
   audit: AuditFacts;
   udp_flows: UdpFlowFacts;
   service_paths: PathFacts;
+  health_ports: HealthPortFacts;
+  service_flows: ServiceFlowFacts;
 }
 export type CollectorName = keyof FactsByCollector;
 

@@ -39,12 +39,12 @@ export function dumpUnansweredFlows(
   paths: KernelPaths,
   filter: Pick<FlowFilter, 'families' | 'destinationPort'>,
   signal: AbortSignal,
-  onFlow: (flow: Flow, waitedMs: number) => void,
+  onFlow: (flow: Flow, waitedMs: number) => void | 'stop',
 ): Promise<{ complete: boolean }> {
   const waited = timeInState(paths, 'SYN_SENT');
   return dumpFlows(paths, { ...filter, protocol: 'TCP', replied: false }, signal, (flow) => {
     const waitedMs = waited(flow) ?? 0;
-    if (waitedMs >= PATIENCE_MS) onFlow(flow, waitedMs);
+    return waitedMs >= PATIENCE_MS ? onFlow(flow, waitedMs) : undefined;
   });
 }
 

@@ -66,6 +66,7 @@ export function serviceRecord({ metadata = {}, spec = {}, status }: V1Service): 
     clusterIpType: (spec.type ?? 'ClusterIP') === 'ClusterIP',
     internalLocal: spec.internalTrafficPolicy === 'Local',
     externalLocal: spec.externalTrafficPolicy === 'Local',
+    healthCheckNodePort: spec.healthCheckNodePort || undefined,
     asksForHints: !['', 'disabled', 'Disabled'].includes(hints ?? ''),
     deletingSince: deleting ? new Date(deletionTimestamp).getTime() : undefined,
   };
@@ -85,16 +86,29 @@ function packEndpoint(endpoint: V1Endpoint, family: Family, node: string): strin
   return [address, flags, ...(hints?.forZones ?? []).map(({ name }) => name)].join(',');
 }
 
+const MOST_NODE_NAMES = 10_000;
+const nodeNames = new Map<string, string>();
+
+/** One copy of a node's name serves all of its endpoints. Nodes come and go, so the table starts afresh when full. */
+function shared(nodeName: string): string {
+  if (nodeNames.size >= MOST_NODE_NAMES) nodeNames.clear();
+  if (!nodeNames.has(nodeName)) nodeNames.set(nodeName, nodeName);
+  return nodeNames.get(nodeName) ?? nodeName;
+}
+
 /** Undefined for a slice that kube-proxy skips: one of names, or of no Service. */
 export function sliceRecord(slice: V1EndpointSlice, node: string): SliceRecord | undefined {
   const service = slice.metadata?.labels?.[SERVICE_NAME_LABEL];
   const family = FAMILIES.find((each) => each === slice.addressType);
   if (!service || !family) return undefined;
+  const packed = (slice.endpoints ?? []).map((endpoint) => packEndpoint(endpoint, family, node));
+  const kept = slice.endpoints?.filter((_, index) => packed[index] !== undefined) ?? [];
   return {
     service: qualified(slice.metadata?.namespace, service),
     family,
     ports: compact((slice.ports ?? []).map((port) => (typeof port.name === 'string' ? portRecord(port) : undefined))),
-    endpoints: compact((slice.endpoints ?? []).map((endpoint) => packEndpoint(endpoint, family, node))).join(' '),
+    endpoints: compact(packed).join(' '),
+    nodes: kept.some(({ nodeName }) => nodeName) ? kept.map(({ nodeName }) => nodeName && shared(nodeName)) : undefined,
   };
 }
 

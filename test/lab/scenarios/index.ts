@@ -7,12 +7,14 @@ import { healthyActivity } from './healthy-activity.ts';
 import { healthySurroundings } from './healthy-surroundings.ts';
 import { kubeProxyFaults } from './kube-proxy-faults.ts';
 import { monitoringFaults } from './monitoring-faults.ts';
+import { portScenarios } from './port-faults.ts';
 import { rulesetFaults } from './ruleset-faults.ts';
 import { nameOf, type Scenario } from './scenario.ts';
 import { misleadingSigns } from './misleading-signs.ts';
 import { auditViewScenarios } from './audit-view.ts';
 import { ruleLayoutScenarios } from './rule-layouts.ts';
 import { tableFaults } from './table-faults.ts';
+import { unansweredFlowScenarios } from './unanswered-flows.ts';
 
 /** The scenarios with these ids (F9) or names (F9-nftables). */
 export function select(names: string[], from: Scenario[]): Scenario[] {
@@ -32,6 +34,8 @@ export const scoreboard: Scenario[] = [
   ...tableFaults,
   ...arpFaults,
   ...blockedPathsInGuests,
+  ...portScenarios,
+  ...unansweredFlowScenarios,
   ...rulesetFaults,
   ...select(AUDIT_SAMPLE, auditScenarios),
   ...misleadingSigns,

@@ -29,7 +29,9 @@ const EVIDENCE: Record<string, Evidence> = {
     !/^-A PREROUTING .*-j KUBE-SERVICES|^table ip kube-proxy/m.test(output) || /^0$/m.test(output),
   // The damage takes too many forms for one pattern, so this asks only that the kernel's side is shown.
   DataplaneDrift: /KUBE-|chain (service|endpoint)-|IP Virtual Server/,
-  SysctlWrong: /(ip_forward|vs\.conntrack) = 0/,
+  SysctlWrong: /(ip_forward|vs\.conntrack) = 0|ip_local_port_range = 10240/,
+  ServiceFlowsUnanswered: /SYN_SENT .*dst=10\.96\..*UNREPLIED/,
+  HealthCheckPortWrong: /Failed to start healthcheck.*address already in use/,
   StrictARPMisconfigured: (output) =>
     /eth0\.arp_ignore = 3|all\.arp_ignore = 0/.test(output) || /all\.arp_ignore = 1.*ARP":false/s.test(output),
   ConntrackLimitLow: (output) => numbers(output, /max = (\d+)/)[0]! < numbers(output, /"Min":(\d+)/)[0]!,

@@ -1,0 +1,32 @@
+import { factsOf } from '../model/reading.ts';
+import type { Collector } from './collector.ts';
+
+export const healthPortsCollector: Collector<'health_ports'> = {
+  name: 'health_ports',
+  reads: "the answers of this node's health-check NodePorts",
+  capabilities: [],
+  needs: ['audit'],
+  async open(options, { audit }) {
+    const { AuditReader } = await import('./audit/audit-reader.ts');
+    const { HealthPortReader } = await import('./health-ports/reader.ts');
+    if (!(audit instanceof AuditReader)) throw new TypeError("health_ports needs the audit's view of the cluster");
+    return new HealthPortReader(audit, options);
+  },
+  metrics: [
+    {
+      name: 'kube_proxy_health_check_ports',
+      type: 'gauge',
+      help: 'Health-check NodePorts that this node should serve.',
+      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.health_ports)?.ports),
+    },
+    {
+      name: 'kube_proxy_health_check_ports_wrong',
+      type: 'gauge',
+      help: "Health-check NodePorts whose answer has contradicted this node's endpoints for longer than the grace. At most 16 are followed.",
+      collect({ snapshot }, emit) {
+        const facts = factsOf(snapshot.health_ports);
+        if (facts && !facts.unknownReason) emit(facts.wrong.length);
+      },
+    },
+  ],
+};

@@ -1,0 +1,189 @@
+// Connections that leave the node and get no answer, through the network's fault or through nobody's.
+import assert from 'node:assert/strict';
+import { GATEWAY_ADDRESS, sleep, waitFor } from '../harness/index.ts';
+import { calico, ipv4Of, kubeRouter } from '../owners/index.ts';
+import { breaking } from './breaking.ts';
+import { addPeer, addServicesOn, assertUnanswered, keepConnecting, type Peer, VXLAN_PORT } from './peers.ts';
+import type { Fault, HealthyState, Scenario } from './scenario.ts';
+import { minutes } from './stage.ts';
+
+const UNANSWERED = { checks: ['service_flows_unanswered'], alerts: ['KubeProxyServiceFlowsUnanswered'] };
+
+/** The peer drops what the match selects, as a firewall on the way would. */
+const drop = ({ host }: Peer, match: string) =>
+  host.sh(
+    `nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; }; add rule inet cut in ${match} drop'`,
+  );
+const letThrough = ({ host }: Peer) => host.sh('nft delete table inet cut');
+
+const wrongSource = (['iptables', 'nftables'] as const).map<Fault>((mode) => ({
+  id: 'F43',
+  variant: mode,
+  title: "The node's connections leave with an address that backends cannot answer",
+  ...UNANSWERED,
+  async setUp(stage) {
+    const node = await stage.addNode({ mode, clusterCidrs: [] });
+    const peer = await addPeer(stage, node, 1, 'routed');
+    const services = await addServicesOn(stage, 'app', peer);
+    await node.sh(`
+      ip link add eth1 up type veth peer name eth1-switch
+      ip link set eth1-switch up
+      ip address add 198.51.100.2/24 dev eth1`);
+    keepConnecting(stage, node, services);
+    return breaking([node, services[0]!.clusterIP], {
+      node,
+      cause: () => node.sh('ip route replace default via 198.51.100.1 dev eth1'),
+      async confirm([finding]) {
+        assert.match(finding!.summary, /from the node itself to [23] Services/);
+        assert.match(finding!.details[0]!, /10\.244\.211\.0\/24.* eth0 with the source address 198\.51\.100\.2/);
+        await waitFor('a page, since no remote backend answers', async () => {
+          const { severity, reason } = await node.exporter.finding('service_flows_unanswered');
+          return severity === 'critical' && reason === 'no_remote_backend';
+        });
+        const { checks } = (await node.check({ args: ['--audit.grace=2s'] })).findings;
+        assert.equal(checks.find(({ id }) => id === 'service_flows_unanswered')?.status, 'failing');
+      },
+      repair: () => node.sh(`ip route replace default via ${GATEWAY_ADDRESS}`),
+    });
+  },
+}));
+
+const CUTS = [
+  { mode: 'iptables', api: true, way: 'vxlan' },
+  { mode: 'nftables', api: false, way: 'vxlan' },
+  { mode: 'ipvs', api: false, way: 'routed' },
+] as const;
+
+const cutOverlay = CUTS.map<Fault>(({ mode, api, way }) => ({
+  id: 'F44',
+  variant: mode,
+  title: 'The overlay to one other node is cut',
+  ...UNANSWERED,
+  async setUp(stage) {
+    const node = await stage.addNode({ mode, exporter: { api } });
+    const [cut, other] = [await addPeer(stage, node, 1, way), await addPeer(stage, node, 2, way)];
+    const services = await addServicesOn(stage, 'app', cut);
+    const working = await stage.addService('working', {}, other.backends);
+    const pod = await node.addPod(stage.podAddress(10));
+    keepConnecting(stage, pod, [...services, working]);
+    return breaking([pod, services[0]!.clusterIP], {
+      node,
+      cause: () => drop(cut, way === 'vxlan' ? `udp dport ${VXLAN_PORT}` : `ip daddr ${cut.subnet}`),
+      async confirm([finding]) {
+        assert.ok(await pod.connect(working.clusterIP), 'the other node still answers');
+        assert.deepEqual([finding!.severity, finding!.reason], ['warning', 'to_backends']);
+        assert.ok(finding!.summary.includes("this node's pods"), finding!.summary);
+        assert.ok(finding!.summary.includes(api ? `node ${cut.host.name}` : cut.subnet), finding!.summary);
+      },
+      repair: () => letThrough(cut),
+    });
+  },
+}));
+
+const cutBesidePolicy: Fault = {
+  id: 'F44',
+  variant: 'calico',
+  title: 'The overlay to one other node is cut',
+  ...UNANSWERED,
+  async setUp(stage) {
+    const node = await stage.addNode();
+    const [pod] = await calico(node);
+    const [cut, other] = [await addPeer(stage, node, 1, 'routed'), await addPeer(stage, node, 2, 'routed')];
+    const single = await stage.addService('single', {}, cut.backends.slice(0, 1));
+    keepConnecting(stage, pod, await addServicesOn(stage, 'app', cut, other));
+    return breaking([pod, single.clusterIP], {
+      node,
+      cause: () => drop(cut, `ip daddr ${cut.subnet}`),
+      confirm: ([finding]) => assert.ok(finding!.summary.includes(cut.subnet), finding!.summary),
+      repair: () => letThrough(cut),
+    });
+  },
+};
+
+const deniedAtBackends = Object.entries({ calico, 'kube-router': kubeRouter }).map<HealthyState>(([name, install]) => ({
+  id: 'H24',
+  variant: `${name}-remote`,
+  title: "NetworkPolicy on the backends' node denies all of this node's pods",
+  async play(stage) {
+    const node = await stage.addNode();
+    const pods = await install(node);
+    const peer = await addPeer(stage, node, 1, 'routed');
+    const services = await addServicesOn(stage, 'app', peer);
+    await waitFor('the Service to answer', () => pods[0].connect(services[0]!.clusterIP));
+    await drop(peer, `ip saddr ${ipv4Of(node).subnet}`);
+    for (const pod of pods) keepConnecting(stage, pod, services);
+    await waitFor('the exporter to put the silence down to policy', async () =>
+      (await node.exporter.finding('service_flows_unanswered')).summary.includes('NetworkPolicy'),
+    );
+    await assertUnanswered(node, services);
+  },
+}));
+
+const applicationTrouble: HealthyState = {
+  id: 'H25',
+  variant: 'application',
+  title: 'No endpoints, a backend that refuses, one Service that never answers, and a port scan',
+  async play(stage) {
+    const node = await stage.addNode({ mode: 'nftables' });
+    const peer = await addPeer(stage, node, 1, 'routed');
+    const [first, second] = peer.backends;
+    await drop(peer, `ip daddr { ${first!.address}, ${second!.address} }`);
+    const ports = [80, 81].map((port) => ({ name: `port-${port}`, port }));
+    const silent = await stage.addService('silent', { ports }, [first!]);
+    const empty = await stage.addService('empty', {}, []);
+    const refusing = await stage.addService(
+      'refusing',
+      { ports: [{ port: 80, targetPort: 9 }] },
+      peer.backends.slice(2),
+    );
+    const targets = [silent, [silent.clusterIP, 81] as [string, number], empty, refusing];
+    keepConnecting(stage, await node.addPod(stage.podAddress(10)), targets);
+    keepConnecting(stage, node, targets);
+
+    const scanned = [];
+    for (const name of ['scanned1', 'scanned2', 'scanned3']) {
+      scanned.push(await stage.addService(name, { loadBalancerIP: stage.lab.spareAddress() }, [second!]));
+    }
+    const addresses: string[] = scanned.map(({ object }) => object.status.loadBalancer.ingress[0].ip);
+    const scanner = await stage.lab.addHost(`${stage.name}-scanner`);
+    await scanner.sh(addresses.map((address) => `ip route add ${address} via ${node.address}`).join('\n'));
+    keepConnecting(
+      stage,
+      scanner,
+      addresses.map((address) => [address, 80]),
+    );
+    await sleep(minutes(1));
+    await assertUnanswered(node, [
+      silent,
+      ...scanned.map((each, index) => ({ ...each, clusterIP: addresses[index]! })),
+    ]);
+  },
+};
+
+const deadNode: HealthyState = {
+  id: 'H25',
+  variant: 'dead-node',
+  title: 'A node dies, and its endpoints are removed within a minute',
+  async play(stage) {
+    const node = await stage.addNode({ exporter: { api: true } });
+    const [dead, other] = [await addPeer(stage, node, 1, 'vxlan'), await addPeer(stage, node, 2, 'vxlan')];
+    const services = await addServicesOn(stage, 'app', dead);
+    const pod = await node.addPod(stage.podAddress(10));
+    keepConnecting(stage, pod, services);
+    await waitFor('the Service to answer', () => pod.connect(services[0]!.clusterIP));
+    await dead.host.sh('ip link set eth0 down');
+    await sleep(minutes(1));
+    for (const [index, service] of services.entries()) await service.setEndpoints([other.backends[index]!]);
+    await sleep(minutes(1));
+    await assertUnanswered(node, services);
+  },
+};
+
+export const unansweredFlowScenarios: Scenario[] = [
+  ...cutOverlay,
+  ...wrongSource,
+  cutBesidePolicy,
+  ...deniedAtBackends,
+  applicationTrouble,
+  deadNode,
+];

@@ -1,0 +1,120 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { HealthPortWatch, healthPortsOf, problemOf, readyLocalEndpoints } from '../../../src/drift/health-ports.ts';
+import { askHealthPort } from '../../../src/io/kube-proxy/health-port.ts';
+import { unpackEndpoints } from '../../../src/model/kubernetes-records.ts';
+import * as objects from '../../lab/harness/objects.ts';
+import { desiredOf, NODE, service } from './cluster.ts';
+
+const WEB = 'default/web';
+const web = service('web', '10.96.0.5', { spec: { externalTrafficPolicy: 'Local', healthCheckNodePort: 31000 } });
+const slicesOf = (...slices: objects.Endpoint[][]) =>
+  desiredOf([web, ...slices.map((members) => objects.endpointSlice(web, members))]).cache.slicesOf(WEB);
+
+const said = (status: number, localEndpoints: number, more = {}) => ({
+  status,
+  body: JSON.stringify({ service: { namespace: 'default', name: 'web' }, localEndpoints, ...more }),
+});
+
+it.each([
+  [said(200, 1), 1, undefined],
+  [said(503, 0), 0, undefined],
+  [undefined, 0, undefined],
+  [said(503, 1, { serviceProxyHealthy: false }), 1, undefined],
+  [undefined, 1, 'no_answer'],
+  [said(503, 0), 1, 'says_unhealthy'],
+  [said(200, 1), 0, 'says_healthy'],
+  [{ status: 503, body: '' }, 1, 'other_program'],
+  [{ status: 200, body: 'null' }, 0, 'other_program'],
+  [said(503, 1, { service: { namespace: 'default', name: 'other' } }), 1, 'other_program'],
+])('%j with %i ready endpoints is %s', (answer, ready, problem) => {
+  expect(problemOf(WEB, answer, ready)).toBe(problem);
+});
+
+it('lists the ports of Services in the families that the node serves', () => {
+  const { cache } = desiredOf([web, service('plain', '10.96.0.6')]);
+  expect(healthPortsOf(cache, ['IPv4', 'IPv6'])).toEqual([{ service: WEB, family: 'IPv4', port: 31000 }]);
+  expect(healthPortsOf(cache, ['IPv6'])).toEqual([]);
+});
+
+it('counts only ready endpoints on this node', () => {
+  const slices = slicesOf([
+    { address: '10.244.0.1', nodeName: NODE },
+    { address: '10.244.0.2', nodeName: NODE, ready: false, serving: true, terminating: true },
+    { address: '10.244.1.1', nodeName: 'n2' },
+  ]);
+  expect(readyLocalEndpoints(slices)).toEqual(['10.244.0.1']);
+  expect(readyLocalEndpoints([])).toEqual([]);
+});
+
+it('expects nothing when two families disagree', () => {
+  const slices = slicesOf([{ address: '10.244.0.1', nodeName: NODE }], [{ address: 'fd00::1', nodeName: 'n2' }]);
+  expect(readyLocalEndpoints(slices)).toBeUndefined();
+});
+
+it("keeps each endpoint's node in step with its address", () => {
+  const [slice] = slicesOf([
+    '10.244.0.1',
+    { address: 'bad', nodeName: 'n9' },
+    { address: '10.244.1.1', nodeName: 'n2' },
+  ]);
+  expect(unpackEndpoints(slice!).map(({ address }, index) => [address, slice!.nodes?.[index]])).toEqual([
+    ['10.244.0.1', undefined],
+    ['10.244.1.1', 'n2'],
+  ]);
+});
+
+describe('the watch', () => {
+  const ports = Array.from({ length: 40 }, (_, index) => ({
+    service: `default/s${index}`,
+    family: 'IPv4' as const,
+    port: 30000 + index,
+  }));
+
+  it('takes every port in turn, and a wrong one every time', () => {
+    const watch = new HealthPortWatch();
+    const first = watch.choose(ports);
+    watch.note('default/s0', '127.0.0.1:30000', undefined, ['10.244.0.1'], 0);
+    const later = [watch.choose(ports), watch.choose(ports)];
+    expect([first, ...later].map(({ length }) => length)).toEqual([16, 17, 9]);
+    expect(new Set([first, ...later].flat()).size).toBe(40);
+  });
+
+  it('waits for the grace, afresh when the endpoints change, and forgets a deleted Service', () => {
+    const watch = new HealthPortWatch();
+    const overdueAt = (now: number, address: string) => {
+      watch.note(WEB, '127.0.0.1:31000', undefined, [address], now);
+      return watch.overdue(60, now).length;
+    };
+    expect([overdueAt(0, 'a'), overdueAt(59, 'a'), overdueAt(60, 'a')]).toEqual([0, 0, 1]);
+    expect([overdueAt(90, 'b'), overdueAt(150, 'b')]).toEqual([0, 1]);
+    watch.choose([]);
+    expect(watch.overdue(60, 150)).toEqual([]);
+  });
+});
+
+describe('asking', () => {
+  async function ask(listener: RequestListener) {
+    const server = createServer(listener);
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close().closeAllConnections());
+    return askHealthPort(`127.0.0.1:${(server.address() as AddressInfo).port}`, new AbortController().signal);
+  }
+
+  it('gives the status and the body', async () => {
+    expect(await ask((_, response) => response.writeHead(503).end('no'))).toEqual({ status: 503, body: 'no' });
+  });
+
+  it('keeps the status of an answer that is too long', async () => {
+    const answer = await ask((_, response) => response.end('x'.repeat(100_000)));
+    expect(answer?.status).toBe(200);
+    expect(answer?.body.length).toBeLessThanOrEqual(4096);
+  });
+
+  it('gives nothing when the other side hangs up or stays silent', async () => {
+    expect(await ask((request) => request.socket.destroy())).toBeUndefined();
+    expect(await ask(() => {})).toBeUndefined();
+  }, 30_000);
+});

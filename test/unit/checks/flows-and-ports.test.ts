@@ -1,0 +1,110 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { readEphemeralPorts } from '../../../src/io/kernel/ephemeral-ports.ts';
+import type { ServiceFlowFacts, SilentPath } from '../../../src/model/service-flow-facts.ts';
+import { SimulatedNode } from '../../support/simulated-node.ts';
+
+describe('service_flows_unanswered', () => {
+  const path: SilentPath = {
+    origin: 'pod',
+    scope: 'peer',
+    link: 'flannel.1',
+    peers: ['node n2'],
+    services: ['default/a', 'default/b'],
+    flows: 7,
+    leavesAs: ['10.244.0.5'],
+    isolated: false,
+  };
+  function nodeWith(facts: Partial<ServiceFlowFacts>) {
+    const node = new SimulatedNode();
+    node.kernel.service_flows = { unanswered: { node: 0, pod: 7 }, silent: [], ...facts };
+    return node;
+  }
+  const findingOf = (facts: Partial<ServiceFlowFacts>) => nodeWith(facts).finding('service_flows_unanswered');
+
+  it('names the origin and the node', () => {
+    expect(findingOf({ silent: [path] })).toMatchObject({
+      status: 'failing',
+      summary: "Connections from this node's pods to 2 Services get no answer from backends on node n2.",
+    });
+  });
+
+  it.each<[Partial<SilentPath>, string, string]>([
+    [{}, 'to_backends', 'warning'],
+    [{ scope: 'origin' }, 'from_pods', 'warning'],
+    [{ scope: 'origin', origin: 'node' }, 'from_node', 'warning'],
+    [{ isolated: true }, 'no_remote_backend', 'critical'],
+  ])('%j is %s, %s', (change, reason, severity) => {
+    expect(findingOf({ silent: [{ ...path, ...change }] })).toMatchObject({ reason, severity });
+  });
+
+  it('passes with unanswered flows but no silent path, and is unknown if it could not read them all', () => {
+    expect(findingOf({}).status).toBe('ok');
+    expect(findingOf({ policyEngine: 'Calico' })).toMatchObject({
+      status: 'ok',
+      summary: expect.stringContaining('Calico'),
+    });
+    expect(findingOf({ unknownReason: { reason: 'incomplete', summary: 'Too many.' } }).status).toBe('unknown');
+  });
+
+  it('gives way to its cause', () => {
+    const node = nodeWith({ silent: [path] });
+    node.kernel.sysctl = new Map([['net.ipv4.ip_forward', 0]]);
+    expect(node.finding('service_flows_unanswered').causedBy).toEqual(['sysctl_wrong']);
+  });
+});
+
+describe('health_check_port_wrong', () => {
+  it('is skipped without the audit or without ports, and names a wrong one', () => {
+    const node = new SimulatedNode();
+    expect(node.verdict('health_check_port_wrong')).toBe('skipped collector_off');
+    delete node.gaps.audit;
+    node.kernel.audit = {
+      families: ['IPv4'],
+      apiAddresses: [],
+      deletingLoadBalancers: [],
+      memory: { bytes: 0, budgetBytes: 1 },
+    };
+    node.kernel.health_ports = { ports: 0, asked: 0, wrong: [] };
+    expect(node.verdict('health_check_port_wrong')).toBe('skipped no_ports');
+    const port = { service: 'default/web', target: '192.0.2.10:31000', status: 503, readyEndpoints: 2 };
+    node.kernel.health_ports = { ports: 1, asked: 1, wrong: [{ ...port, problem: 'other_program' }] };
+    expect(node.finding('health_check_port_wrong')).toMatchObject({
+      status: 'failing',
+      severity: 'warning',
+      details: ['default/web: 192.0.2.10:31000 answers 503, expected 200. Ready endpoints on this node: 2.'],
+      remedy: expect.stringContaining('sport = :31000'),
+    });
+  });
+});
+
+describe('ephemeral ports', () => {
+  function read(range: string, reserved: string) {
+    const procfs = mkdtempSync(join(tmpdir(), 'procfs-'));
+    onTestFinished(() => rmSync(procfs, { recursive: true }));
+    mkdirSync(`${procfs}/sys/net/ipv4`, { recursive: true });
+    writeFileSync(`${procfs}/sys/net/ipv4/ip_local_port_range`, range);
+    writeFileSync(`${procfs}/sys/net/ipv4/ip_local_reserved_ports`, reserved);
+    return readEphemeralPorts({ procfs, sysfs: procfs });
+  }
+
+  it('are those in the range that are not reserved', () => {
+    const ports = [10239, 10240, 30000, 30100, 30101, 31000, 65535];
+    const partly = read('10240\t65535\n', '30000-30100,31000\n');
+    expect(ports.filter((port) => partly.includes(port))).toEqual([10240, 30101, 65535]);
+    expect(read('10240\t65535\n', '\n').includes(30000)).toBe(true);
+    expect(() => read('many\n', '\n')).toThrow('ip_local_port_range holds "many"');
+  });
+
+  it('make sysctl_wrong a warning when they cover a NodePort, and unknown when they cannot be read', () => {
+    const node = new SimulatedNode('1.34.3-ipvs');
+    node.kernel.ephemeral_ports = { range: [10240, 65535], unreservedNodePorts: [] };
+    expect(node.verdict('sysctl_wrong')).toBe('ok');
+    node.kernel.ephemeral_ports.unreservedNodePorts = [30080];
+    expect(node.finding('sysctl_wrong')).toMatchObject({ reason: 'net.ipv4.ip_local_port_range', severity: 'warning' });
+    node.gaps.ephemeral_ports = { state: 'denied', why: 'EPERM' };
+    expect(node.verdict('sysctl_wrong')).toBe('unknown denied');
+  });
+});
