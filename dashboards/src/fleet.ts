@@ -6,6 +6,7 @@ import { graph, IPVS_ONLY, stat } from './panels.ts';
 import * as q from './queries.ts';
 import { STRICT_ARP, VERDICTS, YES_NO } from './strict-arp.ts';
 import { NODE_COLUMNS, table, USAGE, worstNodes } from './tables.ts';
+import { fleetTrafficRow } from './traffic.ts';
 
 const NO_TARGETS = 'No exporter is scraped';
 const NONE_FAILS = 'None on the nodes that could be read';
@@ -190,6 +191,6 @@ export function fleetDashboard(): Dashboard {
     title: 'kube-proxy / Fleet',
     description: "On which nodes kube-proxy's dataplane is wrong, and why.",
     scope: 'many nodes',
-    rows: [health(), worst(), strictArp(), fleetAuditRow()],
+    rows: [health(), worst(), fleetTrafficRow(), strictArp(), fleetAuditRow()],
   });
 }

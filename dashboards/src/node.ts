@@ -7,6 +7,7 @@ import { page, type Row, UIDS } from './page.ts';
 import { DATASOURCE, stat, timeline } from './panels.ts';
 import * as q from './queries.ts';
 import { table } from './tables.ts';
+import { nodeTrafficRow } from './traffic.ts';
 
 const NOT_SCRAPED = 'This node is not scraped';
 
@@ -107,7 +108,16 @@ export function nodeDashboard(): Dashboard {
     title: 'kube-proxy / Node',
     description: "One node's checks, syncs and kernel tables.",
     scope: 'one node',
-    rows: [checksRow(), syncRow(), nodeAuditRow(), conntrackRow(), arpRow(), ipvsRow(), resourcesRow()],
+    rows: [
+      checksRow(),
+      syncRow(),
+      nodeTrafficRow(),
+      nodeAuditRow(),
+      conntrackRow(),
+      arpRow(),
+      ipvsRow(),
+      resourcesRow(),
+    ],
     annotations: [
       annotation('Alerts', 'red', '{{alertname}}', FIRING).tagKeys('severity'),
       annotation('kube-proxy restarts', 'blue', 'kube-proxy started', justStarted('kube_proxy_process_uptime_seconds')),

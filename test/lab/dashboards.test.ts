@@ -119,6 +119,7 @@ const INSTANCE = expect.stringMatching(/:10349$/);
 const MEBIBYTES = between(2 ** 24, 2 ** 29);
 const on = (Node: string, cells: object) => ({ Node, Instance: INSTANCE, ...cells });
 const everyNode = (cells: object) => ['ipvs', 'audited', 'broken', 'old', 'blind'].map((name) => on(name, cells));
+const sighted = (cells: object) => everyNode(cells).filter(({ Node }) => Node !== 'blind');
 const DRIFT = { Severity: 'critical', Check: 'dataplane_drift', Reason: 'no_backends' };
 const WEB = { Service: 'default/web', Problem: 'no_backends' };
 
@@ -154,6 +155,11 @@ const FLEET: Record<string, Expected> = {
   'Conntrack use': everyNode({ Used: PERCENT }),
   'ipset use': [on('ipvs', { Set: expect.stringMatching(/^KUBE-/), Used: PERCENT })],
   'Neighbour table use': everyNode({ Family: expect.stringMatching(/^IPv[46]$/), Used: PERCENT }),
+  'Nodes with a blocked path': { Nodes: 0 },
+  'Nodes with unanswered flows': { Nodes: 0 },
+  'Nodes with a wrong health-check port': { Nodes: 0 },
+  'Blocked traces by node': sighted({ Traces: expect.stringMatching(/^\d+$/) }),
+  'Unanswered connections by node': sighted({ Connections: '0' }),
   'IPVS nodes with strict ARP': { 'IPVS nodes': 1, Needed: 1, Configured: 1, Effective: 1 },
   'Strict ARP by node': [on('ipvs', { Needed: 'Yes', Configured: 'Yes', Effective: 'Yes', Verdict: 'OK' })],
   'Nodes audited': { Nodes: 2 },
@@ -193,6 +199,9 @@ const NODE: [node: string, title: string, expected: Expected][] = [
   ['audited', 'Changes heard', { endpoint: POSITIVE, service: 0 }],
   ['audited', 'API requests', { success: SOME }],
   ['audited', 'iptables rules', { 'nat IPv4': POSITIVE, 'filter IPv4': POSITIVE }],
+  ['audited', 'Traced paths', { 'node delivered': POSITIVE, 'node blocked': 0 }],
+  ['audited', 'Unanswered connections', { 'from node': 0, 'from pod': 0, 'silent peers for pod': 0 }],
+  ['audited', 'Health-check NodePorts', { served: 0, wrong: 0 }],
   ['broken', 'Drifted Services', [WEB]],
   ['broken', 'Services by state', { matching: POSITIVE, drifted: 1, unrecognised: 0 }],
   ['broken', 'Differences', { missing_frontend: 1, stale_backend: 0 }],
