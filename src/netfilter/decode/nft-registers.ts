@@ -23,6 +23,7 @@ export class Registers {
   write(register: number, load: Load): void {
     const slot = slotOf(register);
     if (slot < 0 || slot >= SLOTS) throw new RangeError(`nftables has no register ${register}`);
+    if (load.length < 1 || load.length > 4 * SLOTS) throw new RangeError(`nftables cannot load ${load.length} bytes`);
     this.#slots[slot] = load;
     this.#fresh |= 1 << slot;
     for (let at = slot + 1; at < Math.min(this.#slots.length, slot + slotsOf(load.length)); at++)

@@ -14,7 +14,7 @@ import { decodeXtTarget, NAT_FLAG } from './xt-targets.ts';
 const RULE = { expressions: 4, userData: 7 };
 const EXPRESSION = { name: 1, data: 2 };
 const COMMON_NAMES = ['payload', 'cmp', 'immediate', 'meta', 'nat', 'match', 'target', 'counter'];
-const [EQUAL, NOT_EQUAL, LESS, AT_MOST, GREATER] = [0, 1, 2, 3, 4];
+const [EQUAL, NOT_EQUAL, LESS, AT_MOST, GREATER, AT_LEAST] = [0, 1, 2, 3, 4, 5];
 const [META_MARK, CT_MARK, CT_ZONE] = [3, 3, 17];
 /** Counters, conntrack's helpers, timeouts and expectations, and security marks. */
 const HARMLESS_OBJECTS = [1, 3, 7, 8, 9];
@@ -199,6 +199,7 @@ class RuleDecoder {
   #compare(data: Attribute): Match {
     const [operator, bytes] = [number(data, 2), value(data, 3)];
     const of = this.#registers.read(number(data, 1), bytes.length);
+    if (operator > AT_LEAST) throw new RangeError(`nftables has no comparison ${operator}`);
     if (operator > NOT_EQUAL) {
       const upTo = operator === AT_MOST || operator === GREATER;
       const [low, high] = upTo ? ['\0'.repeat(bytes.length), bytes] : [bytes, '\xff'.repeat(bytes.length)];

@@ -160,8 +160,8 @@ const set: Decoder = ({ info, revision }) => {
   if (revision === 0) return undefined;
   const [dimensions, flags] = [Math.min(6, info.u8(2)), info.u8(3)];
   const sides = Array.from({ length: dimensions }, (_, at) => (has(flags, 2 << at) ? 'src' : 'dst'));
-  // Revision 4 has the operator of each counter's test at the end of its struct.
-  const counts = revision === 4 && (info.u8(16) || info.u8(32));
+  // Each counter's test has its operator first in revision 3, and last in revision 4.
+  const counts = revision === 3 ? info.u8(8) || info.u8(24) : revision === 4 && (info.u8(16) || info.u8(32));
   return counts || has(flags, 0x80)
     ? undefined
     : [{ kind: 'ipset', index: info.u16(0), sides, negated: has(flags, 1) }];
@@ -241,6 +241,23 @@ const DECODERS = new Map<string, Decoder>(
 /** The names that most rules use, for `Attribute.name`. */
 export const COMMON_EXTENSIONS = ['comment', 'tcp', 'udp', 'statistic', 'DNAT'];
 
+/** Where it is not 0. A later revision has a struct that is not known. */
+const LAST_REVISION: Readonly<Record<string, number>> = {
+  addrtype: 1,
+  connmark: 1,
+  conntrack: 3,
+  iprange: 1,
+  mark: 1,
+  multiport: 1,
+  nfacct: 1,
+  owner: 1,
+  recent: 1,
+  set: 4,
+  socket: 3,
+};
+
 export function decodeXtMatch(extension: Extension): Match[] {
-  return DECODERS.get(extension.name)?.(extension) ?? [undecidable(`-m ${extension.name}`)];
+  const { name, revision } = extension;
+  const decode = revision <= (LAST_REVISION[name] ?? 0) ? DECODERS.get(name) : undefined;
+  return decode?.(extension) ?? [undecidable(`-m ${name}`)];
 }

@@ -12,6 +12,7 @@ const HARMLESS = new Set(
 export const NAT_FLAG = { addresses: 1, ports: 2, random: 4 | 16, shifted: 32, netmap: 64 };
 
 function translation(kind: Translation['kind'], { revision, info, addressLength }: Extension): Action | undefined {
+  if (revision > 2) return undefined;
   // For IPv4, revision 0 is struct nf_nat_ipv4_multi_range_compat. All others begin as struct nf_nat_range.
   const compat = revision === 0 && addressLength === 4;
   const flags = info.u32(compat ? 4 : 0);
@@ -64,6 +65,7 @@ function decodeKnown(extension: Extension): Action | undefined {
       if (revision !== 2) return undefined;
       return { kind: 'set', field: 'mark', value: masked(field('mark'), le32(~info.u32(4)), info.bytes(0, 4)) };
     case 'CT':
+      if (revision > 2) return undefined;
       if (info.u16(0) & 3) return { kind: 'notrack' };
       // In a zone of its own, a packet may not find its connection.
       return info.u16(0) === 0 && info.u16(2) === 0 ? { kind: 'harmless', name } : undefined;
