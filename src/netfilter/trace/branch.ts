@@ -104,8 +104,19 @@ export function undecidedOn({ trail }: Branch): string[] {
   return names.reverse();
 }
 
-export function samePacket(a: Packet, b: Packet): boolean {
-  return a === b || (a.destination === b.destination && a.mark === b.mark && isDeepStrictEqual(a, b));
+/** Merging branches only saves work, and comparing each with all the others would cost more than it saves. */
+const MOST_RIVALS = 64;
+
+function samePacket(a: Packet, b: Packet): boolean {
+  const alike = a.destination === b.destination && a.mark === b.mark && a.connection?.mark === b.connection?.mark;
+  return a === b || (alike && isDeepStrictEqual(a, b));
+}
+
+/** Whether another branch already carries this packet on. If none does, it becomes one of the rivals. */
+export function isTaken(rivals: Packet[], packet: Packet): boolean {
+  if (rivals.some((rival) => samePacket(rival, packet))) return true;
+  if (rivals.length < MOST_RIVALS) rivals.push(packet);
+  return false;
 }
 
 /** Takes each branch that has not ended a stage further. Those that come out alike go on as one. */
@@ -120,9 +131,8 @@ export async function proceed(
     for (const result of 'packet' in outcome ? [outcome] : outcome) {
       const { packet, end } = result;
       const rivals = end ? [] : byDestination.get(packet.destination);
-      if (rivals?.some((rival) => samePacket(rival, packet))) continue;
-      if (rivals) rivals.push(packet);
-      else byDestination.set(packet.destination, [packet]);
+      if (rivals && isTaken(rivals, packet)) continue;
+      if (!rivals) byDestination.set(packet.destination, [packet]);
       results.push(result);
     }
   }

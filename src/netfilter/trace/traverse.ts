@@ -4,7 +4,7 @@ import { describeStatement } from '../describe.ts';
 import { type Packet, trackedBy } from '../packet.ts';
 import { type Action, isMatch, type Match, type Rule, type Statement, type Translation } from '../rule.ts';
 import type { BaseChain, Table } from '../table.ts';
-import { after, type Branch, type ChainPath, doubt, type RuleStep, samePacket, type Trail } from './branch.ts';
+import { after, type Branch, type ChainPath, doubt, isTaken, type RuleStep, type Trail } from './branch.ts';
 import { candidates } from './chain-index.ts';
 import { findElement, read, test, testIpset } from './evaluate.ts';
 import { ABSENT } from './fields.ts';
@@ -135,10 +135,7 @@ class Traversal {
     cursor.statement = 0;
     cursor.drawn = undefined;
     const rivals = frame.taken?.get(next);
-    if (!rivals) return true;
-    if (rivals.some((rival) => samePacket(rival, cursor.packet))) return false;
-    rivals.push(cursor.packet);
-    return true;
+    return !rivals || !isTaken(rivals, cursor.packet);
   }
 
   #return(cursor: Cursor): boolean {
