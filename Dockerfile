@@ -12,8 +12,6 @@ COPY src src
 RUN npm run build
 
 FROM ${BASE_IMAGE} AS runtime
-RUN apt-get update \
-  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends iptables netbase
 WORKDIR /app
 COPY package.json package-lock.json LICENSE ./
 RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund
@@ -35,7 +33,7 @@ LABEL org.opencontainers.image.title="kube-proxy-exporter" \
   org.opencontainers.image.revision="${REVISION}" \
   org.opencontainers.image.source="${SOURCE}"
 
-ENV PATH=/usr/local/bin:/usr/sbin \
+ENV PATH=/usr/local/bin \
   NODE_ENV=production \
   KUBE_PROXY_EXPORTER_WEB_SOCKET=/run/kube-proxy-exporter/exporter.sock
 VOLUME /run/kube-proxy-exporter

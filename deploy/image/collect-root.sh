@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run by the Dockerfile: gathers the exporter, Node, iptables-legacy-save and their libraries into one folder.
+# Run by the Dockerfile: gathers the exporter, Node and their libraries into one folder.
 set -euo pipefail
 root=$1
 node=$(command -v node)
@@ -18,17 +18,11 @@ rm -rf /app/node_modules/@koromix/*/musl_* /app/node_modules/koffi/{doc,lib,vend
 mkdir -p "$root/app"
 cp -r /app/{dist,node_modules,package.json,LICENSE} "$root/app"
 
-extensions=(/usr/lib/*/xtables/lib{xt,ipt,ip6t}_*.so)
-programs=("$node" /usr/sbin/xtables-legacy-multi)
 mapfile -t libraries < <(
-  ldd "${programs[@]}" "${extensions[@]}" /app/node_modules/@koromix/*/*/koffi.node |
+  ldd "$node" /app/node_modules/@koromix/*/*/koffi.node |
     sed -nE 's|^\s+(.* => )?(/\S+) \(0x.*|\2|p' | sort -u
 )
-take "$node" "${extensions[@]}" "${libraries[@]}" /etc/protocols /etc/os-release
-
-# One binary, which acts by the name it is called under. Only the names that read are there.
-install -D /usr/sbin/xtables-legacy-multi "$root/usr/sbin/iptables-legacy-save"
-ln -s iptables-legacy-save "$root/usr/sbin/ip6tables-legacy-save"
+take "$node" "${libraries[@]}" /etc/os-release
 
 # Node is the first process and gets signals itself. NODE_OPTIONS refuses this flag, and there is no shell to pass it.
 sed -i -e "1i #!$node --optimize-for-size" -e '1{/^#!/d}' "$root/app/dist/kube-proxy-exporter.js"

@@ -17,7 +17,7 @@ const secondsSince = (at: number, { now }: MetricInput): number => Math.max(0, M
 export const auditCollector: Collector<'audit'> = {
   name: 'audit',
   reads: "the API server's Services, against the kernel's rules",
-  capabilities: ['NET_ADMIN', 'NET_RAW'],
+  capabilities: ['NET_ADMIN'],
   needs: [],
   async open(options) {
     if (!options.kubeconfig && !(process.env.KUBERNETES_SERVICE_HOST && existsSync(POD_TOKEN)))

@@ -122,7 +122,7 @@ export function rulesReader(paths: KernelPaths): Reader<RulesFacts> {
 export const rulesCollector: Collector<'rules'> = {
   name: 'rules',
   reads: "which modes' rules are in which store",
-  capabilities: ['NET_ADMIN', 'NET_RAW'],
+  capabilities: ['NET_ADMIN'],
   needs: [],
   open: ({ paths }) => rulesReader(paths),
   metrics: [

@@ -7,7 +7,7 @@ import { ServiceFlowReader } from './service-flows/reader.ts';
 export const serviceFlowsCollector: Collector<'service_flows'> = {
   name: 'service_flows',
   reads: 'which TCP connections to Services get no answer',
-  capabilities: ['NET_ADMIN', 'NET_RAW'],
+  capabilities: ['NET_ADMIN'],
   needs: ['kubeproxy', 'network'],
   async open(options, { audit }) {
     if (!audit || 'state' in audit) return new ServiceFlowReader(options);

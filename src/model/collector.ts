@@ -35,7 +35,7 @@ export interface CollectorDeclaration<Name extends CollectorName = CollectorName
   readonly name: Name;
   /** Completes "Read ...", for the help and the reference. */
   readonly reads: string;
-  readonly capabilities: readonly ('NET_ADMIN' | 'NET_RAW')[];
+  readonly capabilities: readonly 'NET_ADMIN'[];
   /** It is off whenever one of these is off. They stand before it in the list. */
   readonly needs: readonly CollectorName[];
   readonly metrics: readonly Metric[];

@@ -48,14 +48,6 @@ describe.concurrent('the DaemonSet in runc', () => {
       await expect.poll(() => collectors(pod, 1), PATIENT).toEqual([...COLLECTOR_NAMES].sort());
       await expect.poll(() => pod.exec(RUNBOOK_CHECK), PATIENT).toMatchObject({ code: 0 });
 
-      if (store === 'legacy') {
-        // A missing extension library would turn a rule into an unreadable one.
-        const rules = (dump: string) => dump.split('\n').filter((line) => line.startsWith('-A'));
-        const inPod = await pod.exec(['iptables-legacy-save']);
-        expect(rules(inPod.stdout)).toEqual(rules(await node.run(['iptables-save'])));
-        expect(inPod.stdout).toContain('--to-destination');
-      }
-
       await node.run(['iptables', '-t', 'nat', '-F']);
       await pod.waitForCheck('rules_missing', 'failing');
       expect(await pod.exec(RUNBOOK_CHECK)).toMatchObject({
@@ -86,7 +78,9 @@ describe.concurrent('the DaemonSet in runc', () => {
     expect(await pod.stop()).toBe(0);
   });
 
-  test('each capability is needed, and so is root; a denial shows as a failed collector', async ({ expect }) => {
+  test('NET_ADMIN is enough and is needed, and so is root; a denial shows as a failed collector', async ({
+    expect,
+  }) => {
     const node = await lab.addNode('capabilities', { store: 'legacy' });
     await node.run(['ipset', 'create', 'other', 'hash:ip']);
     const granting = (...add: string[]) => ({ containerSecurityContext: { capabilities: { add } } });
@@ -96,7 +90,7 @@ describe.concurrent('the DaemonSet in runc', () => {
     const withoutNetAdmin = inProcfs ? ['ipset', 'rules'] : all;
     const cases: [object, string[]][] = [
       [{}, []],
-      [granting('NET_ADMIN'), ['rules']],
+      [granting('NET_ADMIN', 'NET_RAW'), []],
       [granting('NET_RAW'), withoutNetAdmin],
       [{ securityContext: { runAsUser: 65534 } }, withoutNetAdmin],
     ];
@@ -191,17 +185,12 @@ describe.concurrent('the DaemonSet in runc', () => {
     expect(await waitFor('the renewed certificate', () => ask('prometheus:secret', 'other-ca.crt'))).toBe(200);
   });
 
-  test('the image is labelled, and holds no program but those that the exporter runs', async ({ expect }) => {
+  test('the image is labelled, and holds no program but Node and the exporter', async ({ expect }) => {
     expect(image.config.Labels).toMatchObject({
       'org.opencontainers.image.title': 'kube-proxy-exporter',
       'org.opencontainers.image.version': 'lab',
     });
     const programs = await lab.kernel.run(['find', image.rootfs, '-regex', '.*/s?bin/[^/]*', '-printf', '%f\n']);
-    expect(programs.trim().split('\n').sort()).toEqual([
-      'ip6tables-legacy-save',
-      'iptables-legacy-save',
-      'kube-proxy-exporter',
-      'node',
-    ]);
+    expect(programs.trim().split('\n').sort()).toEqual(['kube-proxy-exporter', 'node']);
   });
 });

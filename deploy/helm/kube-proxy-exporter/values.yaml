@@ -18,7 +18,7 @@ fullnameOverride: ''
 namespaceOverride: ''
 commonLabels: {}
 
-# false: root with NET_ADMIN and NET_RAW and nothing else.
+# false: root with NET_ADMIN and nothing else.
 # true: nobody, with no capability, and without the collectors that need one.
 unprivileged: false
 
