@@ -1,10 +1,10 @@
 // The readers against a real kernel, loaded with kube-proxy's captured rules by the real nft and iptables-restore.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { LEAK } from '../../src/collectors/audit/programmed/ruleset.ts';
-import { EXPECTED, INSERTED_FLOWS, NOTHING_MISSING, pods } from '../unit/rules/expected.ts';
+import { LEAK } from '../../src/proxy/rules/programmed.ts';
+import { differencesFrom, EXPECTED, IN_1_17, INSERTED_FLOWS, NOTHING_MISSING, pods } from '../unit/rules/expected.ts';
 import { fixture, fixturePath } from '../unit/rules/fixtures.ts';
 import { type Host, type Kernel, Lab } from './harness/index.ts';
-import { insertFlows, probe } from './readers/probe.ts';
+import { insertFlows, loadIptables, probe } from './readers/probe.ts';
 
 let lab: Lab;
 let booting: Promise<Kernel>;
@@ -28,15 +28,12 @@ async function withNftables(ruleset = fixture('1.34.3-nftables', 'ruleset.nft'))
 
 async function withIptables(store: string, build = '1.29.4-iptables', host?: Host): Promise<Host> {
   host ??= await newHost();
-  await host.sh(`iptables-${store}-restore <${fixturePath(build, 'iptables-save.txt')}
-    ip6tables-${store}-restore <${fixturePath(build, 'ip6tables-save.txt')}`);
+  await loadIptables(host, store, build);
   return host;
 }
 
 async function differences(host: Host, mode: string): Promise<Record<string, string>> {
-  const { frontends } = await probe(host, 'read', mode);
-  const keys = Object.keys({ ...EXPECTED, ...frontends }).filter((key) => frontends[key] !== EXPECTED[key]);
-  return Object.fromEntries(keys.map((key) => [key, frontends[key] ?? 'unlisted']));
+  return differencesFrom(EXPECTED, (await probe(host, 'read', mode)).frontends);
 }
 
 async function afterChange(host: Host, mode: string, command: string) {
@@ -54,7 +51,6 @@ describe.concurrent('nftables', () => {
     expect(await probe(await withNftables(ruleset), 'read', 'nftables')).toMatchObject({
       sets: [healthy, healthy],
       frontends: EXPECTED,
-      unrecognised: [],
     });
 
     const damaged = await withNftables(
@@ -91,10 +87,19 @@ describe.concurrent('nftables', () => {
     });
   });
 
+  it.each(['1.36', '1.37'])('misses the masquerade rule of %s, though the one for hairpins stands', async (version) => {
+    const host = await withNftables(fixture(`${version}-nftables`, 'ruleset.nft'));
+    const list = () => host.sh('nft -a list chain ip kube-proxy masquerading');
+    const handle = /meta mark.* masquerade .*# handle (\d+)/.exec(await list())![1];
+    const set = await afterChange(host, 'nftables', `nft delete rule ip kube-proxy masquerading handle ${handle}`);
+    expect(set?.missing).toEqual({ ...NOTHING_MISSING, masquerade: [expect.stringContaining('masquerade')] });
+    expect(await list()).toMatch(/@hairpin-connections masquerade/);
+  });
+
   it('notices that NodePorts are served on no address', async () => {
     const host = await withNftables();
     await host.sh('nft flush set ip6 kube-proxy nodeport-ips');
-    expect(await differences(host, 'nftables')).toEqual({ 'TCP [::]:30021': expect.stringMatching(/nodeport-ips/) });
+    expect(await differences(host, 'nftables')).toEqual({ 'TCP [::]:30021': 'none' });
   });
 
   const lost = (hook: string, what = 'the map of Service addresses') => `table ip kube-proxy: nat ${hook} -> ${what}`;
@@ -126,7 +131,6 @@ describe.concurrent.each(['nft', 'legacy'])('the %s iptables store', (store) => 
         { ...healthy, usedByKubelet: false },
       ],
       frontends: EXPECTED,
-      unrecognised: [],
     });
 
     await host.sh(
@@ -142,7 +146,7 @@ describe.concurrent.each(['nft', 'legacy'])('the %s iptables store', (store) => 
     const host = await newHost();
     await host.sh(`${iptables}-restore <${fixturePath('1.17.5-iptables', 'iptables-save.txt')}`);
     expect(await differences(host, 'iptables')).toEqual({
-      'TCP 10.96.0.18:80': pods(18, 1, 2),
+      ...IN_1_17,
       'TCP [fd00:96::21]:80': 'unlisted',
       'TCP [::]:30021': 'unlisted',
     });
@@ -159,12 +163,26 @@ describe.concurrent.each(['nft', 'legacy'])('the %s iptables store', (store) => 
   });
 
   it.each([
-    ['-t nat -F', { services: { length: 3 }, masquerade: { length: 3 }, forward: [] }],
+    ['-t nat -F', { services: { length: 3 }, masquerade: { length: 2 }, forward: [] }],
     ['-t nat -F KUBE-POSTROUTING', { ...NOTHING_MISSING, masquerade: ['MASQUERADE in nat KUBE-POSTROUTING'] }],
     ['-F FORWARD', { ...NOTHING_MISSING, forward: ['filter FORWARD -> KUBE-FORWARD'] }],
   ])('names what is missing after `iptables %s`', async (command, missing) => {
     expect(await afterChange(await withIptables(store), 'iptables', `${iptables} ${command}`)).toMatchObject({
       missing,
+    });
+  });
+
+  it("finds kubelet's hint, and does not take it for kube-proxy's rules", async () => {
+    const host = await newHost();
+    await host.sh(`${iptables} -t mangle -N KUBE-IPTABLES-HINT`);
+    expect((await probe(host, 'read', 'iptables')).sets).toMatchObject([{ store, usedByKubelet: true, liveModes: [] }]);
+  });
+
+  it('is read with NET_ADMIN alone, and with no other program', async () => {
+    const confined = ['setpriv', '--bounding-set=-all,+net_admin', 'env', 'PATH=/nonexistent'];
+    expect(await probe(await withIptables(store), 'read', 'iptables', confined)).toMatchObject({
+      sets: [{ missing: NOTHING_MISSING }, { missing: NOTHING_MISSING }],
+      frontends: EXPECTED,
     });
   });
 
@@ -175,6 +193,15 @@ describe.concurrent.each(['nft', 'legacy'])('the %s iptables store', (store) => 
 });
 
 describe.concurrent('a node', () => {
+  it('names the ipset of a rule with NET_ADMIN alone', async () => {
+    const host = await newHost();
+    await host.sh('ipset create blocked hash:net');
+    expect(await probe(host, 'firstIpset', '', ['setpriv', '--bounding-set=-all,+net_admin'])).toMatchObject({
+      name: 'blocked',
+      type: 'hash:net',
+    });
+  });
+
   it('with Service rules in both stores is not audited by guessing', async () => {
     const host = await withIptables('legacy', undefined, await withIptables('nft'));
     expect((await probe(host, 'read', 'iptables')).gap).toMatchObject({ state: 'pending' });
@@ -182,7 +209,7 @@ describe.concurrent('a node', () => {
 
   it('with no tables has none after being read', async () => {
     const host = await newHost();
-    expect(await probe(host, 'read', 'iptables')).toEqual({ sets: [], frontends: {}, unrecognised: [] });
+    expect(await probe(host, 'read', 'iptables')).toEqual({ sets: [], frontends: {} });
     expect(await host.sh('nft list ruleset; cat /proc/net/ip_tables_names /proc/net/ip6_tables_names')).toBe('');
   });
 

@@ -1,4 +1,4 @@
-// Refreshes test/fixtures/rules from real builds: `npm run fixtures`.
+// Saves the rules of real builds to test/fixtures/rules. `npm run fixtures` runs this, and then record.ts.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Host, type KubeProxyOptions, Lab, type LabNode, objects, REPO, waitFor } from '../harness/index.ts';
@@ -75,10 +75,10 @@ async function recordNetlink(host: Host, label: string, mode: string): Promise<v
 }
 
 async function capture(node: LabNode): Promise<void> {
-  const { mode, store, options } = node.kubeProxy;
+  const { mode, options } = node.kubeProxy;
   const label = labelOf(options);
   const saveOutput = async (file: string, command: string) => save(label, file, await node.sh(command));
-  if (store === 'nft' || label === '1.34.3-ipvs') await recordNetlink(node, label, mode);
+  if (label === '1.34.3-ipvs') await recordNetlink(node, label, mode);
   if (mode === 'nftables') return saveOutput('ruleset.nft', 'nft list ruleset');
   await saveOutput('iptables-save.txt', 'iptables-save');
   await saveOutput('ip6tables-save.txt', 'ip6tables-save');
@@ -93,12 +93,8 @@ function waitForBothFamilies(node: LabNode): Promise<string> {
   return waitFor(`both families on ${node.name}`, () => node.sh(command));
 }
 
-async function construct(lab: Lab, label: string, layout: (ruleset: string) => string): Promise<void> {
-  const ruleset = layout(readFileSync(join(FOLDER, '1.34.3-nftables/ruleset.nft'), 'utf8'));
-  save(label, 'ruleset.nft', ruleset);
-  const host = await lab.addHost(label.replaceAll('.', '-'));
-  await host.run(['nft', '-f', join(FOLDER, label, 'ruleset.nft')]);
-  await recordNetlink(host, label, 'nftables');
+function construct(label: string, layout: (ruleset: string) => string): void {
+  save(label, 'ruleset.nft', layout(readFileSync(join(FOLDER, '1.34.3-nftables/ruleset.nft'), 'utf8')));
 }
 
 const lab = await Lab.start();
@@ -120,8 +116,8 @@ try {
       await capture(node);
     }),
   );
-  await construct(lab, '1.36-nftables', layoutOf136);
-  await construct(lab, '1.37-nftables', layoutOf137);
+  construct('1.36-nftables', layoutOf136);
+  construct('1.37-nftables', layoutOf137);
 
   const tracked = await lab.addHost('tracked');
   await insertFlows(tracked);

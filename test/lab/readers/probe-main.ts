@@ -2,32 +2,33 @@
 import { execSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { listIptables } from '../../../src/collectors/audit/programmed/iptables.ts';
-import { listNftables } from '../../../src/collectors/audit/programmed/nftables.ts';
 import { programmedReader } from '../../../src/collectors/audit/programmed/reader.ts';
-import { FAMILIES } from '../../../src/lib/ip.ts';
+import { FAMILIES, type Family } from '../../../src/lib/ip.ts';
 import { dumpIpvs } from '../../../src/io/kernel/ipvs-netlink.ts';
 import { ipvsReader } from '../../../src/collectors/ipvs.ts';
 import { collect, netlink } from '../../../src/io/kernel/netlink/socket.ts';
-import { nftTables, type Transport } from '../../../src/io/kernel/rules/nft-table.ts';
-import { surveyNftables } from '../../../src/io/kernel/rules/nftables-survey.ts';
-import { rulesReader } from '../../../src/io/kernel/rules/source.ts';
+import { NETFILTER_HEADER_BYTES } from '../../../src/io/kernel/netlink/requests.ts';
+import { legacyTables, readEntries } from '../../../src/io/kernel/rules/legacy.ts';
+import { GET, nftRequest, type Transport } from '../../../src/io/kernel/rules/nftables.ts';
+import { ipsetAt } from '../../../src/io/kernel/trace/ipset-test.ts';
+import { hasSubsystem } from '../../../src/io/kernel/subsystems.ts';
+import { Attribute, attribute } from '../../../src/lib/netlink-attributes.ts';
+import { rulesReader } from '../../../src/collectors/rules.ts';
 import { dumpUdpFlows, type UdpFlow, udpFlowsRequest } from '../../../src/io/kernel/udp-flows.ts';
 import { gapFromError } from '../../../src/model/reading.ts';
-import { contextOf, signal } from '../../unit/rules/context.ts';
-import { describeAll } from '../../unit/rules/expected.ts';
+import { signal } from '../../unit/rules/context.ts';
+import { capturedNode, describeAll } from '../../unit/rules/expected.ts';
 import { type Recording, recordingKey } from '../../unit/rules/recording.ts';
+import type { RulesetDump } from '../../unit/rules/ruleset-dump.ts';
 
 const [command, mode = ''] = process.argv.slice(2);
 const paths = { procfs: '/proc', sysfs: '/sys' };
-// The captured nftables rulesets serve NodePorts on this address.
-const uplinks = [{ name: 'eth0', addresses: [{ address: '2001:db8::9', prefixLength: 64 }] }];
-const context = contextOf(mode, { nodePortAddresses: mode === 'nftables' ? ['2001:db8::9/128'] : [] }, { uplinks });
+const context = capturedNode(mode);
 
 async function read() {
   const { sets } = await rulesReader(paths).read(context);
   const listing = await programmedReader(mode, paths)!.list(FAMILIES, context);
-  return { sets, frontends: await describeAll(listing), unrecognised: listing.unrecognised };
+  return { sets, frontends: await describeAll(listing) };
 }
 
 async function flows() {
@@ -47,21 +48,35 @@ async function record() {
       return onMessage(payload);
     });
   };
-  if (mode === 'ipvs') {
-    await dumpIpvs(signal, () => {}, transport);
-    return recording;
-  }
-  if (mode === 'flows') {
-    for (const family of FAMILIES) await transport(udpFlowsRequest(family, false), signal, () => {});
-    return recording;
-  }
-  const tables = await nftTables(signal, transport);
-  for (const table of mode === 'nftables' ? tables : []) await surveyNftables(table, signal);
-  const listings = await (mode === 'nftables'
-    ? listNftables(tables, FAMILIES, context)
-    : listIptables(paths, tables, FAMILIES, signal));
-  for (const listing of listings.values()) await describeAll(listing);
+  if (mode === 'ipvs') await dumpIpvs(signal, () => {}, transport);
+  else for (const family of FAMILIES) await transport(udpFlowsRequest(family, false), signal, () => {});
   return recording;
+}
+
+async function dump(): Promise<RulesetDump> {
+  const found: RulesetDump = { legacy: [], nft: {} };
+  for (const family of FAMILIES) {
+    for (const name of legacyTables(paths, family)) {
+      const { entries, shape } = await readEntries(family, name);
+      found.legacy.push({ family, name, hooks: shape.hooks, entries: entries.toString('base64') });
+    }
+  }
+  if (!(await hasSubsystem(paths, 'nftables'))) return found;
+
+  const ask = async (get: number, family?: Family, ...attributes: Buffer[]) => {
+    const request = nftRequest(get, 'dumping nftables', get !== GET.generation, family, ...attributes);
+    const answers = await collect(request, signal, ({ buffer, start, end }) => buffer.toString('base64', start, end));
+    (found.nft[get] ??= []).push(...answers);
+    return answers;
+  };
+  for (const get of [GET.generation, GET.table, GET.chain, GET.rule]) await ask(get);
+  for (const family of FAMILIES) {
+    for (const answer of await ask(GET.set, family)) {
+      const set = new Attribute(Buffer.from(answer, 'base64')).after(NETFILTER_HEADER_BYTES);
+      await ask(GET.elements, family, ...[1, 2].map((name) => attribute(name, set.need(name).text())));
+    }
+  }
+  return found;
 }
 
 /** Surveys, runs a shell command, and surveys again with the same source until that shows. */
@@ -80,7 +95,19 @@ async function change() {
 
 const ipvsTotals = async () => ipvsReader(paths).read(context);
 
-const commands = { read, ipvsTotals, change, flows, record };
+/** Makes the nfacct counters that kube-proxy's rules name since 1.31, as kube-proxy does. */
+async function addCounters() {
+  for (const name of ['ct_state_invalid_dropped_pkts', 'localhost_nps_accepted_pkts']) {
+    const payload = Buffer.concat([Buffer.alloc(NETFILTER_HEADER_BYTES), attribute(1, name)]);
+    const request = { protocol: 12, type: 7 << 8, dump: false, acknowledged: true, payload, what: `adding ${name}` };
+    await netlink(request, signal, () => {});
+  }
+  return {};
+}
+
+const firstIpset = () => ipsetAt(0, signal);
+
+const commands = { read, firstIpset, ipvsTotals, change, flows, record, dump, addCounters };
 export type Commands = typeof commands;
 
 const result = await commands[command as keyof Commands]().catch((error) => ({ gap: gapFromError(error) }));

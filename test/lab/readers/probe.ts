@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import type { Gap } from '../../../src/model/reading.ts';
+import { fixturePath } from '../../unit/rules/fixtures.ts';
 import { type Host, nodeBinary, runFolder } from '../harness/index.ts';
 import type { Commands } from './probe-main.ts';
 
@@ -16,9 +17,24 @@ export async function probe<Name extends keyof Commands>(
   if (!bundle) {
     bundle = join(runFolder(), 'readers-probe.js');
     const entryPoints = [join(import.meta.dirname, 'probe-main.ts')];
-    buildSync({ entryPoints, outfile: bundle, bundle: true, format: 'esm', platform: 'node', external: ['koffi'] });
+    const banner = { js: "const require = (await import('node:module')).createRequire(import.meta.url);" };
+    buildSync({
+      entryPoints,
+      banner,
+      outfile: bundle,
+      bundle: true,
+      format: 'esm',
+      platform: 'node',
+      external: ['koffi'],
+    });
   }
   return JSON.parse(await host.run([...wrapper, nodeBinary(), bundle, command, mode]));
+}
+
+/** Loads a build's saved rules of both families into one iptables store. */
+export function loadIptables(host: Host, store: string, build: string): Promise<string> {
+  return host.sh(`iptables-${store}-restore <${fixturePath(build, 'iptables-save.txt')}
+    ip6tables-${store}-restore <${fixturePath(build, 'ip6tables-save.txt')}`);
 }
 
 /** Puts translated and untranslated UDP flows, and a TCP one, into the host's conntrack table. */

@@ -27,7 +27,7 @@ export interface ProfileOptions extends Partial<NodeProfile> {
 export function profileOf({ version = 'v1.34.3', featureGates = {}, ...profile }: ProfileOptions = {}): NodeProfile {
   const features = featuresOf({ ...contextOf('iptables', { featureGates }).history.lastKnown!, version });
   const families = ['IPv4', 'IPv6'] as const;
-  return { mode: 'iptables', features, zone: 'a', families, nodePortFamilies: families, ...profile };
+  return { mode: 'iptables', features, zone: 'a', families, nodePortFamilies: families, podRanges: [], ...profile };
 }
 
 export function desiredOf(all: KubeObject[], profile?: ProfileOptions): Desired {

@@ -1,6 +1,23 @@
 // What the Services of test/lab/readers/capture.ts come to, worked out from their specs.
 import type { Listing, Outcome } from '../../../src/model/frontend.ts';
-import { signal } from './context.ts';
+import { contextOf, signal } from './context.ts';
+
+/** The frontends that have source ranges, and a client within those. */
+const FENCED = / 198\.51\.100\.(16|20):/;
+const CLIENT = '172.16.0.1';
+
+/** The node that the rules were captured on. */
+export function capturedNode(mode: string) {
+  const addresses = [
+    { address: '192.0.2.9', prefixLength: 24 },
+    { address: '2001:db8::9', prefixLength: 64 },
+  ];
+  const config = {
+    clusterCidrs: ['10.244.0.0/16', 'fd00:244::/64'],
+    nodePortAddresses: mode === 'nftables' ? ['192.0.2.9/32', '2001:db8::9/128'] : [],
+  };
+  return contextOf(mode, config, { uplinks: [{ name: 'eth0', addresses }] });
+}
 
 function spell(outcome: Outcome): string {
   if (outcome.kind === 'unrecognised') return `unrecognised: ${outcome.why}`;
@@ -11,10 +28,15 @@ function spell(outcome: Outcome): string {
 export async function describeAll(listing: Pick<Listing, 'frontends' | 'resolve'>): Promise<Record<string, string>> {
   const lines: Record<string, string> = {};
   for (const key of listing.frontends.keys()) {
-    const { external, internal, defects } = await listing.resolve(key, signal);
+    const { external, internal, defects } = await listing.resolve(key, signal, FENCED.test(key) ? CLIENT : undefined);
     lines[key] = [[...new Set([spell(external), spell(internal)])].join(' | '), ...defects].join('; ');
   }
   return lines;
+}
+
+export function differencesFrom(expected: Record<string, string>, found: Record<string, string>) {
+  const keys = Object.keys({ ...expected, ...found }).filter((key) => found[key] !== expected[key]);
+  return Object.fromEntries(keys.map((key) => [key, found[key] ?? 'unlisted']));
 }
 
 /** The backends of Service n. */
@@ -48,7 +70,10 @@ export const EXPECTED_IPV6: Record<string, string> = {
   'TCP [::]:30021': '[fd00:244::1]:8080 [fd00:244::2]:8080',
 };
 
-export const EXPECTED = { ...EXPECTED_IPV4, ...EXPECTED_IPV6 };
+export const EXPECTED: Record<string, string> = { ...EXPECTED_IPV4, ...EXPECTED_IPV6 };
+
+/** 1.17 has no internal traffic policy, and leaves the node's own connections to an external IP alone. */
+export const IN_1_17 = { 'TCP 10.96.0.18:80': pods(18, 1, 2), 'TCP 203.0.113.13:80': `${pods(13, 1, 2)} | none` };
 
 /** IPVS has one path, and falls back to every endpoint where a Local policy leaves none. */
 export const EXPECTED_IPVS = {

@@ -22,19 +22,23 @@ async function read({ table, sets, addresses, excluded }: ReturnType<typeof capt
       .filter((line) => line.startsWith('kube-ipvs0') === onDummy)
       .flatMap((line) => line.match(/\S+(?=\/\d)/g) ?? []);
   const member =
-    /^add KUBE-(6-)?(?:CLUSTER-IP|EXTERNAL-IP|LOAD-BALANCER|(NODE-PORT)-(\w+?)(?:-HASH)?) (?:(\S+),(\w+):)?(\d+)$/gm;
-  const members = [...sets.matchAll(member)].map(([, six, nodePort, setProtocol, address, protocol, port]) =>
-    frontendKey({
-      family: six ? 'IPv6' : 'IPv4',
-      protocol: protocolFromName(protocol ?? setProtocol!)!,
-      address: nodePort ? undefined : address,
-      port: Number(port),
-    }),
+    /^add KUBE-(6-)?(?:(CLUSTER-IP)|EXTERNAL-IP|LOAD-BALANCER|(NODE-PORT)-(\w+?)(?:-HASH)?) (?:(\S+),(\w+):)?(\d+)$/gm;
+  const members = [...sets.matchAll(member)].map(
+    ([, six, clusterIp, nodePort, setProtocol, address, protocol, port]) =>
+      [
+        frontendKey({
+          family: six ? 'IPv6' : 'IPv4',
+          protocol: protocolFromName(protocol ?? setProtocol!)!,
+          address: nodePort ? undefined : address,
+          port: Number(port),
+        }),
+        clusterIp !== undefined,
+      ] as const,
   );
   const around = {
     bound: new Set(held(true)),
     own: new Set(held(false)),
-    members: new Set(members),
+    members: new Map(members),
     isExcluded: inAnyCidr(excluded),
   };
   const listings = FAMILIES.map((family) => new IpvsListing(family, around));

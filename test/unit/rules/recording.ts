@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { systemError } from '../../../src/io/kernel/libc.ts';
 import { Attribute } from '../../../src/lib/netlink-attributes.ts';
 import type { NetlinkRequest } from '../../../src/io/kernel/netlink/messages.ts';
-import type { Transport } from '../../../src/io/kernel/rules/nft-table.ts';
+import type { Transport } from '../../../src/io/kernel/rules/nftables.ts';
 
 /** The payloads that answered each request, in base64. A request that had no answer is left out. */
 export type Recording = Record<string, string[]>;

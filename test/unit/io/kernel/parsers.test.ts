@@ -115,7 +115,7 @@ describe('netlink', () => {
     const progress = decodeDatagram(
       new Attribute(Buffer.concat(messages)),
       1,
-      'test',
+      { what: 'test' },
       (payload) => void drops.push(decodeCpuStats(payload).drop),
     );
     return { progress, drops };
