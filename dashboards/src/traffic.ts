@@ -3,8 +3,7 @@ import { AUDIT_ONLY, graph, stat } from './panels.ts';
 import * as q from './queries.ts';
 import { worstNodes } from './tables.ts';
 
-const UNANSWERED = q.gauge('kube_proxy_service_flows_unanswered', 'origin');
-const SILENT_PEERS = q.gauge('kube_proxy_service_flows_silent_peers', 'origin');
+const UNANSWERED = q.gauge('kube_proxy_service_flows_unanswered');
 const WRONG_HEALTH_PORTS = q.gauge('kube_proxy_health_check_ports_wrong');
 const BLOCKED = q.perNode(q.select('kube_proxy_service_paths', 'verdict="blocked"'), 'origin');
 
@@ -29,7 +28,7 @@ export const fleetTrafficRow = (): Row => [
       description: 'Nodes whose connections to several Services leave and get no answer.',
       width: 8,
       color: 'red',
-      queries: { Nodes: nodesFailing('service_flows_unanswered', SILENT_PEERS) },
+      queries: { Nodes: nodesFailing('service_flows_unanswered', UNANSWERED) },
     }),
     stat({
       title: 'Nodes with a wrong health-check port',
@@ -49,7 +48,7 @@ export const fleetTrafficRow = (): Row => [
       title: 'Unanswered connections by node',
       description: 'The 20 nodes with the most. If most nodes have some, look for one Service or node that they share.',
       heading: 'Connections',
-      query: `sum by (${q.NODE}) (${UNANSWERED})`,
+      query: UNANSWERED,
     }),
   ],
 ];
@@ -68,18 +67,18 @@ export const nodeTrafficRow = (): Row => [
     graph({
       title: 'Unanswered connections',
       description:
-        'Connections to backends on other nodes that got no answer in the last two minutes. A silent peer is a node or subnet that answers none.',
+        'Connections to backends on other nodes that got no answer in the last two minutes. One dead Service is enough to cause some.',
       width: 8,
       unit: 'short',
-      queries: { 'from {{origin}}': UNANSWERED, 'silent peers for {{origin}}': SILENT_PEERS },
+      queries: { unanswered: UNANSWERED },
     }),
     graph({
-      title: 'Health-check NodePorts',
-      description: "Those that this node serves, and those whose answer contradicts the node's endpoints.",
+      title: 'Wrong health-check NodePorts',
+      description: "Those whose answer has contradicted the node's endpoints for longer than the grace.",
       empty: AUDIT_ONLY,
       width: 8,
       unit: 'short',
-      queries: { served: q.gauge('kube_proxy_health_check_ports'), wrong: WRONG_HEALTH_PORTS },
+      queries: { wrong: WRONG_HEALTH_PORTS },
     }),
   ],
 ];

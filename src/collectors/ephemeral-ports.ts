@@ -5,7 +5,7 @@ import { hasSubsystem } from '../io/kernel/subsystems.ts';
 import { FAMILIES } from '../lib/ip.ts';
 import type { ReadContext } from '../model/collector.ts';
 import type { EphemeralPortFacts } from '../model/port-facts.ts';
-import { factsOf, Unavailable } from '../model/reading.ts';
+import { Unavailable } from '../model/reading.ts';
 import { ipsetName } from '../proxy/ipset-names.ts';
 import type { Collector } from './collector.ts';
 import { pacedReader } from './pacing.ts';
@@ -34,12 +34,5 @@ export const ephemeralPortsCollector: Collector<'ephemeral_ports'> = {
   capabilities: ['NET_ADMIN'],
   needs: ['kubeproxy'],
   open: ({ paths }) => pacedReader((context) => readOverlap(paths, context)),
-  metrics: [
-    {
-      name: 'kube_proxy_node_ports_ephemeral',
-      type: 'gauge',
-      help: 'NodePorts in use that the kernel may also choose as source ports. Only in IPVS mode, where such connections fail.',
-      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.ephemeral_ports)?.unreservedNodePorts.length),
-    },
-  ],
+  metrics: [],
 };

@@ -14,12 +14,6 @@ export const healthPortsCollector: Collector<'health_ports'> = {
   },
   metrics: [
     {
-      name: 'kube_proxy_health_check_ports',
-      type: 'gauge',
-      help: 'Health-check NodePorts that this node should serve.',
-      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.health_ports)?.ports),
-    },
-    {
       name: 'kube_proxy_health_check_ports_wrong',
       type: 'gauge',
       help: "Health-check NodePorts whose answer has contradicted this node's endpoints for longer than the grace. At most 16 are followed.",

@@ -1,6 +1,4 @@
-import { emitEach } from '../model/metric.ts';
 import { factsOf } from '../model/reading.ts';
-import { FLOW_ORIGINS } from '../model/service-flow-facts.ts';
 import type { Collector } from './collector.ts';
 import { ServiceFlowReader } from './service-flows/reader.ts';
 
@@ -19,21 +17,7 @@ export const serviceFlowsCollector: Collector<'service_flows'> = {
       name: 'kube_proxy_service_flows_unanswered',
       type: 'gauge',
       help: "TCP connections from the node or its pods, through a Service to another node, whose SYN got no answer. Each counts for about two minutes. A few are an application's or a NetworkPolicy's affair.",
-      labels: ['origin'],
-      collect: ({ snapshot }, emit) => emitEach(factsOf(snapshot.service_flows)?.unanswered, 'origin', emit),
-    },
-    {
-      name: 'kube_proxy_service_flows_silent_peers',
-      type: 'gauge',
-      help: 'Other nodes, or subnets of backends, from which several Services get no answer for this origin.',
-      labels: ['origin'],
-      collect({ snapshot }, emit) {
-        const facts = factsOf(snapshot.service_flows);
-        if (!facts || facts.unknownReason) return;
-        for (const origin of FLOW_ORIGINS) {
-          emit(new Set(facts.silent.flatMap((path) => (path.origin === origin ? path.peers : []))).size, { origin });
-        }
-      },
+      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.service_flows)?.unanswered),
     },
   ],
 };

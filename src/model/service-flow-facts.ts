@@ -1,8 +1,7 @@
 import type { UnknownReason } from './audit-facts.ts';
 
 /** Who opened a connection. Those from outside the node are never judged. */
-export const FLOW_ORIGINS = ['node', 'pod'] as const;
-export type FlowOrigin = (typeof FLOW_ORIGINS)[number];
+export type FlowOrigin = 'node' | 'pod';
 
 /** A path on which connections to several Services have gone unanswered, and none has been answered. */
 export interface SilentPath {
@@ -24,7 +23,7 @@ export interface SilentPath {
 
 export interface ServiceFlowFacts {
   /** Translated TCP connections to other nodes whose SYN has had no answer. */
-  unanswered: Record<FlowOrigin, number>;
+  unanswered: number;
   /** The worst first. */
   silent: SilentPath[];
   /** Present when a path is silent, but this program's NetworkPolicies could account for it. */

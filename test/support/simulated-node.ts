@@ -113,7 +113,7 @@ export class SimulatedNode {
       neighbour: { IPv4: { entries: 10, softLimit: 512, limit: 1024, overflows: 0 } },
       ipvs: { IPv4: { ...noServers(), ...(ipvs && servers) }, IPv6: noServers() },
       service_paths: pathFacts(),
-      service_flows: { unanswered: { node: 0, pod: 0 }, silent: [] },
+      service_flows: { unanswered: 0, silent: [] },
       sysctl: new Map(sysctls.map((name) => [`net.${name}`, 1])),
       rules: {
         asOf: 0,

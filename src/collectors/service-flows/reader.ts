@@ -78,7 +78,7 @@ export class ServiceFlowReader implements Reader<ServiceFlowFacts> {
     const { signal, snapshot } = context;
     const before = this.#watching;
     this.#watching = undefined;
-    const facts: ServiceFlowFacts = { unanswered: { node: 0, pod: 0 }, silent: [] };
+    const facts: ServiceFlowFacts = { unanswered: 0, silent: [] };
 
     // On most nodes this finds nothing, and nothing else is read.
     let found = false;
@@ -98,7 +98,7 @@ export class ServiceFlowReader implements Reader<ServiceFlowFacts> {
       tally.add(flow, performance.now() - waitedMs),
     );
     const unanswered = (await tally.connections(cache, signal)).filter(({ remote }) => remote);
-    for (const { origin, count } of unanswered) facts.unanswered[origin] += count;
+    facts.unanswered = unanswered.reduce((sum, { count }) => sum + count, 0);
     if (!complete) facts.unknownReason = INCOMPLETE;
     if (!spansFrontends(unanswered)) return facts;
 

@@ -19,7 +19,7 @@ describe('service_flows_unanswered', () => {
   };
   function nodeWith(facts: Partial<ServiceFlowFacts>) {
     const node = new SimulatedNode();
-    node.kernel.service_flows = { unanswered: { node: 0, pod: 7 }, silent: [], ...facts };
+    node.kernel.service_flows = { unanswered: 7, silent: [], ...facts };
     return node;
   }
   const findingOf = (facts: Partial<ServiceFlowFacts>) => nodeWith(facts).finding('service_flows_unanswered');
