@@ -28,7 +28,7 @@ export const healthCheckPortWrong: Check = {
   failsWhen:
     "a Service's health-check NodePort, past the grace, answers 200 with no ready endpoint on the node, or does not with one",
   reasons,
-  collectors: ['audit', 'health_ports'],
+  collectors: ['audit', 'health_checks'],
   causedBy: [
     'kube_proxy_down',
     'api_unreachable',
@@ -44,7 +44,7 @@ export const healthCheckPortWrong: Check = {
     impact: 'The load balancer avoids working pods there, or sends connections that the node drops.',
   },
   judge(view) {
-    const reading = view.snapshot.health_ports;
+    const reading = view.snapshot.health_checks;
     return whileAnswering(view, () => {
       if (reading.state !== 'ok') return unread('the health-check NodePorts', reading);
       const { ports, asked, wrong, unknownReason } = reading.facts;

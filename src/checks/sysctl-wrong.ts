@@ -128,7 +128,7 @@ export const sysctlWrong: Check = {
     impact: 'Service traffic needs it, and kube-proxy will not set it while it runs.',
   },
   judge(view) {
-    const { sysctl, network, ephemeral_ports: ephemeral } = view.snapshot;
+    const { sysctl, network, ephemeral_range: ephemeral } = view.snapshot;
     if (!isExpected(view)) return withoutKubeProxy(view, 'its mode');
     if (sysctl.state !== 'ok') return unread('the sysctls', sysctl);
     const needs = needsOf(view);

@@ -4,8 +4,8 @@ import { auditCollector } from './audit.ts';
 import type { Collector } from './collector.ts';
 import { conntrackStatsCollector } from './conntrack-stats.ts';
 import { conntrackCollector } from './conntrack.ts';
-import { ephemeralPortsCollector } from './ephemeral-ports.ts';
-import { healthPortsCollector } from './health-ports.ts';
+import { ephemeralRangeCollector } from './ephemeral-range.ts';
+import { healthChecksCollector } from './health-checks.ts';
 import { hostCollector } from './host.ts';
 import { ipsetCollector } from './ipset.ts';
 import { ipvsCollector } from './ipvs.ts';
@@ -30,12 +30,12 @@ const BY_NAME: { readonly [Name in CollectorName]: Collector<Name> } = {
   neighbour: neighbourCollector,
   ipvs: ipvsCollector,
   sysctl: sysctlCollector,
-  ephemeral_ports: ephemeralPortsCollector,
+  ephemeral_range: ephemeralRangeCollector,
   rules: rulesCollector,
   audit: auditCollector,
   udp_flows: udpFlowsCollector,
   service_paths: servicePathsCollector,
-  health_ports: healthPortsCollector,
+  health_checks: healthChecksCollector,
   service_flows: serviceFlowsCollector,
 };
 

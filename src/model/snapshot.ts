@@ -28,12 +28,12 @@ export interface FactsByCollector {
   neighbour: NeighbourFacts;
   ipvs: IpvsFacts;
   sysctl: SysctlFacts;
-  ephemeral_ports: EphemeralPortFacts;
+  ephemeral_range: EphemeralPortFacts;
   rules: RulesFacts;
   audit: AuditFacts;
   udp_flows: UdpFlowFacts;
   service_paths: PathFacts;
-  health_ports: HealthPortFacts;
+  health_checks: HealthPortFacts;
   service_flows: ServiceFlowFacts;
 }
 export type CollectorName = keyof FactsByCollector;

@@ -18,7 +18,7 @@ export interface Peer {
 export async function addPeer(stage: Stage, node: LabNode, number: number, way: 'vxlan' | 'routed'): Promise<Peer> {
   const host = await stage.lab.addHost(`${stage.name}-peer${number}`);
   stage.onClose(() => host.halt());
-  const prefix = `10.244.${210 + number}`;
+  const prefix = `10.244.${250 + number}`;
   const addresses = [1, 2, 3].map((last) => `${prefix}.${last}`);
   await host.sh(addresses.map((address) => `ip address add ${address} dev lo`).join('\n'));
   if (way === 'routed') {
@@ -80,7 +80,7 @@ export function keepConnecting(stage: Stage, host: Host, targets: (StagedService
 }
 
 /** Throws unless the node's conntrack table holds an unanswered connection to each Service. */
-export async function assertUnanswered(node: LabNode, services: StagedService[]): Promise<void> {
+export async function assertUnanswered(node: LabNode, services: { clusterIP: string }[]): Promise<void> {
   const flows = await node.run(['conntrack', '-L', '-p', 'tcp', '--state', 'SYN_SENT']);
   for (const { clusterIP } of services) assert.ok(flows.includes(`dst=${clusterIP} `), `${clusterIP} in\n${flows}`);
 }

@@ -5,7 +5,7 @@ import type { Fault, HealthyState, Scenario } from './scenario.ts';
 import type { Stage } from './stage.ts';
 
 async function addBalancer(stage: Stage, name: string, nodeName: string, terminating = false) {
-  const options = { loadBalancerIP: stage.lab.spareAddress(), spec: { externalTrafficPolicy: 'Local' } };
+  const options = { spec: { type: 'LoadBalancer', externalTrafficPolicy: 'Local' } };
   const endpoint = { address: stage.backends[0], nodeName, ready: !terminating, serving: true, terminating };
   const { object } = await stage.addService(name, options, [endpoint]);
   return (await stage.lab.api.apply(object)).spec.healthCheckNodePort as number;
@@ -94,8 +94,7 @@ const ephemeralNodePorts: Fault = {
         'sh',
         '-c',
         `usual=$(cat ${range}); echo ${port} ${port + 1} >${range}
-        (sleep 1; echo $usual >${range}) &
-        timeout 4 busybox wget -qO- http://${stage.backends[0]}:8080/; wait`,
+        timeout 4 busybox wget -qO- http://${stage.backends[0]}:8080/; echo $usual >${range}`,
       ]);
       return stdout === stage.backends[0];
     };

@@ -35,7 +35,7 @@ const wrongSource = (['iptables', 'nftables'] as const).map<Fault>((mode) => ({
       cause: () => node.sh('ip route replace default via 198.51.100.1 dev eth1'),
       async confirm([finding]) {
         assert.match(finding!.summary, /from the node itself to [23] Services/);
-        assert.match(finding!.details[0]!, /10\.244\.211\.0\/24.* eth0 with the source address 198\.51\.100\.2/);
+        assert.match(finding!.details[0]!, /10\.244\.251\.0\/24.* eth0 with the source address 198\.51\.100\.2/);
         await waitFor('a page, since no remote backend answers', async () => {
           const { severity, reason } = await node.exporter.finding('service_flows_unanswered');
           return severity === 'critical' && reason === 'no_remote_backend';
@@ -140,11 +140,10 @@ const applicationTrouble: HealthyState = {
     keepConnecting(stage, await node.addPod(stage.podAddress(10)), targets);
     keepConnecting(stage, node, targets);
 
-    const scanned = [];
-    for (const name of ['scanned1', 'scanned2', 'scanned3']) {
-      scanned.push(await stage.addService(name, { loadBalancerIP: stage.lab.spareAddress() }, [second!]));
+    const addresses = ['198.51.100.1', '198.51.100.2', '198.51.100.3'];
+    for (const [index, loadBalancerIP] of addresses.entries()) {
+      await stage.addService(`scanned${index}`, { loadBalancerIP }, [second!]);
     }
-    const addresses: string[] = scanned.map(({ object }) => object.status.loadBalancer.ingress[0].ip);
     const scanner = await stage.lab.addHost(`${stage.name}-scanner`);
     await scanner.sh(addresses.map((address) => `ip route add ${address} via ${node.address}`).join('\n'));
     keepConnecting(
@@ -153,10 +152,7 @@ const applicationTrouble: HealthyState = {
       addresses.map((address) => [address, 80]),
     );
     await sleep(minutes(1));
-    await assertUnanswered(node, [
-      silent,
-      ...scanned.map((each, index) => ({ ...each, clusterIP: addresses[index]! })),
-    ]);
+    await assertUnanswered(node, [silent, ...addresses.map((clusterIP) => ({ clusterIP }))]);
   },
 };
 

@@ -67,10 +67,10 @@ describe('health_check_port_wrong', () => {
       deletingLoadBalancers: [],
       memory: { bytes: 0, budgetBytes: 1 },
     };
-    node.kernel.health_ports = { ports: 0, asked: 0, wrong: [] };
+    node.kernel.health_checks = { ports: 0, asked: 0, wrong: [] };
     expect(node.verdict('health_check_port_wrong')).toBe('skipped no_ports');
     const port = { service: 'default/web', target: '192.0.2.10:31000', status: 503, readyEndpoints: 2 };
-    node.kernel.health_ports = { ports: 1, asked: 1, wrong: [{ ...port, problem: 'other_program' }] };
+    node.kernel.health_checks = { ports: 1, asked: 1, wrong: [{ ...port, problem: 'other_program' }] };
     expect(node.finding('health_check_port_wrong')).toMatchObject({
       status: 'failing',
       severity: 'warning',
@@ -100,11 +100,11 @@ describe('ephemeral ports', () => {
 
   it('make sysctl_wrong a warning when they cover a NodePort, and unknown when they cannot be read', () => {
     const node = new SimulatedNode('1.34.3-ipvs');
-    node.kernel.ephemeral_ports = { range: [10240, 65535], unreservedNodePorts: [] };
+    node.kernel.ephemeral_range = { range: [10240, 65535], unreservedNodePorts: [] };
     expect(node.verdict('sysctl_wrong')).toBe('ok');
-    node.kernel.ephemeral_ports.unreservedNodePorts = [30080];
+    node.kernel.ephemeral_range.unreservedNodePorts = [30080];
     expect(node.finding('sysctl_wrong')).toMatchObject({ reason: 'net.ipv4.ip_local_port_range', severity: 'warning' });
-    node.gaps.ephemeral_ports = { state: 'denied', why: 'EPERM' };
+    node.gaps.ephemeral_range = { state: 'denied', why: 'EPERM' };
     expect(node.verdict('sysctl_wrong')).toBe('unknown denied');
   });
 });

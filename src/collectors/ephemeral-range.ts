@@ -28,8 +28,8 @@ async function readOverlap(paths: KernelPaths, { signal, history }: ReadContext)
   return { range: ephemeral.range, unreservedNodePorts: [...overlap].sort((a, b) => a - b) };
 }
 
-export const ephemeralPortsCollector: Collector<'ephemeral_ports'> = {
-  name: 'ephemeral_ports',
+export const ephemeralRangeCollector: Collector<'ephemeral_range'> = {
+  name: 'ephemeral_range',
   reads: 'the ephemeral port range against the NodePorts, in IPVS mode',
   capabilities: ['NET_ADMIN'],
   needs: ['kubeproxy'],

@@ -1,15 +1,15 @@
 import { factsOf } from '../model/reading.ts';
 import type { Collector } from './collector.ts';
 
-export const healthPortsCollector: Collector<'health_ports'> = {
-  name: 'health_ports',
+export const healthChecksCollector: Collector<'health_checks'> = {
+  name: 'health_checks',
   reads: "the answers of this node's health-check NodePorts",
   capabilities: [],
   needs: ['audit'],
   async open(options, { audit }) {
     const { AuditReader } = await import('./audit/audit-reader.ts');
-    const { HealthPortReader } = await import('./health-ports/reader.ts');
-    if (!(audit instanceof AuditReader)) throw new TypeError("health_ports needs the audit's view of the cluster");
+    const { HealthPortReader } = await import('./health-checks/reader.ts');
+    if (!(audit instanceof AuditReader)) throw new TypeError("health_checks needs the audit's view of the cluster");
     return new HealthPortReader(audit, options);
   },
   metrics: [
@@ -18,7 +18,7 @@ export const healthPortsCollector: Collector<'health_ports'> = {
       type: 'gauge',
       help: "Health-check NodePorts whose answer has contradicted this node's endpoints for longer than the grace. At most 16 are followed.",
       collect({ snapshot }, emit) {
-        const facts = factsOf(snapshot.health_ports);
+        const facts = factsOf(snapshot.health_checks);
         if (facts && !facts.unknownReason) emit(facts.wrong.length);
       },
     },
