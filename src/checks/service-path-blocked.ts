@@ -8,6 +8,7 @@ import {
   type PathOrigin,
   type PathProblem,
 } from '../model/path-facts.ts';
+import { replacingDataplane } from '../proxy/replacement.ts';
 import { type Check, type CheckResult, failing, ok, skipped, unread } from './check.ts';
 import { inKnownMode } from './derived/kube-proxy.ts';
 
@@ -71,6 +72,10 @@ export const servicePathBlocked: Check = {
   judge: (view) =>
     inKnownMode(view, () => {
       const reading = view.snapshot.service_paths;
+      const dataplane = replacingDataplane(view);
+      if (dataplane)
+        return skipped('replaced', `${dataplane}'s eBPF dataplane appears to serve Services, and cannot be traced.`);
+      if (reading.state === 'absent') return skipped('absent', `Nothing is traced, since ${reading.why}.`);
       if (reading.state !== 'ok') return unread("the node's rules and routes", reading);
       const { blocked, allCutOff } = reading.facts;
       const blockages = blockagesOf(blocked);

@@ -36,7 +36,7 @@ export class NodeTracer {
     if (present === undefined) {
       const why = 'nothing shows whether this kernel has nf_tables, and asking could load it';
       throw new Unavailable(
-        'pending',
+        'absent',
         why,
         'Let the exporter read /proc/kallsyms, or wait until kube-proxy has synced.',
       );

@@ -118,6 +118,9 @@ export class PathRound {
     const [problem, ...rest] = blames.map((each) => each && problemOf(each, origin, forwards));
     const [blame] = blames;
     if (!blame || !problem || rest.includes(undefined)) return undefined;
+    // k3s and ingress controllers give a load balancer the node's own address, and serve it by a hostPort.
+    const onNode = this.tracer.kernel.linksHolding(addressBytes(frontend.address)).some(({ running }) => running);
+    if (problem === 'captured' && frontend.kind === 'external' && onNode) return undefined;
     const address = joinHostPort(frontend.address, frontend.port);
     const target = frontend.protocol === 'TCP' ? address : `${address}/${frontend.protocol.toLowerCase()}`;
     return {

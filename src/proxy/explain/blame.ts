@@ -23,6 +23,8 @@ export interface Blame {
   /** The packet of the handshake that it ended. */
   readonly turn: Packet['turn'];
   readonly owner?: string;
+  /** Where another owner's translation sent it. */
+  readonly reached?: string;
   readonly isNetworkPolicy: boolean;
   readonly fix: string;
 }
@@ -143,7 +145,7 @@ export async function blameOf(branch: Branch): Promise<Blame | undefined> {
   if (!captor) return blame;
   const reached = endpointText(step.packet.destination, step.packet.destinationPort);
   const what = `${ruleText(captor)}, and ${reached} is not one of the Service's backends`;
-  return { ...blame, where: placeOf(captor.base), what, owner };
+  return { ...blame, where: placeOf(captor.base), what, owner, reached };
 }
 
 const TURNS = { first: '', reply: ' (the reply)', next: " (the client's second packet)" };

@@ -28,6 +28,8 @@ export function problemOf(blame: Blame, origin: PathOrigin, forwards: boolean): 
   // kube-proxy refuses a first packet where its Service asks for that, and the audit judges whether it does.
   if (isNetworkPolicy || (owner === KUBE_PROXY && turn === 'first') || (cause === 'forwarding' && !forwards))
     return undefined;
+  // Node agents, such as a DNS cache or Antrea's proxy, take Service traffic over at a link-local address.
+  if (blame.reached?.startsWith('169.254.')) return undefined;
   if (origin === 'hairpin') return cause === 'hairpin' ? problem : undefined;
   // A closed NodePort is intended. One that takes a connection and cannot answer it is not.
   if (origin === 'outside')

@@ -2,7 +2,7 @@
 import { type FrontendKey, type Listing, parseFrontendKey } from '../../model/frontend.ts';
 import { addressBytes } from '../../netfilter/bytes.ts';
 
-const IN_TURN = { clusterIps: 6, external: 3 };
+const IN_TURN = { clusterIps: 16, external: 6 };
 const MOST_KEPT = 12;
 const DNS_SERVICE = /^(kube-system\/(.*-)?(kube-dns|coredns)|openshift-dns\/dns-default)$/;
 

@@ -28,10 +28,10 @@ describe('the sample', () => {
   );
 
   test('stays small, and comes to every frontend in turn', () => {
-    const rounds = Array.from({ length: 7 }, (_, round) =>
+    const rounds = Array.from({ length: 3 }, (_, round) =>
       sampleFrontends(named, [], 1000 + round).map(({ key }) => key),
     );
-    expect(Math.max(...rounds.map((keys) => keys.length))).toBe(9);
+    expect(Math.max(...rounds.map((keys) => keys.length))).toBe(19);
     expect(new Set(rounds.flat())).toEqual(new Set(labels.keys()));
   });
 
@@ -55,6 +55,12 @@ test.for([
   ['a closed NodePort', 'outside', {}, undefined],
   ['a dropped reply to a client outside', 'outside', { turn: 'reply' }, 'firewall'],
   ['a captured NodePort', 'outside', { cause: 'wrong_backend' }, 'captured'],
+  [
+    "a node's DNS cache on a link-local address",
+    'pod',
+    { cause: 'wrong_backend', reached: '169.254.20.10:53' },
+    undefined,
+  ],
   ['an application that does not listen', 'node', { cause: 'no_listener' }, undefined],
   ['a firewall between a pod and itself', 'hairpin', {}, undefined],
 ] as const)('%s', ([, origin, changes, problem]) => {
