@@ -61,6 +61,8 @@ const cutOverlay = CUTS.map<Fault>(({ mode, api, way }) => ({
   ...UNANSWERED,
   async setUp(stage) {
     const node = await stage.addNode({ mode, exporter: { api } });
+    // The exporter loads no module. In a cluster, kube-proxy loads this one when it cleans up the flows of DNS.
+    if (node.kernel.isGuest) await node.run(['conntrack', '-L']);
     const [cut, other] = [await addPeer(stage, node, 1, way), await addPeer(stage, node, 2, way)];
     const services = await addServicesOn(stage, 'app', cut);
     const working = await stage.addService('working', {}, other.backends);
