@@ -54,123 +54,135 @@ inhibit_rules:
       - 'fault =~ "KubeProxy.+"'
     equal: [cluster, fault, severity]
   - source_matchers:
-      - 'fault =~ "KubeProxy(AddressCaptured|NeighbourTableFull)"'
+      - 'fault = "KubeProxyAddressCaptured"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
-      - 'fault =~ "KubeProxy(AddressCaptured|NeighbourTableFull)"'
+      - 'fault = "KubeProxyAddressCaptured"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyNotResponding"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyNotResponding"'
     target_matchers:
-      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing)"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing)"'
     target_matchers:
-      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyNodeNameMismatch"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault = "KubeProxyDataplaneDrift"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|HealthCheckPortWrong)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyNodeNameMismatch"'
     target_matchers:
-      - 'fault = "KubeProxyDataplaneDrift"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|HealthCheckPortWrong)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyIPSetWrongType"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(SyncStale|RulesMissing|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(SyncStale|RulesMissing|DataplaneDrift|ServicePathBlocked|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyIPSetWrongType"'
     target_matchers:
-      - 'fault =~ "KubeProxy(SyncStale|RulesMissing|DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(SyncStale|RulesMissing|DataplaneDrift|ServicePathBlocked|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyIPSetFull"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|IPSetFillingUp|MissingChanges)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServicePathBlocked|ConntrackStaleUDP|IPSetFillingUp|MissingChanges)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyIPSetFull"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|IPSetFillingUp|MissingChanges)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServicePathBlocked|ConntrackStaleUDP|IPSetFillingUp|MissingChanges)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxySyncStale"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxySyncStale"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyRulesMissing"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|MissingChanges)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyRulesMissing"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ConntrackStaleUDP|MissingChanges)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyDataplaneDrift"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(ConntrackStaleUDP|MissingChanges)"'
+      - 'fault =~ "KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyDataplaneDrift"'
     target_matchers:
-      - 'fault =~ "KubeProxy(ConntrackStaleUDP|MissingChanges)"'
+      - 'fault =~ "KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault =~ "KubeProxy(SysctlWrong|ServicePathBlocked)"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault = "KubeProxyServiceFlowsUnanswered"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault =~ "KubeProxy(SysctlWrong|ServicePathBlocked)"'
+    target_matchers:
+      - 'fault = "KubeProxyServiceFlowsUnanswered"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyConntrackTableFull"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyConntrackTableFull"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
@@ -183,6 +195,18 @@ inhibit_rules:
       - 'fault = "KubeProxyConntrackFillingUp"'
     target_matchers:
       - 'fault = "KubeProxyConntrackWillFill"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyNeighbourTableFull"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyNeighbourTableFull"'
+    target_matchers:
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:

@@ -49,36 +49,28 @@ groups:
             (node_service:kube_proxy_dataplane_drifted_service:held or on (cluster, node, instance) last_over_time(node_service:kube_proxy_dataplane_drifted_service:held[5m]))
             and on (cluster, node, instance) node_check:kube_proxy_check_failing:held{check="dataplane_drift"}
           )
+      - record: node_origin:kube_proxy_service_path_blocked_services:held
+        expr: |-
+          max by (cluster, node, instance, origin, services, obstacle) (label_replace(label_replace(
+            kube_proxy_service_path_blocked_services{job="kube-proxy-exporter"},
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (cluster, node, instance) (
+            (node_origin:kube_proxy_service_path_blocked_services:held or on (cluster, node, instance) last_over_time(node_origin:kube_proxy_service_path_blocked_services:held[5m]))
+            and on (cluster, node, instance) node_check:kube_proxy_check_failing:held{check="service_path_blocked"}
+          )
       - record: node:kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds:sum
         expr: |-
           max by (cluster, node, instance) (label_replace(label_replace(
             sum without (ip_family) (kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds{job="kube-proxy-exporter"}),
             "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
           ))
-      - alert: KubeProxyNotResponding
-        expr: |-
-          node_check:kube_proxy_check_failing:held{check="kube_proxy_down"} == 1
-          or (
-            node_check:kube_proxy_check_failing:held{check="kube_proxy_down"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyNotResponding", alertstate="firing"}
-          )
-          or on (cluster, node, instance) topk by (cluster, node, instance) (1, max_over_time(node_check:kube_proxy_check_failing:held{check="kube_proxy_down"}[90s]) == 1)
-        for: 5m
-        keep_firing_for: 5m
-        labels:
-          severity: critical
-          fault: KubeProxyNotResponding
-          reason: "{{/* only in the description */}}"
-        annotations:
-          summary: kube-proxy is down.
-          description: "kube-proxy on {{ or $labels.node $labels.instance }} is down: {{ if eq $labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq $labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq $labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else }}the check kube_proxy_down fails{{ end }}. The old rules stay, but Service changes no longer reach the node.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyNotResponding.md
       - alert: KubeProxyAddressCaptured
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="address_captured"} == 1
+          node_check:kube_proxy_check_failing:held{check="address_captured", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="address_captured"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyAddressCaptured", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="address_captured", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyAddressCaptured", alertstate="firing", degree=""}
           )
         for: 1m
         keep_firing_for: 5m
@@ -90,12 +82,72 @@ groups:
           summary: A Service has taken the API server's or the gateway's address.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq $labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}. The node talks to itself instead. Take the address off that Service.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
           runbook_url: docs/runbooks/KubeProxyAddressCaptured.md
+      - alert: KubeProxyAddressCaptured
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="address_captured", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="address_captured", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyAddressCaptured", alertstate="firing", degree="mild"}
+          )
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          fault: KubeProxyAddressCaptured
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: A Service has taken the API server's or the gateway's address.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq $labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}. The node talks to itself instead. Take the address off that Service.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyAddressCaptured.md
+      - alert: KubeProxyNotResponding
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity!~"warning|info"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyNotResponding", alertstate="firing", degree=""}
+          )
+          or on (cluster, node, instance) (
+            topk by (cluster, node, instance) (1, max_over_time(node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity!~"warning|info"}[90s]) == 1)
+            and on (cluster, node, instance) max by (cluster, node, instance) (label_replace(label_replace(
+              resets(kube_proxy_check_failing{check="kube_proxy_down", job="kube-proxy-exporter"}[8m]) >= 2,
+              "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+            ))
+          )
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+          fault: KubeProxyNotResponding
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: kube-proxy is down.
+          description: "kube-proxy on {{ or $labels.node $labels.instance }} is down: {{ if eq $labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq $labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq $labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}. Unless another dataplane serves them, Services there keep their old rules and no longer follow changes.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyNotResponding.md
+      - alert: KubeProxyNotResponding
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyNotResponding", alertstate="firing", degree="mild"}
+          )
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          fault: KubeProxyNotResponding
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: kube-proxy is down.
+          description: "kube-proxy on {{ or $labels.node $labels.instance }} is down: {{ if eq $labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq $labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq $labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}. Unless another dataplane serves them, Services there keep their old rules and no longer follow changes.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyNotResponding.md
       - alert: KubeProxyAPIUnreachable
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="api_unreachable"} == 1
+          node_check:kube_proxy_check_failing:held{check="api_unreachable", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="api_unreachable"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyAPIUnreachable", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="api_unreachable", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyAPIUnreachable", alertstate="firing", degree=""}
           )
         for: 2m
         keep_firing_for: 3m
@@ -105,14 +157,67 @@ groups:
           reason: "{{/* only in the description */}}"
         annotations:
           summary: kube-proxy cannot read from the API server.
-          description: 'kube-proxy on {{ or $labels.node $labels.instance }} cannot read from the API server: {{ if eq $labels.reason "connection_error" }}its connections fail{{ else if eq $labels.reason "unauthorized" }}its credentials are rejected (401){{ else if eq $labels.reason "forbidden" }}it lacks permission (403){{ else if eq $labels.reason "server_error" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}. It calls itself healthy, and serves an old view of Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
+          description: 'kube-proxy on {{ or $labels.node $labels.instance }} cannot read from the API server: {{ if eq $labels.reason "connection_error" }}its connections fail{{ else if eq $labels.reason "unauthorized" }}its credentials are rejected (401){{ else if eq $labels.reason "forbidden" }}it lacks permission (403){{ else if eq $labels.reason "not_found" }}it asks for an API that is not served (404), which points to version skew{{ else if eq $labels.reason "throttled" }}its requests are throttled (429) and none gets through{{ else if eq $labels.reason "server_error" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}. It calls itself healthy, and serves an old view of Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
           runbook_url: docs/runbooks/KubeProxyAPIUnreachable.md
+      - alert: KubeProxyAPIUnreachable
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="api_unreachable", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="api_unreachable", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyAPIUnreachable", alertstate="firing", degree="mild"}
+          )
+        for: 2m
+        keep_firing_for: 3m
+        labels:
+          severity: warning
+          fault: KubeProxyAPIUnreachable
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: kube-proxy cannot read from the API server.
+          description: 'kube-proxy on {{ or $labels.node $labels.instance }} cannot read from the API server: {{ if eq $labels.reason "connection_error" }}its connections fail{{ else if eq $labels.reason "unauthorized" }}its credentials are rejected (401){{ else if eq $labels.reason "forbidden" }}it lacks permission (403){{ else if eq $labels.reason "not_found" }}it asks for an API that is not served (404), which points to version skew{{ else if eq $labels.reason "throttled" }}its requests are throttled (429) and none gets through{{ else if eq $labels.reason "server_error" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}. It calls itself healthy, and serves an old view of Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
+          runbook_url: docs/runbooks/KubeProxyAPIUnreachable.md
+      - alert: KubeProxyNodeNameMismatch
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="node_name_mismatch", severity!~"warning|info"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="node_name_mismatch", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyNodeNameMismatch", alertstate="firing", degree=""}
+          )
+        for: 3m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+          fault: KubeProxyNodeNameMismatch
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: kube-proxy has the wrong node name.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq $labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq $labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}. It does not recognise this node's pods, so Services with a Local traffic policy fail there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyNodeNameMismatch.md
+      - alert: KubeProxyNodeNameMismatch
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="node_name_mismatch", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="node_name_mismatch", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyNodeNameMismatch", alertstate="firing", degree="mild"}
+          )
+        for: 3m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          fault: KubeProxyNodeNameMismatch
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: kube-proxy has the wrong node name.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq $labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq $labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}. It does not recognise this node's pods, so Services with a Local traffic policy fail there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyNodeNameMismatch.md
       - alert: KubeProxyIPSetWrongType
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="ipset_wrong_type"} == 1
+          node_check:kube_proxy_check_failing:held{check="ipset_wrong_type", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="ipset_wrong_type"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyIPSetWrongType", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="ipset_wrong_type", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyIPSetWrongType", alertstate="firing", degree=""}
           )
         for: 2m
         keep_firing_for: 5m
@@ -124,12 +229,30 @@ groups:
           summary: One of kube-proxy's ipsets has the wrong type.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}. kube-proxy programs no Service of that family until the set is destroyed.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
           runbook_url: docs/runbooks/KubeProxyIPSetWrongType.md
+      - alert: KubeProxyIPSetWrongType
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="ipset_wrong_type", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="ipset_wrong_type", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyIPSetWrongType", alertstate="firing", degree="mild"}
+          )
+        for: 2m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          fault: KubeProxyIPSetWrongType
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: One of kube-proxy's ipsets has the wrong type.
+          description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}. kube-proxy programs no Service of that family until the set is destroyed.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyIPSetWrongType.md
       - alert: KubeProxyIPSetFull
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="ipset_full"} == 1
+          node_check:kube_proxy_check_failing:held{check="ipset_full", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="ipset_full"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyIPSetFull", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="ipset_full", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyIPSetFull", alertstate="firing", degree=""}
           )
         for: 2m
         keep_firing_for: 5m
@@ -141,12 +264,30 @@ groups:
           summary: One of kube-proxy's ipsets is full.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}. New Services do not work there, though kube-proxy calls its syncs good.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
           runbook_url: docs/runbooks/KubeProxyIPSetFull.md
+      - alert: KubeProxyIPSetFull
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="ipset_full", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="ipset_full", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyIPSetFull", alertstate="firing", degree="mild"}
+          )
+        for: 2m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          fault: KubeProxyIPSetFull
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: One of kube-proxy's ipsets is full.
+          description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}. New Services do not work there, though kube-proxy calls its syncs good.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyIPSetFull.md
       - alert: KubeProxySyncFailing
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="sync_failing"} == 1
+          node_check:kube_proxy_check_failing:held{check="sync_failing", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="sync_failing"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxySyncFailing", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="sync_failing", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxySyncFailing", alertstate="firing", degree=""}
           )
         for: 3m
         keep_firing_for: 5m
@@ -158,12 +299,30 @@ groups:
           summary: kube-proxy's syncs fail.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq $labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}. Service changes do not reach the kernel. kube-proxy's log has the tool's own error.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
           runbook_url: docs/runbooks/KubeProxySyncFailing.md
+      - alert: KubeProxySyncFailing
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="sync_failing", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="sync_failing", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxySyncFailing", alertstate="firing", degree="mild"}
+          )
+        for: 3m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          fault: KubeProxySyncFailing
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: kube-proxy's syncs fail.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq $labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}. Service changes do not reach the kernel. kube-proxy's log has the tool's own error.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxySyncFailing.md
       - alert: KubeProxySyncStale
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="sync_stale"} == 1
+          node_check:kube_proxy_check_failing:held{check="sync_stale", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="sync_stale"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxySyncStale", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="sync_stale", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxySyncStale", alertstate="firing", degree=""}
           )
         for: 4m
         keep_firing_for: 4m
@@ -175,12 +334,30 @@ groups:
           summary: kube-proxy's rules are out of date.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq $labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq $labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
           runbook_url: docs/runbooks/KubeProxySyncStale.md
+      - alert: KubeProxySyncStale
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="sync_stale", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="sync_stale", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxySyncStale", alertstate="firing", degree="mild"}
+          )
+        for: 4m
+        keep_firing_for: 4m
+        labels:
+          severity: warning
+          fault: KubeProxySyncStale
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: kube-proxy's rules are out of date.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq $labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq $labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxySyncStale.md
       - alert: KubeProxyRulesMissing
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="rules_missing"} == 1
+          node_check:kube_proxy_check_failing:held{check="rules_missing", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="rules_missing"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyRulesMissing", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="rules_missing", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyRulesMissing", alertstate="firing", degree=""}
           )
         for: 2m
         keep_firing_for: 4m
@@ -190,14 +367,32 @@ groups:
           reason: "{{/* only in the description */}}"
         annotations:
           summary: Something removed kube-proxy's rules.
-          description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "services" }}packets no longer reach the Service rules{{ else if eq $labels.reason "masquerade" }}Service traffic is no longer masqueraded{{ else if eq $labels.reason "forward" }}the rules that let forwarded Service traffic through are gone{{ else }}the check rules_missing fails{{ end }}. Something removed rules, and kube-proxy may not notice for an hour: restart it.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq $labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq $labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq $labels.reason \"no_services\" }}no Service is programmed{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}. Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyRulesMissing.md
+      - alert: KubeProxyRulesMissing
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="rules_missing", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="rules_missing", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyRulesMissing", alertstate="firing", degree="mild"}
+          )
+        for: 2m
+        keep_firing_for: 4m
+        labels:
+          severity: warning
+          fault: KubeProxyRulesMissing
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: Something removed kube-proxy's rules.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq $labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq $labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq $labels.reason \"no_services\" }}no Service is programmed{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}. Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
           runbook_url: docs/runbooks/KubeProxyRulesMissing.md
       - alert: KubeProxyDataplaneDrift
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="dataplane_drift"} == 1
+          node_check:kube_proxy_check_failing:held{check="dataplane_drift", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="dataplane_drift"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyDataplaneDrift", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="dataplane_drift", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyDataplaneDrift", alertstate="firing", degree=""}
           )
         for: 5m
         keep_firing_for: 3m
@@ -207,14 +402,32 @@ groups:
           reason: "{{/* only in the description */}}"
         annotations:
           summary: The kernel's Service rules differ from what the API server says.
-          description: "{{ with printf `node_service:kube_proxy_dataplane_drifted_service:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"service_name\" }}{{ range $index, $_ := . }}{{ if $index }}, {{ end }}{{ .Labels.service_name }} {{ if eq .Labels.problem \"no_backends\" }}has no backends{{ else if eq .Labels.problem \"missing_frontend\" }}is not programmed{{ else if eq .Labels.problem \"stale_backend\" }}leads to a wrong backend{{ else if eq .Labels.problem \"missing_backend\" }}lacks a backend{{ else if eq .Labels.problem \"leftover_frontend\" }}is still programmed at an old address{{ else }}differs{{ end }}{{ end }}{{ else }}In the kernel, {{ if eq $labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq $labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq $labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq $labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq $labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ end }} on {{ or $labels.node $labels.instance }}. Restarting its kube-proxy rewrites the rules.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          description: "{{ with printf `node_service:kube_proxy_dataplane_drifted_service:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"service_name\" }}{{ range $index, $_ := . }}{{ if $index }}, {{ end }}{{ .Labels.service_name }} {{ if eq .Labels.problem \"no_backends\" }}has no backends{{ else if eq .Labels.problem \"missing_frontend\" }}is not programmed{{ else if eq .Labels.problem \"stale_backend\" }}leads to a wrong backend{{ else if eq .Labels.problem \"missing_backend\" }}lacks a backend{{ else if eq .Labels.problem \"leftover_frontend\" }}is still programmed at an old address{{ else }}differs{{ end }}{{ end }} on {{ or $labels.node $labels.instance }}.{{ else }}In the kernel, {{ if eq $labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq $labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq $labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq $labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq $labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }} on {{ or $labels.node $labels.instance }}.{{ end }} Connections from this node to those Services can fail or reach the wrong pods.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyDataplaneDrift.md
+      - alert: KubeProxyDataplaneDrift
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="dataplane_drift", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="dataplane_drift", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyDataplaneDrift", alertstate="firing", degree="mild"}
+          )
+        for: 5m
+        keep_firing_for: 3m
+        labels:
+          severity: warning
+          fault: KubeProxyDataplaneDrift
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: The kernel's Service rules differ from what the API server says.
+          description: "{{ with printf `node_service:kube_proxy_dataplane_drifted_service:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"service_name\" }}{{ range $index, $_ := . }}{{ if $index }}, {{ end }}{{ .Labels.service_name }} {{ if eq .Labels.problem \"no_backends\" }}has no backends{{ else if eq .Labels.problem \"missing_frontend\" }}is not programmed{{ else if eq .Labels.problem \"stale_backend\" }}leads to a wrong backend{{ else if eq .Labels.problem \"missing_backend\" }}lacks a backend{{ else if eq .Labels.problem \"leftover_frontend\" }}is still programmed at an old address{{ else }}differs{{ end }}{{ end }} on {{ or $labels.node $labels.instance }}.{{ else }}In the kernel, {{ if eq $labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq $labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq $labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq $labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq $labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }} on {{ or $labels.node $labels.instance }}.{{ end }} Connections from this node to those Services can fail or reach the wrong pods.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
           runbook_url: docs/runbooks/KubeProxyDataplaneDrift.md
       - alert: KubeProxySysctlWrong
         expr: |-
-          node_check:kube_proxy_check_failing:held{check=~"sysctl_wrong", severity!="warning"} == 1
+          node_check:kube_proxy_check_failing:held{check="sysctl_wrong", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check=~"sysctl_wrong", severity!="warning"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxySysctlWrong", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="sysctl_wrong", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxySysctlWrong", alertstate="firing", degree=""}
           )
         for: 5m
         keep_firing_for: 3m
@@ -224,14 +437,14 @@ groups:
           reason: "{{/* only in the description */}}"
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
-          description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "net.ipv4.ip_forward" }}net.ipv4.ip_forward is not 1{{ else if eq $labels.reason "net.ipv6.conf.all.forwarding" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-iptables" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-ip6tables" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq $labels.reason "net.ipv4.vs.conntrack" }}net.ipv4.vs.conntrack is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_nodest_conn" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_quiescent_template" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq $labels.reason "net.ipv4.vs.conn_reuse_mode" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else }}the check sysctl_wrong fails{{ end }}. Service traffic needs it, and kube-proxy will not set it while it runs.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "net.ipv4.ip_forward" }}net.ipv4.ip_forward is not 1{{ else if eq $labels.reason "net.ipv6.conf.all.forwarding" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-iptables" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-ip6tables" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq $labels.reason "net.ipv4.vs.conntrack" }}net.ipv4.vs.conntrack is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_nodest_conn" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_quiescent_template" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq $labels.reason "net.ipv4.vs.conn_reuse_mode" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq $labels.reason "net.ipv4.ip_local_port_range" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}. Service traffic needs it, and kube-proxy will not set it while it runs.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
           runbook_url: docs/runbooks/KubeProxySysctlWrong.md
       - alert: KubeProxySysctlWrong
         expr: |-
-          node_check:kube_proxy_check_failing:held{check=~"sysctl_wrong", severity="warning"} == 1
+          node_check:kube_proxy_check_failing:held{check="sysctl_wrong", severity="warning"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check=~"sysctl_wrong", severity="warning"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxySysctlWrong", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="sysctl_wrong", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxySysctlWrong", alertstate="firing", degree="mild"}
           )
         for: 5m
         keep_firing_for: 3m
@@ -242,14 +455,84 @@ groups:
           reason: "{{/* only in the description */}}"
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
-          description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "net.ipv4.ip_forward" }}net.ipv4.ip_forward is not 1{{ else if eq $labels.reason "net.ipv6.conf.all.forwarding" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-iptables" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-ip6tables" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq $labels.reason "net.ipv4.vs.conntrack" }}net.ipv4.vs.conntrack is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_nodest_conn" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_quiescent_template" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq $labels.reason "net.ipv4.vs.conn_reuse_mode" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else }}the check sysctl_wrong fails{{ end }}. Service traffic needs it, and kube-proxy will not set it while it runs.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "net.ipv4.ip_forward" }}net.ipv4.ip_forward is not 1{{ else if eq $labels.reason "net.ipv6.conf.all.forwarding" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-iptables" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-ip6tables" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq $labels.reason "net.ipv4.vs.conntrack" }}net.ipv4.vs.conntrack is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_nodest_conn" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_quiescent_template" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq $labels.reason "net.ipv4.vs.conn_reuse_mode" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq $labels.reason "net.ipv4.ip_local_port_range" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}. Service traffic needs it, and kube-proxy will not set it while it runs.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
           runbook_url: docs/runbooks/KubeProxySysctlWrong.md
+      - alert: KubeProxyServicePathBlocked
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="service_path_blocked", severity!~"warning|info"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="service_path_blocked", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyServicePathBlocked", alertstate="firing", degree=""}
+          )
+        for: 5m
+        keep_firing_for: 3m
+        labels:
+          severity: critical
+          fault: KubeProxyServicePathBlocked
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: A rule, route or link on the node blocks connections to Services.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq $labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq $labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq $labels.reason \"route\" }}connections to Services have no working route{{ else if eq $labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq $labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq $labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq $labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}.{{ range printf `node_origin:kube_proxy_service_path_blocked_services:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"origin\" }} {{ .Labels.services }} cannot be reached from {{ if eq .Labels.origin \"node\" }}the node itself{{ else if eq .Labels.origin \"pod\" }}the node's pods{{ else if eq .Labels.origin \"outside\" }}clients outside{{ else if eq .Labels.origin \"hairpin\" }}its own pod{{ else }}this node{{ end }}. {{ .Labels.obstacle }}{{ end }} New connections on that path fail. Restarting kube-proxy does not remove what others have put there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyServicePathBlocked.md
+      - alert: KubeProxyServicePathBlocked
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="service_path_blocked", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="service_path_blocked", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyServicePathBlocked", alertstate="firing", degree="mild"}
+          )
+        for: 5m
+        keep_firing_for: 3m
+        labels:
+          severity: warning
+          fault: KubeProxyServicePathBlocked
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: A rule, route or link on the node blocks connections to Services.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq $labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq $labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq $labels.reason \"route\" }}connections to Services have no working route{{ else if eq $labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq $labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq $labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq $labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}.{{ range printf `node_origin:kube_proxy_service_path_blocked_services:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"origin\" }} {{ .Labels.services }} cannot be reached from {{ if eq .Labels.origin \"node\" }}the node itself{{ else if eq .Labels.origin \"pod\" }}the node's pods{{ else if eq .Labels.origin \"outside\" }}clients outside{{ else if eq .Labels.origin \"hairpin\" }}its own pod{{ else }}this node{{ end }}. {{ .Labels.obstacle }}{{ end }} New connections on that path fail. Restarting kube-proxy does not remove what others have put there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyServicePathBlocked.md
+      - alert: KubeProxyServiceFlowsUnanswered
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="service_flows_unanswered", severity!~"warning|info"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="service_flows_unanswered", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyServiceFlowsUnanswered", alertstate="firing", degree=""}
+          )
+        for: 5m
+        keep_firing_for: 3m
+        labels:
+          severity: critical
+          fault: KubeProxyServiceFlowsUnanswered
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: Connections to Services leave the node and get no answer.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq $labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq $labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq $labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}. Clients there time out on several Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyServiceFlowsUnanswered.md
+      - alert: KubeProxyServiceFlowsUnanswered
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="service_flows_unanswered", severity="warning"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="service_flows_unanswered", severity="warning"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyServiceFlowsUnanswered", alertstate="firing", degree="mild"}
+          )
+        for: 5m
+        keep_firing_for: 3m
+        labels:
+          severity: warning
+          fault: KubeProxyServiceFlowsUnanswered
+          degree: mild
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: Connections to Services leave the node and get no answer.
+          description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq $labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq $labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq $labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}. Clients there time out on several Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
+          runbook_url: docs/runbooks/KubeProxyServiceFlowsUnanswered.md
       - alert: KubeProxyStrictARPMisconfigured
         expr: |-
-          node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity!="warning"} == 1
+          node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity!~"warning|info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity!="warning"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyStrictARPMisconfigured", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity!~"warning|info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyStrictARPMisconfigured", alertstate="firing", degree=""}
           )
         for: 5m
         keep_firing_for: 3m
@@ -266,7 +549,7 @@ groups:
           node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity="warning"} == 1
           or (
             node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity="warning"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyStrictARPMisconfigured", alertstate="firing"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyStrictARPMisconfigured", alertstate="firing", degree="mild"}
           )
         for: 5m
         keep_firing_for: 3m
@@ -279,12 +562,29 @@ groups:
           summary: Strict ARP is not as this node needs it.
           description: "{{ if eq $labels.check \"strict_arp_unwanted\" }}Strict ARP is declared off on {{ or $labels.node $labels.instance }}, but {{ if eq $labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq $labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}. That breaks unnumbered pod links and on-link externalIPs.{{ else }}On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq $labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq $labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}. The node claims Service addresses by ARP and can draw their traffic.{{ end }}{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
           runbook_url: docs/runbooks/KubeProxyStrictARPMisconfigured.md
+      - alert: KubeProxyHealthCheckPortWrong
+        expr: |-
+          node_check:kube_proxy_check_failing:held{check="health_check_port_wrong", severity!="info"} == 1
+          or (
+            node_check:kube_proxy_check_failing:held{check="health_check_port_wrong", severity!="info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyHealthCheckPortWrong", alertstate="firing", degree=""}
+          )
+        for: 5m
+        keep_firing_for: 3m
+        labels:
+          severity: warning
+          fault: KubeProxyHealthCheckPortWrong
+          reason: "{{/* only in the description */}}"
+        annotations:
+          summary: A health-check NodePort misleads its load balancer.
+          description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "no_answer" }}nothing answers on it, although the node has a ready endpoint{{ else if eq $labels.reason "other_program" }}another program answers on it{{ else if eq $labels.reason "says_unhealthy" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq $labels.reason "says_healthy" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}. The load balancer avoids working pods there, or sends connections that the node drops.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
+          runbook_url: docs/runbooks/KubeProxyHealthCheckPortWrong.md
       - alert: KubeProxyConntrackLimitLow
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="conntrack_limit_low"} == 1
+          node_check:kube_proxy_check_failing:held{check="conntrack_limit_low", severity!="info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="conntrack_limit_low"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyConntrackLimitLow", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="conntrack_limit_low", severity!="info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyConntrackLimitLow", alertstate="firing", degree=""}
           )
         for: 10m
         keep_firing_for: 3m
@@ -298,10 +598,10 @@ groups:
           runbook_url: docs/runbooks/KubeProxyConntrackLimitLow.md
       - alert: KubeProxyConntrackStaleUDP
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="conntrack_stale_udp"} == 1
+          node_check:kube_proxy_check_failing:held{check="conntrack_stale_udp", severity!="info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="conntrack_stale_udp"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyConntrackStaleUDP", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="conntrack_stale_udp", severity!="info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyConntrackStaleUDP", alertstate="firing", degree=""}
           )
         for: 5m
         keep_firing_for: 3m
@@ -315,10 +615,10 @@ groups:
           runbook_url: docs/runbooks/KubeProxyConntrackStaleUDP.md
       - alert: KubeProxyModeLeftovers
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="mode_leftovers"} == 1
+          node_check:kube_proxy_check_failing:held{check="mode_leftovers", severity!="info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="mode_leftovers"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyModeLeftovers", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="mode_leftovers", severity!="info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyModeLeftovers", alertstate="firing", degree=""}
           )
         for: 10m
         keep_firing_for: 3m
@@ -332,10 +632,10 @@ groups:
           runbook_url: docs/runbooks/KubeProxyModeLeftovers.md
       - alert: KubeProxyIptablesBackendSplit
         expr: |-
-          node_check:kube_proxy_check_failing:held{check="iptables_backend_split"} == 1
+          node_check:kube_proxy_check_failing:held{check="iptables_backend_split", severity!="info"} == 1
           or (
-            node_check:kube_proxy_check_failing:held{check="iptables_backend_split"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyIptablesBackendSplit", alertstate="firing"}
+            node_check:kube_proxy_check_failing:held{check="iptables_backend_split", severity!="info"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyIptablesBackendSplit", alertstate="firing", degree=""}
           )
         for: 10m
         keep_firing_for: 3m
@@ -352,7 +652,7 @@ groups:
           node_check:kube_proxy_check_failing:held{check="conntrack_invalid_unprotected"} == 1
           or (
             node_check:kube_proxy_check_failing:held{check="conntrack_invalid_unprotected"}
-            and on (cluster, node, instance) ALERTS{alertname="KubeProxyConntrackInvalidUnprotected", alertstate="firing"}
+            and on (cluster, node, instance) ALERTS{alertname="KubeProxyConntrackInvalidUnprotected", alertstate="firing", degree=""}
           )
         for: 15m
         keep_firing_for: 3m
@@ -375,6 +675,10 @@ groups:
             ),
             "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
           ))
+          unless on (cluster, node, instance) (max by (cluster, node, instance) (label_replace(label_replace(
+            kube_proxy_check_failing{check="conntrack_full", job="kube-proxy-exporter"},
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          )) == 0) + 0.95 >= 0.95
           or on (cluster, node, instance) (
             -max by (cluster, node, instance) (ALERTS{alertname="KubeProxyConntrackTableFull", alertstate="firing"})
             and on (cluster, node, instance) (
@@ -504,6 +808,10 @@ groups:
             increase(kube_proxy_neighbour_overflows_total{job="kube-proxy-exporter"}[5m]) > 0,
             "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
           ))
+          unless on (cluster, node, instance) max by (cluster, node, instance) (label_replace(label_replace(
+            kube_proxy_check_failing{check="neighbour_full", job="kube-proxy-exporter"},
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          )) == 0
           or on (cluster, node, instance, ip_family) (
             -max by (cluster, node, instance, ip_family) (ALERTS{alertname="KubeProxyNeighbourTableFull", alertstate="firing"})
             and on (cluster, node, instance) (
@@ -824,7 +1132,7 @@ groups:
           severity: critical
         annotations:
           summary: Many nodes have the same fault.
-          description: "{{ printf \"%.0f\" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}{{ with printf `ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}` $labels.cluster $labels.fault | query | sortByLabel \"node\" }}{{ with first . }}, among them {{ or .Labels.node .Labels.instance }}{{ with or .Labels.collector .Labels.set }} ({{ . }}){{ end }}{{ end }}{{ end }}. {{ if eq $labels.fault \"KubeProxyNotResponding\" }}kube-proxy is down.{{ else if eq $labels.fault \"KubeProxyAddressCaptured\" }}A Service has taken the API server's or the gateway's address.{{ else if eq $labels.fault \"KubeProxyAPIUnreachable\" }}kube-proxy cannot read from the API server.{{ else if eq $labels.fault \"KubeProxyIPSetWrongType\" }}One of kube-proxy's ipsets has the wrong type.{{ else if eq $labels.fault \"KubeProxyIPSetFull\" }}One of kube-proxy's ipsets is full.{{ else if eq $labels.fault \"KubeProxySyncFailing\" }}kube-proxy's syncs fail.{{ else if eq $labels.fault \"KubeProxySyncStale\" }}kube-proxy's rules are out of date.{{ else if eq $labels.fault \"KubeProxyRulesMissing\" }}Something removed kube-proxy's rules.{{ else if eq $labels.fault \"KubeProxyDataplaneDrift\" }}The kernel's Service rules differ from what the API server says.{{ else if eq $labels.fault \"KubeProxySysctlWrong\" }}A sysctl that Service traffic needs is wrong.{{ else if eq $labels.fault \"KubeProxyStrictARPMisconfigured\" }}Strict ARP is not as this node needs it.{{ else if eq $labels.fault \"KubeProxyConntrackLimitLow\" }}The conntrack table is smaller than kube-proxy was configured to make it.{{ else if eq $labels.fault \"KubeProxyConntrackStaleUDP\" }}UDP flows to a Service reach no serving endpoint.{{ else if eq $labels.fault \"KubeProxyModeLeftovers\" }}Rules of another proxy mode are still live.{{ else if eq $labels.fault \"KubeProxyIptablesBackendSplit\" }}Rules are split between the legacy and the nft iptables store.{{ else if eq $labels.fault \"KubeProxyConntrackInvalidUnprotected\" }}INVALID packets can reset Service connections.{{ else if eq $labels.fault \"KubeProxyConntrackTableFull\" }}The conntrack table is full, and new connections are dropped.{{ else if eq $labels.fault \"KubeProxyConntrackFillingUp\" }}The conntrack table is nearly full.{{ else if eq $labels.fault \"KubeProxyConntrackWillFill\" }}The conntrack table is on course to fill.{{ else if eq $labels.fault \"KubeProxyConntrackInsertsFailing\" }}Conntrack inserts fail, which delays DNS lookups and new connections.{{ else if eq $labels.fault \"KubeProxyIPSetFillingUp\" }}One of kube-proxy's ipsets is nearly full.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFull\" }}The neighbour table is full, and packets to new neighbours are dropped.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFillingUp\" }}The neighbour table is nearly full.{{ else if eq $labels.fault \"KubeProxySyncSlow\" }}kube-proxy's syncs are slow.{{ else if eq $labels.fault \"KubeProxyProgrammingSlow\" }}Endpoint changes take long to reach the kernel.{{ else if eq $labels.fault \"KubeProxyMissingChanges\" }}kube-proxy hears no changes while its peers do.{{ else if eq $labels.fault \"KubeProxyRestarting\" }}kube-proxy keeps restarting.{{ else if eq $labels.fault \"KubeProxyExporterDown\" }}kube-proxy-exporter does not answer.{{ else if eq $labels.fault \"KubeProxyExporterAbsent\" }}Prometheus has no kube-proxy-exporter to scrape.{{ else if eq $labels.fault \"KubeProxyExporterMissing\" }}A node has no kube-proxy-exporter.{{ else if eq $labels.fault \"KubeProxyExporterBlind\" }}kube-proxy-exporter cannot read one of its sources.{{ else if eq $labels.fault \"KubeProxyCheckUndecided\" }}A check has long been undecided.{{ else }}{{ end }}{{ range printf `topk(1, count by (check, reason) (node_check:kube_proxy_check_failing:held and on (cluster, node, instance, check) ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}))` $labels.cluster $labels.fault | query }} The commonest cause: {{ if eq .Labels.check \"kube_proxy_down\" }}{{ if eq .Labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq .Labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq .Labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else }}the check kube_proxy_down fails{{ end }}{{ else if eq .Labels.check \"address_captured\" }}{{ if eq .Labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq .Labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}{{ else if eq .Labels.check \"api_unreachable\" }}{{ if eq .Labels.reason \"connection_error\" }}its connections fail{{ else if eq .Labels.reason \"unauthorized\" }}its credentials are rejected (401){{ else if eq .Labels.reason \"forbidden\" }}it lacks permission (403){{ else if eq .Labels.reason \"server_error\" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}{{ else if eq .Labels.check \"ipset_wrong_type\" }}{{ with .Labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}{{ else if eq .Labels.check \"ipset_full\" }}{{ with .Labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}{{ else if eq .Labels.check \"sync_failing\" }}{{ if eq .Labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq .Labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}{{ else if eq .Labels.check \"sync_stale\" }}{{ if eq .Labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq .Labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq .Labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}{{ else if eq .Labels.check \"rules_missing\" }}{{ if eq .Labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq .Labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq .Labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else }}the check rules_missing fails{{ end }}{{ else if eq .Labels.check \"dataplane_drift\" }}{{ if eq .Labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq .Labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq .Labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq .Labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq .Labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ else if eq .Labels.check \"sysctl_wrong\" }}{{ if eq .Labels.reason \"net.ipv4.ip_forward\" }}net.ipv4.ip_forward is not 1{{ else if eq .Labels.reason \"net.ipv6.conf.all.forwarding\" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-iptables\" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-ip6tables\" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conntrack\" }}net.ipv4.vs.conntrack is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_nodest_conn\" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_quiescent_template\" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conn_reuse_mode\" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else }}the check sysctl_wrong fails{{ end }}{{ else if eq .Labels.check \"strict_arp_missing\" }}{{ if eq .Labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq .Labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq .Labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}{{ else if eq .Labels.check \"strict_arp_unwanted\" }}{{ if eq .Labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq .Labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}{{ else if eq .Labels.check \"conntrack_limit_low\" }}{{ with .Labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}{{ else if eq .Labels.check \"conntrack_stale_udp\" }}{{ if eq .Labels.reason \"stale_backend\" }}UDP flows are pinned to a backend that is gone{{ else if eq .Labels.reason \"untranslated\" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}{{ else if eq .Labels.check \"mode_leftovers\" }}{{ with .Labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}{{ else if eq .Labels.check \"iptables_backend_split\" }}{{ if eq .Labels.reason \"both_stores\" }}Service rules are in both the legacy and the nft store{{ else if eq .Labels.reason \"differs_from_kubelet\" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}{{ else if eq .Labels.check \"conntrack_invalid_unprotected\" }}{{ with .Labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}{{ else }}unknown{{ end }}.{{ end }} Look for what they share, such as a rollout."
+          description: "{{ printf \"%.0f\" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}{{ with printf `ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}` $labels.cluster $labels.fault | query | sortByLabel \"node\" }}{{ with first . }}, among them {{ or .Labels.node .Labels.instance }}{{ with or .Labels.collector .Labels.set }} ({{ . }}){{ end }}{{ end }}{{ end }}. {{ if eq $labels.fault \"KubeProxyAddressCaptured\" }}A Service has taken the API server's or the gateway's address.{{ else if eq $labels.fault \"KubeProxyNotResponding\" }}kube-proxy is down.{{ else if eq $labels.fault \"KubeProxyAPIUnreachable\" }}kube-proxy cannot read from the API server.{{ else if eq $labels.fault \"KubeProxyNodeNameMismatch\" }}kube-proxy has the wrong node name.{{ else if eq $labels.fault \"KubeProxyIPSetWrongType\" }}One of kube-proxy's ipsets has the wrong type.{{ else if eq $labels.fault \"KubeProxyIPSetFull\" }}One of kube-proxy's ipsets is full.{{ else if eq $labels.fault \"KubeProxySyncFailing\" }}kube-proxy's syncs fail.{{ else if eq $labels.fault \"KubeProxySyncStale\" }}kube-proxy's rules are out of date.{{ else if eq $labels.fault \"KubeProxyRulesMissing\" }}Something removed kube-proxy's rules.{{ else if eq $labels.fault \"KubeProxyDataplaneDrift\" }}The kernel's Service rules differ from what the API server says.{{ else if eq $labels.fault \"KubeProxySysctlWrong\" }}A sysctl that Service traffic needs is wrong.{{ else if eq $labels.fault \"KubeProxyServicePathBlocked\" }}A rule, route or link on the node blocks connections to Services.{{ else if eq $labels.fault \"KubeProxyServiceFlowsUnanswered\" }}Connections to Services leave the node and get no answer.{{ else if eq $labels.fault \"KubeProxyStrictARPMisconfigured\" }}Strict ARP is not as this node needs it.{{ else if eq $labels.fault \"KubeProxyHealthCheckPortWrong\" }}A health-check NodePort misleads its load balancer.{{ else if eq $labels.fault \"KubeProxyConntrackLimitLow\" }}The conntrack table is smaller than kube-proxy was configured to make it.{{ else if eq $labels.fault \"KubeProxyConntrackStaleUDP\" }}UDP flows to a Service reach no serving endpoint.{{ else if eq $labels.fault \"KubeProxyModeLeftovers\" }}Rules of another proxy mode are still live.{{ else if eq $labels.fault \"KubeProxyIptablesBackendSplit\" }}Rules are split between the legacy and the nft iptables store.{{ else if eq $labels.fault \"KubeProxyConntrackInvalidUnprotected\" }}INVALID packets can reset Service connections.{{ else if eq $labels.fault \"KubeProxyConntrackTableFull\" }}The conntrack table is full, and new connections are dropped.{{ else if eq $labels.fault \"KubeProxyConntrackFillingUp\" }}The conntrack table is nearly full.{{ else if eq $labels.fault \"KubeProxyConntrackWillFill\" }}The conntrack table is on course to fill.{{ else if eq $labels.fault \"KubeProxyConntrackInsertsFailing\" }}Conntrack inserts fail, which delays DNS lookups and new connections.{{ else if eq $labels.fault \"KubeProxyIPSetFillingUp\" }}One of kube-proxy's ipsets is nearly full.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFull\" }}The neighbour table is full, and packets to new neighbours are dropped.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFillingUp\" }}The neighbour table is nearly full.{{ else if eq $labels.fault \"KubeProxySyncSlow\" }}kube-proxy's syncs are slow.{{ else if eq $labels.fault \"KubeProxyProgrammingSlow\" }}Endpoint changes take long to reach the kernel.{{ else if eq $labels.fault \"KubeProxyMissingChanges\" }}kube-proxy hears no changes while its peers do.{{ else if eq $labels.fault \"KubeProxyRestarting\" }}kube-proxy keeps restarting.{{ else if eq $labels.fault \"KubeProxyExporterDown\" }}kube-proxy-exporter does not answer.{{ else if eq $labels.fault \"KubeProxyExporterAbsent\" }}Prometheus has no kube-proxy-exporter to scrape.{{ else if eq $labels.fault \"KubeProxyExporterMissing\" }}A node has no kube-proxy-exporter.{{ else if eq $labels.fault \"KubeProxyExporterBlind\" }}kube-proxy-exporter cannot read one of its sources.{{ else if eq $labels.fault \"KubeProxyCheckUndecided\" }}A check has long been undecided.{{ else }}{{ end }}{{ range printf `topk(1, count by (check, reason) (node_check:kube_proxy_check_failing:held and on (cluster, node, instance, check) ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}))` $labels.cluster $labels.fault | query }} The commonest cause: {{ if eq .Labels.check \"conntrack_full\" }}{{ if eq .Labels.reason \"full\" }}the conntrack table is full{{ else if eq .Labels.reason \"nearly_full\" }}the conntrack table is nearly full{{ else }}the check conntrack_full fails{{ end }}{{ else if eq .Labels.check \"neighbour_full\" }}{{ if eq .Labels.reason \"full\" }}a neighbour table is full{{ else if eq .Labels.reason \"nearly_full\" }}a neighbour table is nearly full{{ else }}the check neighbour_full fails{{ end }}{{ else if eq .Labels.check \"address_captured\" }}{{ if eq .Labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq .Labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}{{ else if eq .Labels.check \"kube_proxy_down\" }}{{ if eq .Labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq .Labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq .Labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}{{ else if eq .Labels.check \"api_unreachable\" }}{{ if eq .Labels.reason \"connection_error\" }}its connections fail{{ else if eq .Labels.reason \"unauthorized\" }}its credentials are rejected (401){{ else if eq .Labels.reason \"forbidden\" }}it lacks permission (403){{ else if eq .Labels.reason \"not_found\" }}it asks for an API that is not served (404), which points to version skew{{ else if eq .Labels.reason \"throttled\" }}its requests are throttled (429) and none gets through{{ else if eq .Labels.reason \"server_error\" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}{{ else if eq .Labels.check \"node_name_mismatch\" }}{{ if eq .Labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq .Labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq .Labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}{{ else if eq .Labels.check \"ipset_wrong_type\" }}{{ with .Labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}{{ else if eq .Labels.check \"ipset_full\" }}{{ with .Labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}{{ else if eq .Labels.check \"sync_failing\" }}{{ if eq .Labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq .Labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}{{ else if eq .Labels.check \"sync_stale\" }}{{ if eq .Labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq .Labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq .Labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}{{ else if eq .Labels.check \"rules_missing\" }}{{ if eq .Labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq .Labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq .Labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq .Labels.reason \"no_services\" }}no Service is programmed{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}{{ else if eq .Labels.check \"dataplane_drift\" }}{{ if eq .Labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq .Labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq .Labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq .Labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq .Labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ else if eq .Labels.check \"sysctl_wrong\" }}{{ if eq .Labels.reason \"net.ipv4.ip_forward\" }}net.ipv4.ip_forward is not 1{{ else if eq .Labels.reason \"net.ipv6.conf.all.forwarding\" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-iptables\" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-ip6tables\" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conntrack\" }}net.ipv4.vs.conntrack is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_nodest_conn\" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_quiescent_template\" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conn_reuse_mode\" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq .Labels.reason \"net.ipv4.ip_local_port_range\" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}{{ else if eq .Labels.check \"service_path_blocked\" }}{{ if eq .Labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq .Labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq .Labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq .Labels.reason \"route\" }}connections to Services have no working route{{ else if eq .Labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq .Labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq .Labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq .Labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}{{ else if eq .Labels.check \"service_flows_unanswered\" }}{{ if eq .Labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq .Labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq .Labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq .Labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}{{ else if eq .Labels.check \"health_check_port_wrong\" }}{{ if eq .Labels.reason \"no_answer\" }}nothing answers on it, although the node has a ready endpoint{{ else if eq .Labels.reason \"other_program\" }}another program answers on it{{ else if eq .Labels.reason \"says_unhealthy\" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq .Labels.reason \"says_healthy\" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}{{ else if eq .Labels.check \"strict_arp_missing\" }}{{ if eq .Labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq .Labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq .Labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}{{ else if eq .Labels.check \"strict_arp_unwanted\" }}{{ if eq .Labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq .Labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}{{ else if eq .Labels.check \"conntrack_limit_low\" }}{{ with .Labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}{{ else if eq .Labels.check \"conntrack_stale_udp\" }}{{ if eq .Labels.reason \"stale_backend\" }}UDP flows are pinned to a backend that is gone{{ else if eq .Labels.reason \"untranslated\" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}{{ else if eq .Labels.check \"mode_leftovers\" }}{{ with .Labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}{{ else if eq .Labels.check \"iptables_backend_split\" }}{{ if eq .Labels.reason \"both_stores\" }}Service rules are in both the legacy and the nft store{{ else if eq .Labels.reason \"differs_from_kubelet\" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}{{ else if eq .Labels.check \"conntrack_invalid_unprotected\" }}{{ with .Labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}{{ else }}unknown{{ end }}.{{ end }} Look for what they share, such as a rollout."
           runbook_url: docs/runbooks/KubeProxyFaultWidespread.md
       - alert: KubeProxyFaultWidespread
         expr: |-
@@ -847,5 +1155,5 @@ groups:
           degree: mild
         annotations:
           summary: Many nodes have the same fault.
-          description: "{{ printf \"%.0f\" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}{{ with printf `ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}` $labels.cluster $labels.fault | query | sortByLabel \"node\" }}{{ with first . }}, among them {{ or .Labels.node .Labels.instance }}{{ with or .Labels.collector .Labels.set }} ({{ . }}){{ end }}{{ end }}{{ end }}. {{ if eq $labels.fault \"KubeProxyNotResponding\" }}kube-proxy is down.{{ else if eq $labels.fault \"KubeProxyAddressCaptured\" }}A Service has taken the API server's or the gateway's address.{{ else if eq $labels.fault \"KubeProxyAPIUnreachable\" }}kube-proxy cannot read from the API server.{{ else if eq $labels.fault \"KubeProxyIPSetWrongType\" }}One of kube-proxy's ipsets has the wrong type.{{ else if eq $labels.fault \"KubeProxyIPSetFull\" }}One of kube-proxy's ipsets is full.{{ else if eq $labels.fault \"KubeProxySyncFailing\" }}kube-proxy's syncs fail.{{ else if eq $labels.fault \"KubeProxySyncStale\" }}kube-proxy's rules are out of date.{{ else if eq $labels.fault \"KubeProxyRulesMissing\" }}Something removed kube-proxy's rules.{{ else if eq $labels.fault \"KubeProxyDataplaneDrift\" }}The kernel's Service rules differ from what the API server says.{{ else if eq $labels.fault \"KubeProxySysctlWrong\" }}A sysctl that Service traffic needs is wrong.{{ else if eq $labels.fault \"KubeProxyStrictARPMisconfigured\" }}Strict ARP is not as this node needs it.{{ else if eq $labels.fault \"KubeProxyConntrackLimitLow\" }}The conntrack table is smaller than kube-proxy was configured to make it.{{ else if eq $labels.fault \"KubeProxyConntrackStaleUDP\" }}UDP flows to a Service reach no serving endpoint.{{ else if eq $labels.fault \"KubeProxyModeLeftovers\" }}Rules of another proxy mode are still live.{{ else if eq $labels.fault \"KubeProxyIptablesBackendSplit\" }}Rules are split between the legacy and the nft iptables store.{{ else if eq $labels.fault \"KubeProxyConntrackInvalidUnprotected\" }}INVALID packets can reset Service connections.{{ else if eq $labels.fault \"KubeProxyConntrackTableFull\" }}The conntrack table is full, and new connections are dropped.{{ else if eq $labels.fault \"KubeProxyConntrackFillingUp\" }}The conntrack table is nearly full.{{ else if eq $labels.fault \"KubeProxyConntrackWillFill\" }}The conntrack table is on course to fill.{{ else if eq $labels.fault \"KubeProxyConntrackInsertsFailing\" }}Conntrack inserts fail, which delays DNS lookups and new connections.{{ else if eq $labels.fault \"KubeProxyIPSetFillingUp\" }}One of kube-proxy's ipsets is nearly full.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFull\" }}The neighbour table is full, and packets to new neighbours are dropped.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFillingUp\" }}The neighbour table is nearly full.{{ else if eq $labels.fault \"KubeProxySyncSlow\" }}kube-proxy's syncs are slow.{{ else if eq $labels.fault \"KubeProxyProgrammingSlow\" }}Endpoint changes take long to reach the kernel.{{ else if eq $labels.fault \"KubeProxyMissingChanges\" }}kube-proxy hears no changes while its peers do.{{ else if eq $labels.fault \"KubeProxyRestarting\" }}kube-proxy keeps restarting.{{ else if eq $labels.fault \"KubeProxyExporterDown\" }}kube-proxy-exporter does not answer.{{ else if eq $labels.fault \"KubeProxyExporterAbsent\" }}Prometheus has no kube-proxy-exporter to scrape.{{ else if eq $labels.fault \"KubeProxyExporterMissing\" }}A node has no kube-proxy-exporter.{{ else if eq $labels.fault \"KubeProxyExporterBlind\" }}kube-proxy-exporter cannot read one of its sources.{{ else if eq $labels.fault \"KubeProxyCheckUndecided\" }}A check has long been undecided.{{ else }}{{ end }}{{ range printf `topk(1, count by (check, reason) (node_check:kube_proxy_check_failing:held and on (cluster, node, instance, check) ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}))` $labels.cluster $labels.fault | query }} The commonest cause: {{ if eq .Labels.check \"kube_proxy_down\" }}{{ if eq .Labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq .Labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq .Labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else }}the check kube_proxy_down fails{{ end }}{{ else if eq .Labels.check \"address_captured\" }}{{ if eq .Labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq .Labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}{{ else if eq .Labels.check \"api_unreachable\" }}{{ if eq .Labels.reason \"connection_error\" }}its connections fail{{ else if eq .Labels.reason \"unauthorized\" }}its credentials are rejected (401){{ else if eq .Labels.reason \"forbidden\" }}it lacks permission (403){{ else if eq .Labels.reason \"server_error\" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}{{ else if eq .Labels.check \"ipset_wrong_type\" }}{{ with .Labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}{{ else if eq .Labels.check \"ipset_full\" }}{{ with .Labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}{{ else if eq .Labels.check \"sync_failing\" }}{{ if eq .Labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq .Labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}{{ else if eq .Labels.check \"sync_stale\" }}{{ if eq .Labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq .Labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq .Labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}{{ else if eq .Labels.check \"rules_missing\" }}{{ if eq .Labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq .Labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq .Labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else }}the check rules_missing fails{{ end }}{{ else if eq .Labels.check \"dataplane_drift\" }}{{ if eq .Labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq .Labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq .Labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq .Labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq .Labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ else if eq .Labels.check \"sysctl_wrong\" }}{{ if eq .Labels.reason \"net.ipv4.ip_forward\" }}net.ipv4.ip_forward is not 1{{ else if eq .Labels.reason \"net.ipv6.conf.all.forwarding\" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-iptables\" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-ip6tables\" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conntrack\" }}net.ipv4.vs.conntrack is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_nodest_conn\" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_quiescent_template\" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conn_reuse_mode\" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else }}the check sysctl_wrong fails{{ end }}{{ else if eq .Labels.check \"strict_arp_missing\" }}{{ if eq .Labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq .Labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq .Labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}{{ else if eq .Labels.check \"strict_arp_unwanted\" }}{{ if eq .Labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq .Labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}{{ else if eq .Labels.check \"conntrack_limit_low\" }}{{ with .Labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}{{ else if eq .Labels.check \"conntrack_stale_udp\" }}{{ if eq .Labels.reason \"stale_backend\" }}UDP flows are pinned to a backend that is gone{{ else if eq .Labels.reason \"untranslated\" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}{{ else if eq .Labels.check \"mode_leftovers\" }}{{ with .Labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}{{ else if eq .Labels.check \"iptables_backend_split\" }}{{ if eq .Labels.reason \"both_stores\" }}Service rules are in both the legacy and the nft store{{ else if eq .Labels.reason \"differs_from_kubelet\" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}{{ else if eq .Labels.check \"conntrack_invalid_unprotected\" }}{{ with .Labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}{{ else }}unknown{{ end }}.{{ end }} Look for what they share, such as a rollout."
+          description: "{{ printf \"%.0f\" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}{{ with printf `ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}` $labels.cluster $labels.fault | query | sortByLabel \"node\" }}{{ with first . }}, among them {{ or .Labels.node .Labels.instance }}{{ with or .Labels.collector .Labels.set }} ({{ . }}){{ end }}{{ end }}{{ end }}. {{ if eq $labels.fault \"KubeProxyAddressCaptured\" }}A Service has taken the API server's or the gateway's address.{{ else if eq $labels.fault \"KubeProxyNotResponding\" }}kube-proxy is down.{{ else if eq $labels.fault \"KubeProxyAPIUnreachable\" }}kube-proxy cannot read from the API server.{{ else if eq $labels.fault \"KubeProxyNodeNameMismatch\" }}kube-proxy has the wrong node name.{{ else if eq $labels.fault \"KubeProxyIPSetWrongType\" }}One of kube-proxy's ipsets has the wrong type.{{ else if eq $labels.fault \"KubeProxyIPSetFull\" }}One of kube-proxy's ipsets is full.{{ else if eq $labels.fault \"KubeProxySyncFailing\" }}kube-proxy's syncs fail.{{ else if eq $labels.fault \"KubeProxySyncStale\" }}kube-proxy's rules are out of date.{{ else if eq $labels.fault \"KubeProxyRulesMissing\" }}Something removed kube-proxy's rules.{{ else if eq $labels.fault \"KubeProxyDataplaneDrift\" }}The kernel's Service rules differ from what the API server says.{{ else if eq $labels.fault \"KubeProxySysctlWrong\" }}A sysctl that Service traffic needs is wrong.{{ else if eq $labels.fault \"KubeProxyServicePathBlocked\" }}A rule, route or link on the node blocks connections to Services.{{ else if eq $labels.fault \"KubeProxyServiceFlowsUnanswered\" }}Connections to Services leave the node and get no answer.{{ else if eq $labels.fault \"KubeProxyStrictARPMisconfigured\" }}Strict ARP is not as this node needs it.{{ else if eq $labels.fault \"KubeProxyHealthCheckPortWrong\" }}A health-check NodePort misleads its load balancer.{{ else if eq $labels.fault \"KubeProxyConntrackLimitLow\" }}The conntrack table is smaller than kube-proxy was configured to make it.{{ else if eq $labels.fault \"KubeProxyConntrackStaleUDP\" }}UDP flows to a Service reach no serving endpoint.{{ else if eq $labels.fault \"KubeProxyModeLeftovers\" }}Rules of another proxy mode are still live.{{ else if eq $labels.fault \"KubeProxyIptablesBackendSplit\" }}Rules are split between the legacy and the nft iptables store.{{ else if eq $labels.fault \"KubeProxyConntrackInvalidUnprotected\" }}INVALID packets can reset Service connections.{{ else if eq $labels.fault \"KubeProxyConntrackTableFull\" }}The conntrack table is full, and new connections are dropped.{{ else if eq $labels.fault \"KubeProxyConntrackFillingUp\" }}The conntrack table is nearly full.{{ else if eq $labels.fault \"KubeProxyConntrackWillFill\" }}The conntrack table is on course to fill.{{ else if eq $labels.fault \"KubeProxyConntrackInsertsFailing\" }}Conntrack inserts fail, which delays DNS lookups and new connections.{{ else if eq $labels.fault \"KubeProxyIPSetFillingUp\" }}One of kube-proxy's ipsets is nearly full.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFull\" }}The neighbour table is full, and packets to new neighbours are dropped.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFillingUp\" }}The neighbour table is nearly full.{{ else if eq $labels.fault \"KubeProxySyncSlow\" }}kube-proxy's syncs are slow.{{ else if eq $labels.fault \"KubeProxyProgrammingSlow\" }}Endpoint changes take long to reach the kernel.{{ else if eq $labels.fault \"KubeProxyMissingChanges\" }}kube-proxy hears no changes while its peers do.{{ else if eq $labels.fault \"KubeProxyRestarting\" }}kube-proxy keeps restarting.{{ else if eq $labels.fault \"KubeProxyExporterDown\" }}kube-proxy-exporter does not answer.{{ else if eq $labels.fault \"KubeProxyExporterAbsent\" }}Prometheus has no kube-proxy-exporter to scrape.{{ else if eq $labels.fault \"KubeProxyExporterMissing\" }}A node has no kube-proxy-exporter.{{ else if eq $labels.fault \"KubeProxyExporterBlind\" }}kube-proxy-exporter cannot read one of its sources.{{ else if eq $labels.fault \"KubeProxyCheckUndecided\" }}A check has long been undecided.{{ else }}{{ end }}{{ range printf `topk(1, count by (check, reason) (node_check:kube_proxy_check_failing:held and on (cluster, node, instance, check) ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}))` $labels.cluster $labels.fault | query }} The commonest cause: {{ if eq .Labels.check \"conntrack_full\" }}{{ if eq .Labels.reason \"full\" }}the conntrack table is full{{ else if eq .Labels.reason \"nearly_full\" }}the conntrack table is nearly full{{ else }}the check conntrack_full fails{{ end }}{{ else if eq .Labels.check \"neighbour_full\" }}{{ if eq .Labels.reason \"full\" }}a neighbour table is full{{ else if eq .Labels.reason \"nearly_full\" }}a neighbour table is nearly full{{ else }}the check neighbour_full fails{{ end }}{{ else if eq .Labels.check \"address_captured\" }}{{ if eq .Labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq .Labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}{{ else if eq .Labels.check \"kube_proxy_down\" }}{{ if eq .Labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq .Labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq .Labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}{{ else if eq .Labels.check \"api_unreachable\" }}{{ if eq .Labels.reason \"connection_error\" }}its connections fail{{ else if eq .Labels.reason \"unauthorized\" }}its credentials are rejected (401){{ else if eq .Labels.reason \"forbidden\" }}it lacks permission (403){{ else if eq .Labels.reason \"not_found\" }}it asks for an API that is not served (404), which points to version skew{{ else if eq .Labels.reason \"throttled\" }}its requests are throttled (429) and none gets through{{ else if eq .Labels.reason \"server_error\" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}{{ else if eq .Labels.check \"node_name_mismatch\" }}{{ if eq .Labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq .Labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq .Labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}{{ else if eq .Labels.check \"ipset_wrong_type\" }}{{ with .Labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}{{ else if eq .Labels.check \"ipset_full\" }}{{ with .Labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}{{ else if eq .Labels.check \"sync_failing\" }}{{ if eq .Labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq .Labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}{{ else if eq .Labels.check \"sync_stale\" }}{{ if eq .Labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq .Labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq .Labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}{{ else if eq .Labels.check \"rules_missing\" }}{{ if eq .Labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq .Labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq .Labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq .Labels.reason \"no_services\" }}no Service is programmed{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}{{ else if eq .Labels.check \"dataplane_drift\" }}{{ if eq .Labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq .Labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq .Labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq .Labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq .Labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ else if eq .Labels.check \"sysctl_wrong\" }}{{ if eq .Labels.reason \"net.ipv4.ip_forward\" }}net.ipv4.ip_forward is not 1{{ else if eq .Labels.reason \"net.ipv6.conf.all.forwarding\" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-iptables\" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-ip6tables\" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conntrack\" }}net.ipv4.vs.conntrack is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_nodest_conn\" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_quiescent_template\" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conn_reuse_mode\" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq .Labels.reason \"net.ipv4.ip_local_port_range\" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}{{ else if eq .Labels.check \"service_path_blocked\" }}{{ if eq .Labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq .Labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq .Labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq .Labels.reason \"route\" }}connections to Services have no working route{{ else if eq .Labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq .Labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq .Labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq .Labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}{{ else if eq .Labels.check \"service_flows_unanswered\" }}{{ if eq .Labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq .Labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq .Labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq .Labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}{{ else if eq .Labels.check \"health_check_port_wrong\" }}{{ if eq .Labels.reason \"no_answer\" }}nothing answers on it, although the node has a ready endpoint{{ else if eq .Labels.reason \"other_program\" }}another program answers on it{{ else if eq .Labels.reason \"says_unhealthy\" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq .Labels.reason \"says_healthy\" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}{{ else if eq .Labels.check \"strict_arp_missing\" }}{{ if eq .Labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq .Labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq .Labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}{{ else if eq .Labels.check \"strict_arp_unwanted\" }}{{ if eq .Labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq .Labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}{{ else if eq .Labels.check \"conntrack_limit_low\" }}{{ with .Labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}{{ else if eq .Labels.check \"conntrack_stale_udp\" }}{{ if eq .Labels.reason \"stale_backend\" }}UDP flows are pinned to a backend that is gone{{ else if eq .Labels.reason \"untranslated\" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}{{ else if eq .Labels.check \"mode_leftovers\" }}{{ with .Labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}{{ else if eq .Labels.check \"iptables_backend_split\" }}{{ if eq .Labels.reason \"both_stores\" }}Service rules are in both the legacy and the nft store{{ else if eq .Labels.reason \"differs_from_kubelet\" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}{{ else if eq .Labels.check \"conntrack_invalid_unprotected\" }}{{ with .Labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}{{ else }}unknown{{ end }}.{{ end }} Look for what they share, such as a rollout."
           runbook_url: docs/runbooks/KubeProxyFaultWidespread.md

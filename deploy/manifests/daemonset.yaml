@@ -106,7 +106,6 @@ spec:
             capabilities:
               add:
                 - NET_ADMIN
-                - NET_RAW
               drop:
                 - ALL
             readOnlyRootFilesystem: true

@@ -56,7 +56,9 @@ const ask = (...args: string[]) => explain([...args, `--url=unix:${socketPath(no
 
 async function during(make: string, undo: string) {
   await node.sh(make);
-  onTestFinished(async () => void (await node.sh(undo)));
+  onTestFinished(async () => {
+    await node.sh(undo);
+  });
 }
 
 describe.for([
@@ -116,7 +118,9 @@ test('says that a local backend is refusing connections', async () => {
     '-c',
     'while :; do curl -sm1 10.96.7.3; sleep 0.05; done',
   ]);
-  onTestFinished(async () => void (await client.stop()));
+  onTestFinished(async () => {
+    await client.stop();
+  });
   expect((await ask('shop/deaf')).stdout).toMatch(
     /Connections to 10\.244\.1\.8:8080 \(\d+\) are being refused right now\. The node is not the problem/,
   );

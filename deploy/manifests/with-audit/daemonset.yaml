@@ -104,7 +104,6 @@ spec:
             capabilities:
               add:
                 - NET_ADMIN
-                - NET_RAW
               drop:
                 - ALL
             readOnlyRootFilesystem: true

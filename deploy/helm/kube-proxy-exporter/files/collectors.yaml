@@ -1,10 +1,12 @@
 # Generated: do not edit. See docs/install.md.
 capabilities:
   - NET_ADMIN
-  - NET_RAW
 needCapabilities:
   - conntrack_stats
   - ipset
+  - ephemeral_range
   - rules
   - audit
   - udp_flows
+  - service_paths
+  - service_flows
