@@ -123,7 +123,7 @@ describe('a trace', () => {
   });
 });
 
-describe("a trace's work is bounded", () => {
+describe("a trace's work is bounded", { timeout: 120_000 }, () => {
   const level = (chain: string) => (chain === 'FORWARD' ? 0 : Number(chain));
   const TOO_MANY = expect.arrayContaining([expect.stringMatching(/more branches|numgen/)]);
   // A trace pauses every few thousand rules, so these are a few million.

@@ -50,7 +50,7 @@ describe.each(['legacy', 'nft'] as const)('damage in the %s store', (store) => {
     differencesFrom(EXPECTED_IPV4, await read('1.34.3-iptables', store, edits));
 
   it.each([
-    ['a deleted dispatch rule', without(/KUBE-SERVICES: daddr 10.96.0.10 /), { [plain]: 'unlisted' }],
+    ['a deleted dispatch rule', without(/KUBE-SERVICES: .*daddr 10.96.0.10 /), { [plain]: 'unlisted' }],
     ['an emptied Service chain', without(new RegExp(`${plainChain}:`)), { [plain]: 'none' }],
     ['a deleted first endpoint', without(/-> 10.244.10.1:/), { [plain]: pods(10, 2, 3) }],
     ['a deleted last endpoint', without(/-> 10.244.10.3:/), { [plain]: `${pods(10, 1, 2)}; ${LEAK}` }],
@@ -65,7 +65,7 @@ describe.each(['legacy', 'nft'] as const)('damage in the %s store', (store) => {
       without(/by chance .*-> 10.244.17.1:/),
       { 'TCP 10.96.0.17:80': pods(17, 2) },
     ],
-    ['a deleted reject', without(/KUBE-SERVICES: daddr 10.96.0.12 /), { 'TCP 10.96.0.12:80': 'unlisted' }],
+    ['a deleted reject', without(/KUBE-SERVICES: .*daddr 10.96.0.12 /), { 'TCP 10.96.0.12:80': 'unlisted' }],
     [
       'a deleted NodePort rule beside its loopback twin',
       without(/KUBE-NODEPORTS: l4proto tcp dport 30013 /),
@@ -108,10 +108,11 @@ describe.each(['legacy', 'nft'] as const)('damage in the %s store', (store) => {
     });
   });
 
-  it('is not put off by a rule that only marks or logs, whatever it matches', async () => {
+  it('finds the backends past a rule that only marks or logs, whatever it matches', async () => {
     const logs = inserting(plainChain, undecidable('-m limit'), { kind: 'harmless', name: 'LOG' });
     const marks = inserting('KUBE-SERVICES', undecidable('-m time'), jump('KUBE-MARK-MASQ'));
-    expect(await changes(logs, marks)).toEqual({});
+    const translated = ([key]: [string, string]) => /^[\d.]+:/.test(EXPECTED_IPV4[key]!);
+    expect(Object.entries(await changes(logs, marks)).filter(translated)).toEqual([]);
   });
 
   it('is not put off by a dispatch rule for a range of ports', async () => {

@@ -22,19 +22,29 @@ async function read(build: string, transport: Transport) {
   );
 }
 
+function backwards(transport: Transport): Transport {
+  return async (request, signal, onMessage) => {
+    const answers: Attribute[] = [];
+    await transport(request, signal, (answer) => void answers.unshift(answer));
+    for (const answer of answers) if (onMessage(answer) === 'stop') break;
+  };
+}
+
 describe.each([...NFTABLES_BUILDS, '1.34.3-iptables'])('the netlink answers of %s', (build) => {
   const recording = dumpOf(build).nft;
   const healthy = serveNftables(recording);
+  // Before 1.33.6, a Local policy with no endpoint here also drops the node's own connections to a load balancer.
+  const expected = build === '1.32.3-nftables' ? { ...EXPECTED, 'TCP 198.51.100.15:80': 'drop' } : EXPECTED;
   // A damaged name may be that of a set which is not there, as after a commit.
-  const readDamaged = (sent: Recording) =>
-    unlessRefused(() => read(build, serveNftables(recording, sent))).catch((error: unknown) => {
+  const readDamaged = (sent: Recording, order = (transport: Transport) => transport) =>
+    unlessRefused(() => read(build, order(serveNftables(recording, sent)))).catch((error: unknown) => {
       if (!(error instanceof DumpInterrupted)) throw error;
     });
   const anAnswer = fc.constantFrom(...answersIn(recording));
   const runs = { ...SEEDED, numRuns: 30 };
 
   it('give every Service shape its backends', async () => {
-    expect(await read(build, healthy)).toEqual(EXPECTED);
+    expect(await read(build, healthy)).toEqual(expected);
   });
 
   it('give the same when commits interrupt dumps', async () => {
@@ -43,7 +53,7 @@ describe.each([...NFTABLES_BUILDS, '1.34.3-iptables'])('the netlink answers of %
       await healthy(request, signal, onMessage);
       if (request.dump && ++requests % 10 === 0) throw new DumpInterrupted('changed');
     };
-    expect(await read(build, interrupting)).toEqual(EXPECTED);
+    expect(await read(build, interrupting)).toEqual(expected);
   });
 
   it('never give a wrong backend or frontend when one is cut short', async () => {
@@ -65,8 +75,7 @@ describe.each([...NFTABLES_BUILDS, '1.34.3-iptables'])('the netlink answers of %
         for (const [at, value] of edits) bytes[at % bytes.length] = value;
         return bytes;
       });
-      garbled[answer.key]!.reverse();
-      const found = await readDamaged(garbled);
+      const found = await readDamaged(garbled, backwards);
       for (const key of Object.keys(found ?? {})) expect(key).toMatch(/^(TCP|UDP|SCTP) \S+:\d{1,5}$/);
     });
     await fc.assert(property, runs);
