@@ -13,6 +13,8 @@ import { translate } from './translate.ts';
 
 /** nftables refuses more than 16 jumps. Legacy iptables has no limit, and no real firewall comes near this one. */
 const MOST_DEPTH = 64;
+/** The verdict is then `depends`, whatever becomes of the branches. A few serve as examples. */
+const KEPT_WHEN_EXHAUSTED = 100;
 const STEPS_A_TURN = 2000;
 const NO_RULES: readonly Rule[] = [];
 
@@ -96,7 +98,7 @@ class Traversal {
       if (run.exhausted) {
         const branch = { packet: cursor.packet, trail: cursor.trail, end: undefined };
         return [
-          ...this.results,
+          ...this.results.slice(0, KEPT_WHEN_EXHAUSTED),
           doubt(branch, `${table.name} ${name}`, 'more branches than can be followed', 'undecided'),
         ];
       }

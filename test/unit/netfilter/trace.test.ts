@@ -123,7 +123,7 @@ describe('a trace', () => {
   });
 });
 
-describe("a trace's work is bounded", { timeout: 120_000 }, () => {
+describe("a trace's work is bounded", () => {
   const level = (chain: string) => (chain === 'FORWARD' ? 0 : Number(chain));
   const TOO_MANY = expect.arrayContaining([expect.stringMatching(/more branches|numgen/)]);
   // A trace pauses every few thousand rules, so these are a few million.
@@ -171,7 +171,7 @@ describe("a trace's work is bounded", { timeout: 120_000 }, () => {
   ])('in a million branches from %s', async (_, FORWARD) => {
     const result = await through({ FORWARD });
     expect(result).toMatchObject({ verdict: 'depends', undecidable: TOO_MANY });
-    expect(result.branches).toBeLessThan(100_000);
+    expect(result.branches).toBeLessThan(1000);
     expect(result.pauses).toBeLessThan(MOST_PAUSES);
   });
 
