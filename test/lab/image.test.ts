@@ -84,10 +84,10 @@ describe.concurrent('the DaemonSet in runc', () => {
     const node = await lab.addNode('capabilities', { store: 'legacy' });
     await node.run(['ipset', 'create', 'other', 'hash:ip']);
     const granting = (...add: string[]) => ({ containerSecurityContext: { capabilities: { add } } });
-    const all = ['conntrack_stats', 'ipset', 'rules'];
+    const all = ['conntrack_stats', 'ipset', 'rules', 'service_paths'];
     // Some kernels also show the conntrack counters in /proc, to anybody.
     const inProcfs = (await node.tryRun(['test', '-e', '/proc/net/stat/nf_conntrack'])).code === 0;
-    const withoutNetAdmin = inProcfs ? ['ipset', 'rules'] : all;
+    const withoutNetAdmin = inProcfs ? all.slice(1) : all;
     const cases: [object, string[]][] = [
       [{}, []],
       [granting('NET_ADMIN', 'NET_RAW'), []],
@@ -97,7 +97,7 @@ describe.concurrent('the DaemonSet in runc', () => {
     for (const [index, [values, denied]] of cases.entries()) {
       const pod = await startPod(node, { ...values, service: { port: 10350 + index } });
       const outcome = async () => ({
-        denied: await collectors(pod, 0),
+        denied: (await collectors(pod, 0)).filter((name) => all.includes(name)),
         read: (await collectors(pod, 1)).filter((name) => all.includes(name)),
       });
       await expect.poll(outcome, PATIENT).toEqual({ denied, read: all.filter((name) => !denied.includes(name)) });
