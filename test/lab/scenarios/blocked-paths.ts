@@ -92,7 +92,7 @@ export const blockedPathsInGuests = [
     F34: faults.droppedInRawTable,
     F35: faults.hostPortOnLocalAddresses,
   }),
-  row('F40', 'bridge-ipvs', faults.hairpinOff('hairpin'), { F38: faults.overlappingSubnetWithStrictArp }),
+  row('F40', 'bridge-ipvs', faults.hairpinOff, { F38: faults.overlappingSubnetWithStrictArp }),
 ];
 
 export const blockedPaths = [
@@ -112,6 +112,6 @@ export const blockedPaths = [
   row('F38', 'bridge', faults.overlappingSubnet),
   row('F39', 'aws', faults.strictReversePath),
   row('F39', 'aws-nftables', faults.strictReversePath),
-  row('F40', 'firewalld', faults.hairpinOff('hairpin')),
-  row('F40', 'kube-router-deny-some', faults.hairpinOff('hairpin')),
+  row('F40', 'firewalld', faults.hairpinOff),
+  row('F40', 'kube-router-deny-some', faults.hairpinOff),
 ];

@@ -188,20 +188,17 @@ export const strictReversePath: Prepare = async (stage, built) => {
   };
 };
 
-/** A promiscuous bridge repairs it too. */
-export const hairpinOff =
-  (repair: 'hairpin' | { promiscuous: string }): Prepare =>
-  async (stage, built) => {
-    const { node, pods } = built;
-    const { clusterIP } = await addLocalService(stage, built, 'self');
-    const hairpin = (state: string) => node.sh(`bridge link set dev ${pods[1].link} hairpin ${state}`);
-    return {
-      breaks: [pods[1], clusterIP],
-      cause: () => hairpin('off'),
-      repair: () => (repair === 'hairpin' ? hairpin('on') : node.sh(`ip link set ${repair.promiscuous} promisc on`)),
-      severity: 'warning',
-      service: 'self',
-      origin: 'pod',
-      culprit: [/hairpin/i, new RegExp(pods[1].link)],
-    };
+export const hairpinOff: Prepare = async (stage, built) => {
+  const { node, pods } = built;
+  const { clusterIP } = await addLocalService(stage, built, 'self');
+  const hairpin = (state: string) => node.sh(`bridge link set dev ${pods[1].link} hairpin ${state}`);
+  return {
+    breaks: [pods[1], clusterIP],
+    cause: () => hairpin('off'),
+    repair: () => hairpin('on'),
+    severity: 'warning',
+    service: 'self',
+    origin: 'pod',
+    culprit: [/hairpin/i, new RegExp(pods[1].link)],
   };
+};
