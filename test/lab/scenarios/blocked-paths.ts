@@ -20,7 +20,12 @@ const TITLES = {
   F40: "Hairpin is off on a local backend's bridge port",
 };
 
-const ORIGINS = { node: /from (the|this) node/i, pod: /\bpods?\b/i, outside: /\boutside\b/i };
+const ORIGINS = {
+  node: /from the node itself/,
+  pod: /from the node's pods/,
+  outside: /from clients outside/,
+  hairpin: /from its own pod/,
+};
 
 function stepsOf(stage: Stage, node: LabNode, fault: faults.PathFault): FaultSteps {
   return breaking(fault.breaks, {

@@ -12,7 +12,7 @@ export interface PathFault {
   /** What the finding must say. */
   severity: 'critical' | 'warning';
   service: string;
-  origin: 'node' | 'pod' | 'outside';
+  origin: 'node' | 'pod' | 'outside' | 'hairpin';
   /** The table and chain, or the route or interface. */
   culprit: RegExp[];
 }
@@ -198,7 +198,7 @@ export const hairpinOff: Prepare = async (stage, built) => {
     repair: () => hairpin('on'),
     severity: 'warning',
     service: 'self',
-    origin: 'pod',
+    origin: 'hairpin',
     culprit: [/hairpin/i, new RegExp(pods[1].link)],
   };
 };
