@@ -82,6 +82,7 @@ export class PathReader implements Reader<PathFacts> {
       key,
       subject: { frontend, endpoints },
       path,
+      captor,
     } of blocked) {
       const pods = new Set((await tracer.kernel.pods(familyIn(frontend.address))).map(({ address }) => address));
       const originOf = (source: string, backend: string): PathOrigin => {
@@ -89,16 +90,16 @@ export class PathReader implements Reader<PathFacts> {
         if (tracer.kernel.linksHolding(address).length > 0) return 'node';
         return source === backend ? 'hairpin' : pods.has(address) ? 'pod' : 'outside';
       };
-      const onPath = dump?.flows
-        .get(frontend)
-        ?.filter(({ source, replySource }) => originOf(source, replySource) === path.origin)
-        .filter(({ replySource, replySourcePort }) =>
-          endpoints.some(({ address }) => address === joinHostPort(replySource, replySourcePort)),
-        );
+      const flows = (dump?.flows.get(frontend) ?? [])
+        .filter(({ source, replySource }) => originOf(source, replySource) === path.origin)
+        .map(({ id, replySource, replySourcePort }) => ({ id, reached: joinHostPort(replySource, replySourcePort) }));
+      const onPath = flows.filter(({ reached }) => endpoints.some(({ address }) => address === reached));
+      const unproven = captor !== undefined && !flows.some(({ reached }) => reached === captor);
       const [known] =
         typeof cluster === 'string' ? [] : subjectsAtAddress(cluster, frontend, frontend.kind === 'NodePort');
       const named: BlockedPath = { ...path, service: known?.frontend.service ?? path.service };
-      sightings.push({ key, path: named, answered: dump?.complete ? new Set(onPath?.map(({ id }) => id)) : undefined });
+      const answered = dump?.complete ? new Set(onPath.map(({ id }) => id)) : undefined;
+      sightings.push({ key, path: named, answered, unproven });
     }
     return sightings;
   }

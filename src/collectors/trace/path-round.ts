@@ -5,6 +5,7 @@ import type { PathVerdict } from '../../model/explanation.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
 import { type BlockedPath, PATH_ORIGINS, type PathOrigin } from '../../model/path-facts.ts';
 import { addressBytes, addressText } from '../../netfilter/bytes.ts';
+import { endpointText } from '../../netfilter/packet.ts';
 import type { Branch } from '../../netfilter/trace/branch.ts';
 import type { Origin } from '../../netfilter/trace/trace.ts';
 import { blameOf, blameText } from '../../proxy/explain/blame.ts';
@@ -24,6 +25,8 @@ export interface BlockedTrace {
   readonly key: FrontendKey;
   readonly subject: Subject;
   readonly path: BlockedPath;
+  /** The path only may be captured, as between nat chains of equal priority. A flow to this `ip:port` proves it. */
+  readonly captor?: string;
 }
 
 export class PathRound {
@@ -96,12 +99,29 @@ export class PathRound {
       const verdict = only && decided ? 'blocked' : trace.verdict;
       if (verdict !== 'blocked') {
         this.traces[origin][verdict]++;
+        if (verdict === 'depends') await this.#suspectCapture(branches, origin, client, sampled, subject);
         return;
       }
       fault ??= await this.#faultIn(branches, origin, client, sampled, subject);
     }
     if (clients.length > 0) this.traces[origin].blocked++;
     if (fault) this.blocked.push({ key: sampled.key, subject, path: fault });
+  }
+
+  async #suspectCapture(
+    branches: readonly Branch[],
+    origin: PathOrigin,
+    client: Origin,
+    sampled: Sampled,
+    subject: Subject,
+  ): Promise<void> {
+    for (const branch of branches) {
+      const path = await this.#faultIn([branch], origin, client, sampled, subject);
+      if (path?.problem !== 'captured') continue;
+      const { destination, destinationPort } = branch.packet;
+      this.blocked.push({ key: sampled.key, subject, path, captor: endpointText(destination, destinationPort) });
+      return;
+    }
   }
 
   /** Where any way ends on purpose, nothing shows that the connection is meant to work. */

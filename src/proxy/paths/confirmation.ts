@@ -10,6 +10,8 @@ export interface Sighting {
   readonly path: BlockedPath;
   /** The ids of the flows on this path that a backend has answered. Absent if they could not all be read. */
   readonly answered?: ReadonlySet<number>;
+  /** The trace allows this fault without predicting it, and no flow shows it now. */
+  readonly unproven?: boolean;
 }
 
 const gravity = ({ essential, origin }: BlockedPath): number =>
@@ -37,15 +39,18 @@ export class PathConfirmation {
     for (const [key, at] of this.#overruled) if (now - at > OVERRULED_FOR_MS) this.#overruled.delete(key);
     for (const sighting of sightings) {
       const name = `${sighting.path.origin} ${sighting.key}`;
-      const { since = now, answered: known } = before.get(name) ?? {};
+      const earlier = before.get(name);
+      const { since = now, answered: known } = earlier ?? {};
+      // A proof outlasts its flow, for as long as the same obstacle stands.
+      const wasProven = earlier && !earlier.unproven && earlier.path.obstacle === sighting.path.obstacle;
       // An entry outlives its path by days, so only one that is new since the last round is evidence.
       if (known && [...(sighting.answered ?? [])].some((id) => !known.has(id)))
         this.#overruled.set(obstacleKey(sighting.path), now);
-      this.#seen.set(name, { ...sighting, since });
+      this.#seen.set(name, { ...sighting, since, unproven: sighting.unproven && !wasProven });
     }
 
     const standing = [...this.#seen.values()]
-      .filter(({ path }) => !this.#overruled.has(obstacleKey(path)))
+      .filter(({ path, unproven }) => !unproven && !this.#overruled.has(obstacleKey(path)))
       .sort((a, b) => gravity(a.path) - gravity(b.path) || (a.path.service < b.path.service ? -1 : 1));
     const hasLasted = ({ since }: { since: number }): boolean => now > since && now - since >= graceMs;
     return {

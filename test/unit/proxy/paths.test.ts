@@ -107,6 +107,23 @@ describe('a blocked path', () => {
     ).toEqual([1, 3]);
   });
 
+  test('that a trace only allows counts from the flow that proves it, until it is gone or overruled', () => {
+    const possible = (answered?: number[]) => seen(answered).map((sighting) => ({ ...sighting, unproven: true }));
+    expect(
+      blockedAt([
+        [0, possible()],
+        [2, possible()],
+        [3, seen()],
+        [4, possible()],
+        [5, []],
+        [6, possible()],
+        [8, possible()],
+        [9, seen([])],
+        [10, possible([1])],
+      ]),
+    ).toEqual([3, 4, 9]);
+  });
+
   test('is not overruled by flows from before it, nor after a dump that was cut short', () => {
     expect(
       blockedAt([
