@@ -103,10 +103,11 @@ export const blockedPathsInGuests = [
 export const blockedPaths = [
   row('F32', 'aws', faults.forwardPolicy),
   row('F32', 'stock-firewalld', faults.forwardPolicy),
-  row('F33', 'dns-cache', faults.catchAllReject('FORWARD')),
+  row('F33', 'dns-cache', faults.rejectBesideDnsCache),
   row('F33', 'ptp', faults.rejectBeforeHostEndpoint),
   row('F34', 'calico', faults.droppedInAnotherTable),
-  row('F34', 'cilium', faults.droppedInAnotherTable),
+  // Cilium's pods may bypass netfilter, so only a fault on the node's own path can be named there.
+  row('F34', 'cilium', faults.droppedOnOutput),
   row('F34', 'calico-deny-some', faults.droppedInAnotherTable),
   row('F35', 'k3s', faults.hostPortInAnotherTable),
   row('F35', 'closed-node-ports', faults.hostPortInAnotherTable),

@@ -31,6 +31,14 @@ const podsLoseWeb = ({ web }: Stage, { pods }: NodeWithPods) =>
     origin: 'pod',
   }) satisfies Partial<PathFault>;
 
+const nodeLosesWeb = ({ web }: Stage, { node }: NodeWithPods) =>
+  ({
+    breaks: [node, web.clusterIP],
+    severity: 'critical',
+    service: 'web',
+    origin: 'node',
+  }) satisfies Partial<PathFault>;
+
 export const forwardPolicy: Prepare = (stage, built) => ({
   ...podsLoseWeb(stage, built),
   cause: () => built.node.sh('iptables -w -P FORWARD DROP'),
@@ -58,6 +66,12 @@ export const catchAllReject =
     };
   };
 
+/** The cache still answers for the DNS Service, so not every Service is cut off. */
+export const rejectBesideDnsCache: Prepare = async (stage, built) => ({
+  ...(await catchAllReject('FORWARD')(stage, built)),
+  severity: 'warning',
+});
+
 /** As on a control-plane node, where the endpoint of default/kubernetes is the node itself. */
 export const rejectBeforeHostEndpoint: Prepare = async (stage, built) => {
   const { node } = built;
@@ -73,16 +87,23 @@ export const rejectBeforeHostEndpoint: Prepare = async (stage, built) => {
 const addTable = ({ node }: NodeWithPods, table: string, chain: string) =>
   node.run(['nft', '-f', '-'], { input: `table ${table} {\nchain ${chain}\n}\n` });
 
+function dropServiceRange(built: NodeWithPods, hook: 'prerouting' | 'output') {
+  const chain = `bogons { type filter hook ${hook} priority -300; ip daddr ${SERVICE_CIDR} drop; }`;
+  return {
+    cause: () => addTable(built, 'inet hardening', chain),
+    repair: () => built.node.sh('nft delete table inet hardening'),
+    culprit: [/\bhardening\b/, /\bbogons\b/],
+  };
+}
+
 export const droppedInAnotherTable: Prepare = (stage, built) => ({
   ...podsLoseWeb(stage, built),
-  cause: () =>
-    addTable(
-      built,
-      'inet hardening',
-      `bogons { type filter hook prerouting priority -300; ip daddr ${SERVICE_CIDR} drop; }`,
-    ),
-  repair: () => built.node.sh('nft delete table inet hardening'),
-  culprit: [/\bhardening\b/, /\bbogons\b/],
+  ...dropServiceRange(built, 'prerouting'),
+});
+
+export const droppedOnOutput: Prepare = (stage, built) => ({
+  ...nodeLosesWeb(stage, built),
+  ...dropServiceRange(built, 'output'),
 });
 
 /** For a guest, which has no nftables. */
@@ -132,15 +153,13 @@ export const hostPortOnLocalAddresses: Prepare = (stage, built) => {
   };
 };
 
-export const noRoute: Prepare = async ({ web }, { node }) => {
+export const noRoute: Prepare = async (stage, built) => {
+  const { node } = built;
   await node.sh(`ip route add ${POD_CIDR} via ${GATEWAY_ADDRESS} metric 100`);
   return {
-    breaks: [node, web.clusterIP],
+    ...nodeLosesWeb(stage, built),
     cause: () => node.sh('ip route delete default'),
     repair: () => node.sh(`ip route add ${SERVICE_CIDR} via ${GATEWAY_ADDRESS}`),
-    severity: 'critical',
-    service: 'web',
-    origin: 'node',
     culprit: [/\broute\b/i],
   };
 };
