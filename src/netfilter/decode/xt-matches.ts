@@ -123,13 +123,23 @@ const conntrack: Decoder = ({ info, revision, addressLength }) => {
   return [anyState(info.u16(150), has(inverted, 1)), ...ofEntry.map((match) => anyOf([noEntry, match]))];
 };
 
-const addrtype: Decoder = ({ info, revision }) => {
+// Address types, as in linux/rtnetlink.h.
+const [UNSPECIFIED, UNICAST, MULTICAST] = [0, 1, 5];
+
+const addrtype: Decoder = ({ info, revision, addressLength }) => {
   const flags = revision === 0 ? info.u32(4) | (info.u32(8) << 1) : info.u32(4);
   const on = has(flags, 4) ? 'iif' : has(flags, 8) ? 'oif' : undefined;
   return (['saddr', 'daddr'] as const).flatMap((of, side) => {
     const types = Array.from({ length: 12 }, (_, type) => type).filter((type) => has(info.u16(2 * side), 1 << type));
-    const matches = types.map((type) => equals({ kind: 'fib', of, result: 'type', on, withMark: false }, le32(type)));
-    return when(types.length > 0, anyOf(matches, has(flags, 1 << side)));
+    const negated = has(flags, 1 << side);
+    const isType = (type: number): Match =>
+      equals({ kind: 'fib', of, result: 'type', on, withMark: false }, le32(type));
+    if (types.length === 0) return [];
+    if (addressLength === 4) return [anyOf(types.map(isType), negated)];
+    // For IPv6, three types are read from the address and must all hold. The node's own addresses are unicast too.
+    if (types.includes(UNSPECIFIED) || types.includes(MULTICAST)) return when(!negated, NEVER);
+    const routed = types.filter((type) => type !== UNICAST);
+    return routed.length > 0 ? [anyOf(routed.map(isType), negated)] : when(negated, NEVER);
   });
 };
 

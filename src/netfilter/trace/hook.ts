@@ -147,7 +147,11 @@ function natStage(side: Side, chains: readonly Stage[], { reroute }: HookOptions
             )
           : [{ ...branch, packet: applyBinding(packet, side) }];
       if (!reroute) return results;
-      return proceed(results, (each) => (each.packet.destination === packet.destination ? each : reroute(each)));
+      // IPVS writes its choice into the conntrack entry, which NAT then takes for a translation of its own.
+      const balanced = packet.ipvs && packet.turn !== 'reply';
+      return proceed(results, (each) =>
+        each.packet.destination === packet.destination && !balanced ? each : reroute(each),
+      );
     },
   };
 }

@@ -6,7 +6,7 @@ import { type BaseChain, type Hook, HOOKS } from '../table.ts';
 import { type Branch, doubt, moveOn, note, obstruct, proceed } from './branch.ts';
 import { HookStages, type Stage } from './hook.ts';
 import { balance, IPVS_PRIORITY, unbalance } from './ipvs.ts';
-import { ownAddress, routeInput, routeOutput, routeToRealServer } from './routing.ts';
+import { ownAddress, routeConnecting, routeInput, routeOutput, routeToRealServer } from './routing.ts';
 import type { Run } from './run.ts';
 
 type Branches = Promise<readonly Branch[]>;
@@ -38,9 +38,11 @@ export class NodePath {
     this.#hooks = Object.fromEntries(HOOKS.map((hook) => [hook, stagesOf(hook)])) as Record<Hook, HookStages>;
   }
 
-  /** A packet from one of the node's sockets. */
-  async send(branch: Branch): Branches {
-    return proceed([await routeOutput(this.run, branch)], (routed) => this.#output(routed));
+  /** A packet from one of the node's sockets. An `unbound` one was given no address of its own. */
+  async send(branch: Branch, unbound = false): Branches {
+    return proceed([await (unbound ? routeConnecting : routeOutput)(this.run, branch)], (routed) =>
+      this.#output(routed),
+    );
   }
 
   /** A packet that arrives on a link. A pod on a bridge sends to its own subnet directly. */

@@ -2,7 +2,7 @@
 import { addressText, type Bytes, inRange } from '../bytes.ts';
 import type { Kernel, NoRoute, RouteQuery } from '../kernel.ts';
 import { endpointText, type Link, type Packet, type Route } from '../packet.ts';
-import { type Branch, moveOn, note, obstruct } from './branch.ts';
+import { type Branch, doubt, moveOn, note, obstruct } from './branch.ts';
 import type { Run } from './run.ts';
 
 const REFUSALS: Record<string, string> = {
@@ -35,17 +35,40 @@ function settle(branch: Branch, route: Route | NoRoute): Branch {
   return obstruct(branch, 'no_route', 'route', mark ? `${what} for mark 0x${mark.toString(16)}` : what);
 }
 
+function rpFilterOn(kernel: Kernel, link: Link): number {
+  return Math.max(...['all', link.name].map((name) => kernel.sysctl(`net/ipv4/conf/${name}/rp_filter`) ?? 0));
+}
+
 /** The source address that a socket would connect from, if it can. */
 export async function sourceFor(run: Run<Kernel>, packet: Packet): Promise<Bytes | undefined> {
   const route = await run.kernel.route({ ...queryFor(run, packet), source: undefined });
-  return route.type === 'none' ? undefined : route.source;
+  if (route.type !== 'none') return route.source;
+  // IPv6 picks an address even without a route, and then tries again.
+  return packet.family === 'IPv6' ? ownAddress(run.kernel, 'masquerade', packet) : undefined;
 }
 
-/** For a packet that this node sends. One that has another host's address is routed as if it had none. */
+/** For a packet that this node sends, or routes afresh on its way out. */
 export async function routeOutput(run: Run<Kernel>, branch: Branch): Promise<Branch> {
+  const { kernel } = run;
   const query = queryFor(run, branch.packet);
-  const own = query.source !== undefined && run.kernel.linksHolding(query.source).length > 0;
-  return settle(branch, await run.kernel.route(own ? query : { ...query, source: undefined }));
+  if (branch.packet.family === 'IPv6' || kernel.linksHolding(query.source ?? '').length > 0) {
+    return settle(branch, await kernel.route(query));
+  }
+  // The kernel answers for another host's IPv4 address only as if the packet arrived, and then it may refuse the source.
+  const looped = await kernel.route({ ...query, input: kernel.loopback });
+  const mayRefuseSource = rpFilterOn(kernel, kernel.loopback) > 0 || kernel.sysctl('net/ipv4/conf/lo/forwarding') === 0;
+  const telling = looped.type === 'none' ? looped.error === 'EACCES' || !mayRefuseSource : looped.type === 'unicast';
+  return settle(
+    branch,
+    telling && query.source !== '\0\0\0\0' ? looped : await kernel.route({ ...query, source: undefined }),
+  );
+}
+
+/** An IPv6 socket keeps the route that it found before it had a source address. */
+export async function routeConnecting(run: Run<Kernel>, branch: Branch): Promise<Branch> {
+  if (branch.packet.family === 'IPv4') return routeOutput(run, branch);
+  const route = await run.kernel.route({ ...queryFor(run, branch.packet), source: undefined });
+  return route.type === 'none' ? routeOutput(run, branch) : settle(branch, route);
 }
 
 /** IPVS routes to a real server by its address alone. */
@@ -70,7 +93,16 @@ export async function routeInput(
   if (!local && kernel.sysctl(forwarding) === 0) {
     const onward =
       mayBeSwitched && packet.family === 'IPv4' ? await kernel.route({ destination: query.destination }) : route;
-    if (mayBeSwitched && onward.type === 'unicast' && onward.link.index === input.index) return settle(branch, onward);
+    if (mayBeSwitched && onward.type === 'unicast' && onward.link.index === input.index) {
+      return packet.family === 'IPv6'
+        ? settle(branch, onward)
+        : doubt(
+            branch,
+            'bridge',
+            'whether this kernel switches a translated packet while forwarding is off',
+            'undecided',
+          );
+    }
     return obstruct(
       branch,
       'forwarding',
@@ -83,9 +115,7 @@ export async function routeInput(
   if (route.type === 'none' && packet.family === 'IPv4' && ['EXDEV', 'EINVAL'].includes(route.error)) {
     const back = await kernel.route({ destination: query.source ?? '' });
     const onward = await kernel.route({ destination: query.destination, mark: packet.mark });
-    const filter = Math.max(
-      ...['all', input.name].map((name) => kernel.sysctl(`net/ipv4/conf/${name}/rp_filter`) ?? 0),
-    );
+    const filter = rpFilterOn(kernel, input);
     if (route.error === 'EXDEV' || (onward.type !== 'none' && filter > 0 && back.type !== 'local')) {
       const what = `rp_filter is ${filter} on ${input.name}, and the way back to ${endpointText(packet.source)} is not by that interface`;
       return obstruct(branch, 'rp_filter', 'route', what, input.name);

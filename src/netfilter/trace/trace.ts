@@ -88,7 +88,7 @@ class Handshake {
   #fromClient(branch: Branch): Promise<readonly Branch[]> {
     const { origin } = this.connect;
     if (origin.kind !== 'node') return this.path.receive(branch, origin.link);
-    return this.path.send({ ...branch, packet: { ...branch.packet, owned: true } });
+    return this.path.send({ ...branch, packet: { ...branch.packet, owned: true } }, origin.address === undefined);
   }
 
   #next(branch: Branch, turn: Packet['turn'], tuple: Tuple, owned = false): Branch {
@@ -138,6 +138,10 @@ class Handshake {
   /** The trace ends at the node's edge, but some packets can be seen to have no way back or onward. */
   async #judgeDeparture(branch: Branch): Promise<Branch> {
     const { source, destination, route } = branch.packet;
+    if (source === destination) {
+      const what = `${endpointText(source)} would get a packet from its own address, since nothing masquerades it`;
+      return obstruct(branch, 'wrong_reply', 'leaves', what);
+    }
     const podLink = await this.#podLinkTo(destination);
     if (podLink) return podLink === route?.link ? branch : this.#astray(branch, destination);
     const holders = typeof source === 'string' ? this.run.kernel.linksHolding(source) : [];

@@ -87,19 +87,22 @@ export class Origins {
     return standIn ? { kind: 'outside', link, standIn, except } : undefined;
   }
 
-  /** A client with this address is wherever the node would send its replies. */
+  /** A distant client comes in by the uplink that holds `destination`. Any other is where the node's route to it leads. */
   async at(address: Bytes, destination: Bytes): Promise<Origin | undefined> {
     const { kernel } = this;
     if (kernel.linksHolding(address).length > 0) return { kind: 'node', address };
     const known = (await kernel.pods(this.family)).find((pod) => pod.address === address);
     if (known) return { kind: 'pod', ...known };
     const back = await kernel.route({ destination: address });
+    const holder = kernel.uplinks.find((each) => kernel.linksHolding(destination).includes(each));
     if (back.type === 'unicast' && back.link.role !== 'loopback') {
       // Cilium routes to its pods by way of its own address.
       const direct = !back.gateway || kernel.linksHolding(back.gateway).length > 0;
-      return { kind: direct && back.link.role !== 'other' ? 'pod' : 'outside', link: back.link, address };
+      if (direct && back.link.role !== 'other') return { kind: 'pod', link: back.link, address };
+      const isBehindLink = direct || !kernel.uplinks.includes(back.link) || (!holder && back.table === undefined);
+      if (isBehindLink) return { kind: 'outside', link: back.link, address };
     }
-    const link = kernel.uplinks.find((each) => kernel.linksHolding(destination).includes(each)) ?? kernel.uplinks[0];
+    const link = holder ?? kernel.uplinks[0];
     return link && { kind: 'outside', link, address };
   }
 }
