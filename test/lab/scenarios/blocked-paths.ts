@@ -28,6 +28,10 @@ const ORIGINS = {
 };
 
 function stepsOf(stage: Stage, node: LabNode, fault: faults.PathFault): FaultSteps {
+  // IPVS keeps no names, so without the audit a Service goes by its address.
+  const service = new RegExp(
+    node.kubeProxy.mode === 'ipvs' ? `${fault.breaks[1]}:80\\b` : `${stage.name}/${fault.service}\\b`,
+  );
   return breaking(fault.breaks, {
     node,
     cause: () => fault.cause(),
@@ -35,7 +39,7 @@ function stepsOf(stage: Stage, node: LabNode, fault: faults.PathFault): FaultSte
     confirm([finding]) {
       assert.ok(finding);
       const text = [finding.summary, ...finding.details].join('\n');
-      for (const name of [new RegExp(`${stage.name}/${fault.service}\\b`), ORIGINS[fault.origin], ...fault.culprit]) {
+      for (const name of [service, ORIGINS[fault.origin], ...fault.culprit]) {
         assert.match(text, name);
       }
       assert.equal(finding.severity, fault.severity, describeFinding(finding));
