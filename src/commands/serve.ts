@@ -22,6 +22,9 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
   const stopped = new Promise<string>((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
   const wiring = await wire(settings, log, false);
   const { scheduler, judging, readers, options } = wiring;
+  // An audit makes many short-lived objects in a small young heap. Waking threads for each collection costs more than
+  // it saves, and the few rules that are kept must not make V8 allocate all the others in the old heap.
+  setFlagsFromString('--no-allocation-site-pretenuring --no-parallel-scavenge --no-minor-gc-task');
   // V8's optimising compilers take 10 MiB, and only the audit and bcrypt run long enough to repay that.
   if (scheduler.observe().snapshot.audit.state === 'disabled' && !settings['web.config.file']) {
     setFlagsFromString('--no-turbofan');

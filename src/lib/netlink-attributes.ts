@@ -38,12 +38,17 @@ export class Attribute {
 
   /** The first nested attribute of this type. */
   find(type: number): Attribute | undefined {
-    for (let offset = this.start, length; offset < this.end; offset += align(length)) {
-      length = this.#lengthAt(offset);
-      if (this.#typeAt(offset) === type)
-        return new Attribute(this.buffer, offset + HEADER_BYTES, offset + length, type);
-    }
-    return undefined;
+    const offset = this.#offsetOf(type);
+    return offset < 0
+      ? undefined
+      : new Attribute(this.buffer, offset + HEADER_BYTES, offset + u16At(this.buffer, offset), type);
+  }
+
+  /** `need(type).be32()`, without making an object. A full audit reads millions. */
+  needBe32(type: number): number {
+    const offset = this.#offsetOf(type);
+    const whole = offset >= 0 && u16At(this.buffer, offset) >= HEADER_BYTES + 4;
+    return whole ? this.buffer.readUInt32BE(offset + HEADER_BYTES) : this.need(type).be32();
   }
 
   need(type: number): Attribute {
@@ -118,19 +123,39 @@ export class Attribute {
 
   /** `text()`, without making a new string if it is one of these. A full audit meets half a million such names. */
   name(common: readonly string[]): string {
-    const { buffer, start, length } = this;
+    return this.#among(common, this.start, this.length) ?? this.text();
+  }
+
+  /** `need(type).name(common)`, without making an object either. */
+  needName(type: number, common: readonly string[]): string {
+    const offset = this.#offsetOf(type);
+    const known =
+      offset < 0 ? undefined : this.#among(common, offset + HEADER_BYTES, u16At(this.buffer, offset) - HEADER_BYTES);
+    return known ?? this.need(type).text();
+  }
+
+  #among(common: readonly string[], start: number, length: number): string | undefined {
+    const { buffer } = this;
     for (const name of common) {
       if (length <= name.length || buffer[start + name.length] !== 0) continue;
       let same = 0;
       while (same < name.length && buffer[start + same] === name.charCodeAt(same)) same++;
       if (same === name.length) return name;
     }
-    return this.text();
+    return undefined;
   }
 
   #at(offset: number, size: number): number {
     if (offset < 0 || size < 0 || offset + size > this.length) throw new RangeError('netlink attribute is cut short');
     return this.start + offset;
+  }
+
+  #offsetOf(type: number): number {
+    for (let offset = this.start, length; offset < this.end; offset += align(length)) {
+      length = this.#lengthAt(offset);
+      if (this.#typeAt(offset) === type) return offset;
+    }
+    return -1;
   }
 
   #typeAt(offset: number): number {
@@ -155,6 +180,19 @@ export function attribute(type: number, value: Buffer | string | Buffer[]): Buff
   encoded.writeUInt16LE(nested ? type | NLA_F_NESTED : type, 2);
   if (typeof body === 'string') encoded.write(body, HEADER_BYTES);
   else encoded.set(body, HEADER_BYTES);
+  return encoded;
+}
+
+/** A copy of the start of a request, followed by a text attribute. */
+export function withText(start: Buffer, type: number, text: string): Buffer {
+  const length = HEADER_BYTES + Buffer.byteLength(text) + 1;
+  const encoded = Buffer.allocUnsafe(start.length + align(length));
+  encoded.set(start);
+  encoded.writeUInt16LE(length, start.length);
+  encoded.writeUInt16LE(type, start.length + 2);
+  // The NUL and the padding.
+  encoded.writeUInt32LE(0, encoded.length - 4);
+  encoded.write(text, start.length + HEADER_BYTES);
   return encoded;
 }
 

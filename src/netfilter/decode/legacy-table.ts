@@ -2,7 +2,7 @@
 import type { Family } from '../../lib/ip.ts';
 import { Attribute } from '../../lib/netlink-attributes.ts';
 import { be16, u8 } from '../bytes.ts';
-import type { Action, Field, Rule, Statement } from '../rule.ts';
+import type { Action, Rule, Statement } from '../rule.ts';
 import { type BaseChain, HOOKS, IPTABLES_PRIORITY, type Table } from '../table.ts';
 import { equals, field, masked } from './matches.ts';
 import { addressUnderMask, COMMON_EXTENSIONS, decodeXtMatch, type Extension } from './xt-matches.ts';
@@ -13,9 +13,18 @@ const LAYOUTS = {
   IPv6: { addressLength: 16, protocol: 128, flags: 131, inverted: 132, target: 140, bytes: 168, goto: 4 },
 } as const;
 const INVERTED = { iif: 1, oif: 2, saddr: 8, daddr: 16, fragment: 32, protocol: 64 };
+const headerTests = (size: number) =>
+  [
+    { name: 'saddr', offset: 0, maskOffset: 2 * size, length: size, bit: INVERTED.saddr },
+    { name: 'daddr', offset: size, maskOffset: 3 * size, length: size, bit: INVERTED.daddr },
+    { name: 'iifname', offset: 4 * size, maskOffset: 4 * size + 32, length: 16, bit: INVERTED.iif },
+    { name: 'oifname', offset: 4 * size + 16, maskOffset: 4 * size + 48, length: 16, bit: INVERTED.oif },
+  ] as const;
+const HEADER_TESTS = { IPv4: headerTests(4), IPv6: headerTests(16) };
 /** Of struct xt_entry_match and xt_entry_target: a size, a name and a revision. */
 const EXTENSION = { name: 2, revision: 31, bytes: 32 };
 const VERDICTS: Record<number, Action> = { [-1]: { kind: 'drop' }, [-2]: { kind: 'accept' }, [-5]: { kind: 'return' } };
+const [ERRO, R] = [Buffer.from('ERRO').readUInt32LE(), 'R'.charCodeAt(0)];
 const CONTINUE: Action = { kind: 'continue' };
 
 /** Where a built-in chain begins, and where its policy is. */
@@ -81,7 +90,7 @@ export class LegacyTable implements Table {
     for (let at = this.#chains.get(chain); at !== undefined && !this.#policies.has(at);) {
       const next = this.#next(at);
       // A chain ends with a RETURN of the kernel's own.
-      if (this.#chainBegunAt(next) !== undefined) break;
+      if (this.#beginsChain(next)) break;
       rules.push(this.#rule(at));
       at = next;
     }
@@ -103,11 +112,15 @@ export class LegacyTable implements Table {
   }
 
   /** An entry with the target ERROR names the chain that follows it, or ends the table. */
+  #beginsChain(at: number): boolean {
+    const name = this.#targetAt(at) + EXTENSION.name;
+    return this.#entries.u32(name) === ERRO && this.#entries.u16(name + 4) === R;
+  }
+
   #chainBegunAt(at: number): string | undefined {
+    if (!this.#beginsChain(at)) return undefined;
     const target = this.#targetAt(at);
-    if (this.#entries.u8(target + EXTENSION.name) !== 0x45) return undefined;
-    const { name, info } = this.#extension(target);
-    return name === 'ERROR' ? info.text() : undefined;
+    return this.#entries.part(target + EXTENSION.bytes, this.#entries.u16(target) - EXTENSION.bytes).text();
   }
 
   #extension(at: number): Extension {
@@ -121,9 +134,10 @@ export class LegacyTable implements Table {
   }
 
   #target(at: number): Action {
-    const extension = this.#extension(this.#targetAt(at));
-    if (extension.name !== '') return decodeXtTarget(extension);
-    const verdict = extension.info.u32() | 0;
+    const target = this.#targetAt(at);
+    // The standard target has no name.
+    if (this.#entries.u8(target + EXTENSION.name) !== 0) return decodeXtTarget(this.#extension(target));
+    const verdict = this.#entries.u32(target + EXTENSION.bytes) | 0;
     if (verdict < 0) return VERDICTS[verdict] ?? { kind: 'queue' };
     if (verdict === this.#next(at)) return CONTINUE;
     // A jump gives the offset of the chain's first rule, which follows the entry that names it.
@@ -134,18 +148,14 @@ export class LegacyTable implements Table {
 
   #rule(at: number): Rule {
     const entries = this.#entries;
-    const { addressLength, protocol, flags, bytes } = this.#layout;
+    const { protocol, flags, bytes } = this.#layout;
     const inverted = entries.u8(at + this.#layout.inverted);
     const statements: Statement[] = [];
-    const test = (name: Field, offset: number, maskOffset: number, length: number, bit: number): void => {
-      if (entries.isZero(at + maskOffset, length) && !(inverted & bit)) return;
-      const [value, mask] = [entries.bytes(at + offset, length), entries.bytes(at + maskOffset, length)];
-      statements.push(addressUnderMask(name, value, mask, (inverted & bit) !== 0));
-    };
-    test('saddr', 0, 2 * addressLength, addressLength, INVERTED.saddr);
-    test('daddr', addressLength, 3 * addressLength, addressLength, INVERTED.daddr);
-    test('iifname', 4 * addressLength, 4 * addressLength + 32, 16, INVERTED.iif);
-    test('oifname', 4 * addressLength + 16, 4 * addressLength + 48, 16, INVERTED.oif);
+    for (const { name, offset, maskOffset, length, bit } of HEADER_TESTS[this.family]) {
+      if (entries.isZero(at + maskOffset, length) && !(inverted & bit)) continue;
+      const mask = entries.bytes(at + maskOffset, length);
+      statements.push(addressUnderMask(name, entries.bytes(at + offset, length), mask, (inverted & bit) !== 0));
+    }
     const number = entries.u16(at + protocol);
     if (number !== 0) statements.push(equals(field('l4proto'), u8(number), (inverted & INVERTED.protocol) !== 0));
     if (this.family === 'IPv4' && entries.u8(at + flags) & 1) {

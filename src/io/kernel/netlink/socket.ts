@@ -11,6 +11,7 @@ const SOCK_RAW_NONBLOCK_CLOEXEC = 3 | 0o4000 | 0o2000000;
 const MSG_TRUNC = 0x20;
 // The kernel fills at most 32 KiB of a dump at a time; one object alone can be larger.
 const BUFFER_BYTES = 64 * 1024;
+const MOST_DATAGRAMS_AT_ONCE = 4;
 const DUMP_ATTEMPTS = 4;
 
 interface Socket {
@@ -93,6 +94,33 @@ export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMe
     throw error;
   } finally {
     if (drained) keepSocket(request.protocol, socket);
+    else discardSocket(socket);
+  }
+}
+
+/**
+ * For the thousands of small dumps of an audit: sends one and takes its answers without waiting. Returns whether they
+ * all came. If not, what was handed over is incomplete, and `netlink` must be asked, which also gives any error.
+ */
+export function netlinkAtOnce(request: NetlinkRequest, onMessage: OnMessage): boolean {
+  const socket = takeSocket(request);
+  const { fd, buffer } = socket;
+  const { send, recv } = libc();
+  let progress = 'more';
+  try {
+    socket.sequence = (socket.sequence + 1) >>> 0;
+    encodeRequest(request, socket.sequence, buffer);
+    if (send(fd, buffer, buffer.readUInt32LE(0), 0) < 0) return false;
+    for (let datagrams = 0; progress === 'more' && datagrams < MOST_DATAGRAMS_AT_ONCE; datagrams++) {
+      const received = recv(fd, buffer, buffer.length, MSG_TRUNC);
+      if (received < 0 || received > buffer.length) return false;
+      progress = decodeDatagram(new Attribute(buffer, 0, received), socket.sequence, request, onMessage);
+    }
+    return progress === 'done';
+  } catch {
+    return false;
+  } finally {
+    if (progress === 'done') keepSocket(request.protocol, socket);
     else discardSocket(socket);
   }
 }

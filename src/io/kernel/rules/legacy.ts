@@ -1,4 +1,5 @@
 // The legacy iptables store, which can only be read a whole table at a time.
+import { isDeepStrictEqual } from 'node:util';
 import type { Family } from '../../../lib/ip.ts';
 import { errorCode } from '../../../lib/text.ts';
 import { type HookOffsets, LegacyTable } from '../../../netfilter/decode/legacy-table.ts';
@@ -9,6 +10,7 @@ import { retryInterrupted } from '../netlink/socket.ts';
 import { type KernelPaths, readSmallFile } from '../procfs.ts';
 import { yieldIfBusy } from '../../../lib/yield.ts';
 import { Unavailable } from '../../../model/reading.ts';
+import { collectGarbage } from '../../../lib/collect-garbage.ts';
 
 const IP_LEVEL: Record<Family, number> = { IPv4: 0, IPv6: 41 };
 const [SO_GET_INFO, SO_GET_ENTRIES] = [64, 65];
@@ -18,6 +20,9 @@ const ENTRIES = { size: 32, table: 40 };
 const ENTRIES_A_TURN = 5000;
 /** An endpoint takes about 1 KiB. */
 const MAX_TABLE_MIB = 256;
+
+const LARGE_TABLE_BYTES = 8 * 2 ** 20;
+const SHARED_FOR_MS = 3000;
 
 export interface TableShape {
   /** Rules, with one more for each policy and two for each chain. */
@@ -71,9 +76,33 @@ export function readEntries(family: Family, name: string): Promise<{ entries: Bu
   });
 }
 
-export async function readLegacyTable(family: Family, name: string, signal: AbortSignal): Promise<LegacyTable> {
+async function indexTable(family: Family, name: string, signal: AbortSignal): Promise<LegacyTable> {
   const { entries, shape } = await readEntries(family, name);
   const table = new LegacyTable(family, name, entries, shape.hooks);
   while (!table.index(ENTRIES_A_TURN)) await yieldIfBusy(signal);
+  return table;
+}
+
+/** Keeps each promise for as long as its table is in use. */
+const promises = new WeakMap<LegacyTable, Promise<LegacyTable>>();
+const largeReads = new Map<string, { shape: TableShape; at: number; table: WeakRef<Promise<LegacyTable>> }>();
+
+/** Collectors that ask for a large table together share one copy of it. */
+export async function readLegacyTable(family: Family, name: string, signal: AbortSignal): Promise<LegacyTable> {
+  const shape = await readShape(family, name);
+  if (shape.bytes < LARGE_TABLE_BYTES) return indexTable(family, name, signal);
+  const [key, now] = [`${family} ${name}`, performance.now()];
+  const last = largeReads.get(key);
+  const shared = last && now - last.at < SHARED_FOR_MS && isDeepStrictEqual(last.shape, shape) && last.table.deref();
+  if (shared) return shared;
+  // V8 would not free the last copy until after the next one is made.
+  if (last) collectGarbage();
+  // One collector's deadline must not end the read for the others.
+  const table = indexTable(family, name, new AbortController().signal);
+  largeReads.set(key, { shape, at: now, table: new WeakRef(table) });
+  void table.then(
+    (read) => promises.set(read, table),
+    () => largeReads.delete(key),
+  );
   return table;
 }
