@@ -1,6 +1,6 @@
 // One cluster serves every size: a node behind a relay sees only one namespace's Services.
 import { type LabNode, type NodeOptions, sleep } from '../test/lab/harness/index.ts';
-import { type FirstPass, firstPass, warmPass } from './passes.ts';
+import { type FirstPass, firstPass, warmPasses } from './passes.ts';
 import { figure, progress, report } from './report.ts';
 import { Scraper } from './scraper.ts';
 import { median, meter, peakMiB } from './usage.ts';
@@ -122,7 +122,7 @@ async function listingTool({ node }: Subject): Promise<[string, number]> {
 }
 
 async function reportFullAudit({ node, name, services }: Subject, first: FirstPass, beside: [string, number]) {
-  const warm = await warmPass(node, services);
+  const warm = (await warmPasses(node, [node.exporter], services))[0]!;
   report({
     what: `CPU for a full audit: ${name}`,
     unit: 'ms',

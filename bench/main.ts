@@ -4,19 +4,21 @@ import { cpus, release, totalmem } from 'node:os';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { Lab, nodeBinary } from '../test/lab/harness/index.ts';
 import { auditSection } from './audit.ts';
+import { compareSection } from './compare.ts';
 import { growthSection } from './growth.ts';
 import { progress, startTable } from './report.ts';
 import { rulesSection } from './rules.ts';
 import { scrapeSection } from './scrape.ts';
 import { watchLoadSection } from './watch-load.ts';
 
-/** In this order, since the last leaves the API server large. */
+/** In this order, since the last two leave the API server large. */
 const SECTIONS = {
   scrape: ['Scrapes', scrapeSection],
   growth: ['Veths and flows', growthSection],
   api: ['Load on the API server', watchLoadSection],
   rules: ['Load on Prometheus', rulesSection],
   audit: ['The audit', auditSection],
+  compare: ['Beside another build', compareSection],
 } as const;
 
 function parseScale(text: string): number {
@@ -27,8 +29,11 @@ function parseScale(text: string): number {
 const command = new Command('npm run bench --')
   .addArgument(new Argument('[sections...]', 'all by default').choices(Object.keys(SECTIONS)))
   .option('--scale <share>', 'shrinks the sizes and durations, for a quick look', parseScale, 1)
+  .option('--against <build>', 'a commit, or a built kube-proxy-exporter.js, for the section compare')
   .parse();
-const { scale } = command.opts<{ scale: number }>();
+const { scale, against } = command.opts<{ scale: number; against?: string }>();
+if (command.args.includes('compare') && !against) command.error('The section compare needs --against.');
+const sections = command.args.length > 0 ? command.args : Object.keys(SECTIONS).slice(0, against ? undefined : -1);
 
 const nodeVersion = execFileSync(nodeBinary(24), ['--version'], { encoding: 'utf8' }).trim();
 const machine = `${cpus().length} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
@@ -37,10 +42,10 @@ console.log(`${machine}, Linux ${release()}, Node ${nodeVersion}${scale < 1 ? `,
 const lab = await Lab.start();
 const scaled = (full: number, least = 1): number => Math.max(least, Math.round(full * scale));
 for (const [name, [title, run]] of Object.entries(SECTIONS)) {
-  if (command.args.length > 0 && !command.args.includes(name)) continue;
+  if (!sections.includes(name)) continue;
   startTable(title);
   try {
-    await run({ lab, scaled });
+    await run({ lab, scaled, against });
     progress(`${name} done`);
   } catch (error) {
     console.error(`${name} broke off:`, error);

@@ -1,5 +1,5 @@
 // Full passes of the audit, measured from outside the exporter.
-import { type LabNode, type Metrics, objects, repeat } from '../test/lab/harness/index.ts';
+import { type Exporter, type LabNode, type Metrics, objects, repeat } from '../test/lab/harness/index.ts';
 import { Scraper } from './scraper.ts';
 import { costliestBurst, type Cpu, cpuBetween, cpuOf, meter, peakMiB, receivedBytes } from './usage.ts';
 import { requireHealthy, startExporter } from './workload.ts';
@@ -76,24 +76,30 @@ export async function firstPass(node: LabNode, services: number): Promise<FirstP
 }
 
 /**
- * The CPU of a full pass in an exporter that has run for a while. A new zone may change what every Service should lead
+ * The CPU of a full pass in exporters that have run for a while. A new zone may change what every Service should lead
  * to, so the audit starts over. kube-proxy is ended first, or it would rewrite every rule meanwhile.
  */
-export async function warmPass(node: LabNode, services: number): Promise<Cpu> {
-  const { exporter, kubeProxy, cluster } = node;
-  await kubeProxy.stop();
-  const samples: Cpu[] = [];
-  const stopSampling = repeat(250, async () => samples.push(cpuOf(exporter.pid)));
-  await cluster.api.patch(objects.node(node.name, []), {
+export async function warmPasses(node: LabNode, exporters: readonly Exporter[], services: number): Promise<Cpu[]> {
+  await node.kubeProxy.stop();
+  const samples: Cpu[][] = [];
+  const sample = async () => samples.push(exporters.map(({ pid }) => cpuOf(pid)));
+  const stopSampling = repeat(250, sample);
+  await node.cluster.api.patch(objects.node(node.name, []), {
     metadata: { labels: { 'topology.kubernetes.io/zone': 'b' } },
   });
   const movedAt = performance.now();
+  await Promise.all(exporters.map((exporter) => passAfter(node, exporter, services, movedAt)));
+  await stopSampling();
+  await sample();
+  return exporters.map((_, index) => costliestBurst(samples.map((each) => each[index]!)));
+}
+
+/** Waits for the end of a pass over every Service that is later than a time. */
+export async function passAfter(node: LabNode, exporter: Exporter, services: number, time: number): Promise<void> {
   const passEnded = async () => {
     const page = await exporter.metrics();
-    return ((page.value(PASS_AGE) ?? Infinity) + 1) * 1000 < performance.now() - movedAt && page;
+    return ((page.value(PASS_AGE) ?? Infinity) + 1) * 1000 < performance.now() - time && page;
   };
   const options = { timeout: 300_000, interval: 5000 };
   requireCompared(node, await exporter.process.waitFor(`a new pass on ${node.name}`, passEnded, options), services);
-  await stopSampling();
-  return costliestBurst([...samples, cpuOf(exporter.pid)]);
 }

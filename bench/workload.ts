@@ -7,6 +7,8 @@ export interface Bench {
   lab: Lab;
   /** A count or a duration, shrunk by --scale. */
   scaled: (full: number, least?: number) => number;
+  /** A commit, or the path of another build, to compare with. */
+  against?: string;
 }
 
 export function startExporter(node: LabNode, { audit = false, args = [] as string[] } = {}): Promise<Exporter> {

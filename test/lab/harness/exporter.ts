@@ -35,6 +35,8 @@ export interface ExporterOptions {
   /** Gives it a kubeconfig: by default a read-only user, and the node's own way to the API server. */
   api?: boolean | { url?: string; token?: string };
   port?: number;
+  /** Another build's kube-proxy-exporter.js. */
+  bundle?: string;
 }
 
 export interface OneShot extends RunResult {
@@ -47,11 +49,11 @@ type Node = Host & { cluster: Cluster; apiUrl: string };
 
 /** The exporter's command line on a node, for tests that run it themselves. */
 export function exporterCommand(node: Node, command: string[], options: ExporterOptions = {}): string[] {
-  const { args = [], nodeArgs = [], wrapper = [], api } = options;
+  const { args = [], nodeArgs = [], wrapper = [], api, bundle = exporterBundle() } = options;
   const { url = node.apiUrl, token = node.cluster.tokens.exporter } = typeof api === 'object' ? api : {};
   const kubeconfig = api ? [`--kubeconfig=${node.cluster.kubeconfig(token, url)}`] : [];
   const runtime = [nodeBinary(options.node), '--optimize-for-size', ...nodeArgs];
-  return [...wrapper, ...runtime, exporterBundle(), ...command, ...kubeconfig, ...args];
+  return [...wrapper, ...runtime, bundle, ...command, ...kubeconfig, ...args];
 }
 
 /** As in the DaemonSet, it is told its node's name and is not told which iptables store kube-proxy uses. */

@@ -1,0 +1,100 @@
+// This tree beside another build. Both audit the same nodes at the same time, so other load moves them alike.
+import { execFileSync } from 'node:child_process';
+import { existsSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { type Exporter, type Lab, type LabNode, REPO, runFolder } from '../test/lab/harness/index.ts';
+import { explain, socketArgs } from '../test/lab/trace/explain-client.ts';
+import { passAfter, warmPasses } from './passes.ts';
+import { figure, progress, report, type Row } from './report.ts';
+import { cpuOf, peakMiB } from './usage.ts';
+import { type Bench, requireHealthy, Services } from './workload.ts';
+
+const PLATFORMS = ['nftables', 'iptables-nft', 'iptables-legacy'] as const;
+const NAMESPACE = 'compare';
+const EXPLAINS = 3;
+
+/** A commit is built with this tree's dependencies. */
+function bundleOf(against: string): string {
+  if (existsSync(against)) return resolve(against);
+  const folder = runFolder('against');
+  const archive = join(folder, 'source.tar');
+  execFileSync('git', ['-C', REPO, 'archive', `--output=${archive}`, '--end-of-options', against]);
+  execFileSync('tar', ['-xf', archive, '-C', folder]);
+  symlinkSync(join(REPO, 'node_modules'), join(folder, 'node_modules'));
+  execFileSync('tsx', [join(folder, 'scripts/build.ts')]);
+  return join(folder, 'dist/kube-proxy-exporter.js');
+}
+
+/** kube-proxy needs many minutes to fill the nft store at this size, so its rules are moved there from the legacy one. */
+async function addNode(lab: Lab, platform: (typeof PLATFORMS)[number]): Promise<LabNode> {
+  const mode = platform === 'nftables' ? 'nftables' : 'iptables';
+  const node = await lab.addNode(`compare-${platform}`, { mode, store: 'legacy', syncPeriod: '1h', start: false });
+  await node.kubeProxy.launch();
+  await node.kubeProxy.waitForSync(0, 600_000);
+  if (platform === 'iptables-nft') {
+    const move = (tool: string) => `${tool}-legacy-save | ${tool}-nft-restore
+      printf '*%s\\nCOMMIT\\n' nat filter mangle | ${tool}-legacy-restore`;
+    await node.sh(['iptables', 'ip6tables'].map(move).join('\n'), { timeout: 600_000 });
+  }
+  progress(`${platform} has its rules`);
+  return node;
+}
+
+async function slowestExplainMs(node: LabNode): Promise<number> {
+  let slowest = 0;
+  for (let index = 0; index < EXPLAINS; index++) {
+    const start = performance.now();
+    const { traces } = await explain(node, `${NAMESPACE}/service-${index}`);
+    slowest = Math.max(slowest, performance.now() - start);
+    if (!traces.some(({ backends }) => backends.length > 0))
+      throw new Error(`No trace on ${node.name} found a backend.`);
+  }
+  return slowest;
+}
+
+async function compareOn(node: LabNode, name: string, bundle: string, services: number): Promise<void> {
+  const startedAt = performance.now();
+  const ours = await node.startExporter({ node: 24, api: true, args: socketArgs(node) });
+  const exporters = [ours, await node.startExporter({ node: 24, api: true, bundle, port: 10350 })];
+  const startUp = async (exporter: Exporter) => {
+    await passAfter(node, exporter, services, startedAt);
+    return cpuOf(exporter.pid).total;
+  };
+  const row = (what: string, unit: string, [mine = NaN, theirs = NaN]: number[], atMost?: number): Row => ({
+    what: `${what}: ${name}`,
+    unit,
+    ours: mine,
+    beside: ['the other build', theirs],
+    target: atMost === undefined ? undefined : { atMost },
+  });
+  report(row('CPU from the start to the end of the first audit', 'ms', await Promise.all(exporters.map(startUp))));
+  await requireHealthy(ours);
+  const passes = await warmPasses(node, exporters, services);
+  const [totals, peaks] = [passes.map(({ total }) => total), exporters.map(({ pid }) => peakMiB(pid))];
+  report(
+    { ...row('CPU for a full audit', 'ms', totals, 1), note: `${figure(passes[0]!.kernel)} in the kernel` },
+    row('Peak memory', 'MiB', peaks, 1.15),
+  );
+}
+
+export async function compareSection({ lab, scaled, against = 'HEAD' }: Bench): Promise<void> {
+  const bundle = bundleOf(against);
+  const services = scaled(5000, 100);
+  const { items } = await lab.api.call('GET', '/api/v1/services');
+  await new Services(lab, NAMESPACE).add(Math.max(EXPLAINS, services - items.length));
+  progress('the Services exist; waiting for kube-proxy');
+  const named = (platform: string) => `${platform}, ${figure(services)} Services`;
+  const nodes = await Promise.all(
+    PLATFORMS.map(async (platform) => {
+      const node = await addNode(lab, platform);
+      await compareOn(node, named(platform), bundle, services);
+      return { node, platform };
+    }),
+  );
+  // Elapsed time, so only once the audits have ended.
+  for (const { node, platform } of nodes) {
+    const what = `The slowest of ${EXPLAINS} answers to \`explain\`: ${named(platform)}`;
+    report({ what, unit: 'ms', ours: await slowestExplainMs(node), target: { below: 1000 } });
+    await node.halt();
+  }
+}
