@@ -13,6 +13,12 @@ const PREDICATES: Record<Problem, string> = {
   missing_frontend: 'is not programmed',
   stale_backend: 'leads to a wrong backend',
   missing_backend: 'lacks a backend',
+  load_balancer_open: 'does not enforce its source ranges, which leaves the load balancer open',
+  allowed_source_blocked: 'keeps out clients that its source ranges allow',
+  wrong_masquerade: 'is masqueraded wrongly',
+  missing_hairpin: 'lacks hairpin masquerading for a local backend',
+  missing_pod_bypass: 'applies its external Local policy to pods',
+  wrong_affinity: 'has the wrong session affinity',
   leftover_frontend: 'is still programmed at an address that it no longer has',
 };
 
@@ -67,12 +73,19 @@ function standDown(view: View): CheckResult | undefined {
 export const dataplaneDrift: Check = {
   id: 'dataplane_drift',
   severity: 'critical',
-  failsWhen: "a Service's frontends or backends in the kernel differ from the API server's for longer than the grace",
+  failsWhen:
+    "a Service's frontends, backends, masquerading, session affinity or source ranges in the kernel differ from the API server's for longer than the grace",
   reasons: {
     no_backends: 'a Service leads to none of its backends',
     missing_frontend: "a Service's address is not programmed",
     stale_backend: 'a Service leads to a backend that is gone or not ready',
     missing_backend: 'a Service lacks some of its backends',
+    load_balancer_open: "a Service's source ranges are not enforced, which leaves the load balancer open",
+    allowed_source_blocked: "a load balancer keeps out clients that the Service's source ranges allow",
+    wrong_masquerade: "a Service's connections are not masqueraded, or are where they should keep their source",
+    missing_hairpin: 'a local backend cannot reach itself through its Service',
+    missing_pod_bypass: "pods do not bypass a Service's external Local policy",
+    wrong_affinity: "a Service's session affinity, or its timeout, is not what the Service asks for",
     leftover_frontend: 'an address of a deleted or changed Service is still programmed',
   } satisfies Record<Problem, string>,
   collectors: ['audit'],
@@ -93,7 +106,7 @@ export const dataplaneDrift: Check = {
     name: 'KubeProxyDataplaneDrift',
     for: '5m',
     summary: "The kernel's Service rules differ from what the API server says.",
-    impact: 'Connections from this node to those Services can fail or reach the wrong pods.',
+    impact: 'Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.',
   },
   judge(view) {
     const { policy, now } = view;
@@ -110,6 +123,8 @@ export const dataplaneDrift: Check = {
       const more = others === 0 ? '' : `, and ${others} more ${others === 1 ? 'Service differs' : 'Services differ'}`;
       return failing({
         reason: worst.problem,
+        // Every connection still reaches a backend of the Service.
+        ...(worst.problem === 'wrong_affinity' && { severity: 'warning' }),
         summary: `${worst.service} ${PREDICATES[worst.problem]} on this node${more}.`,
         details: [
           ...drifted.flatMap(({ service, details }) => details.map((detail) => `${service}: ${detail}`)),

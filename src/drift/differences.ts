@@ -1,4 +1,5 @@
 // One frontend: what is expected against what was found.
+import { isDeepStrictEqual } from 'node:util';
 import { listSome } from '../lib/text.ts';
 import type { Expectation } from '../proxy/desired.ts';
 import type { DifferenceKind, Problem } from '../model/audit-facts.ts';
@@ -10,6 +11,7 @@ import {
   type Programmed,
   unpackBackends,
 } from '../model/frontend.ts';
+import { differingTraits, type Trait, TRAIT_KINDS } from '../model/trait.ts';
 
 /** A kind, and after a space the backend or defect that it concerns. */
 export type Difference = DifferenceKind | `${DifferenceKind} ${string}`;
@@ -40,7 +42,16 @@ export function differences(expected: Expectation | undefined, found: Programmed
     }
     if (!expected.atMost) for (const backend of wanted) all.add(`missing_backend ${backend}`);
   }
+  for (const { kind, client } of differingTraits(expected.traits, found.traits)) {
+    // A load balancer is open once, however many of the clients tried get in.
+    all.add(kind === 'missing_hairpin' ? `${kind} ${client}` : kind);
+  }
   return [...all];
+}
+
+/** Which traits are asked about follows the API, so only a changed answer shows that the kernel has changed. */
+export function sameRules({ traits, ...rest }: Programmed, { traits: others, ...otherRest }: Programmed): boolean {
+  return isDeepStrictEqual(rest, otherRest) && differingTraits(traits, others).length === 0;
 }
 
 /** Outside traffic is rightly dropped for want of a local endpoint, but so is the node's own. */
@@ -55,7 +66,9 @@ export const PROBLEMS: readonly Problem[] = [
   'missing_frontend',
   'stale_backend',
   'missing_backend',
+  ...TRAIT_KINDS.filter((kind) => kind !== 'wrong_affinity'),
   'leftover_frontend',
+  'wrong_affinity',
 ];
 
 export function problemOf(
@@ -87,6 +100,30 @@ function backendsInWords(backends: Backends, others: Backends): string {
   return sorted.length === 0 ? 'no backends' : listSome(sorted, MOST_SHOWN);
 }
 
+const CLIENTS: Record<string, string> = { outside: 'outside the cluster', node: 'the node itself' };
+const affinityInWords = (seconds: unknown): string => (seconds === 0 ? 'none' : `${String(seconds)} seconds`);
+
+function traitInWords({ kind, client = '', value }: Trait, expected: Expectation | undefined): string {
+  switch (kind) {
+    case 'load_balancer_open':
+      return `its source ranges are not enforced, which leaves the load balancer open: ${client} is outside them and gets in`;
+    case 'allowed_source_blocked':
+      return `${client} is within its source ranges and does not get in`;
+    case 'wrong_masquerade':
+      return value
+        ? "connections from outside the cluster are masqueraded, though its Local policy should keep the client's address"
+        : `connections from ${CLIENTS[client] ?? 'pods'} are not masqueraded, so replies may not come back through this node`;
+    case 'missing_hairpin':
+      return `the backend ${client} is not masqueraded when it reaches itself (hairpin), so those connections fail`;
+    case 'missing_pod_bypass':
+      return 'pods do not bypass its external Local policy, so they do not reach the backends on other nodes';
+    case 'wrong_affinity': {
+      const wanted = expected?.traits?.find((each) => each.kind === kind)?.value;
+      return `its session affinity should be ${affinityInWords(wanted)} and is ${affinityInWords(value)}`;
+    }
+  }
+}
+
 /** `TCP 10.96.0.9:80: expected 10.1.0.1:8080, 10.1.0.2:8080; found 10.1.0.1:8080`. */
 export function describe(key: FrontendKey, expected: Expectation | undefined, found: Programmed): string {
   const compare = (path: (typeof PATHS)[number]): string => {
@@ -97,5 +134,9 @@ export function describe(key: FrontendKey, expected: Expectation | undefined, fo
   };
   const [external, internal] = [compare('external'), compare('internal')];
   const paths = external === internal ? external : `from outside, ${external}; from the node, ${internal}`;
-  return [`${frontendInWords(key)}: ${paths}`, ...found.defects].join('; ');
+  const traits = differingTraits(expected?.traits, found.traits)
+    .filter(({ kind }, index, all) => all.findIndex((each) => each.kind === kind) === index)
+    .map((trait) => traitInWords(trait, expected));
+  const onlyTraits = traits.length > 0 && PATHS.every((path) => expected?.[path] === backendsOf(found[path]));
+  return `${frontendInWords(key)}: ${[...(onlyTraits ? [] : [paths]), ...found.defects, ...traits].join('; ')}`;
 }

@@ -1,7 +1,6 @@
 // Frontends that differ, and for how long. Times are `performance.now()` milliseconds.
-import { isDeepStrictEqual } from 'node:util';
 import type { Expectation } from '../proxy/desired.ts';
-import { type Difference, differences } from './differences.ts';
+import { type Difference, differences, sameRules } from './differences.ts';
 import type { FrontendKey, Programmed } from '../model/frontend.ts';
 import { type Progress, stoodStill } from './progress.ts';
 
@@ -55,7 +54,7 @@ export class PendingDrift {
 
   /** Returns whether it is still pending. */
   see(sample: KernelSample, expected: Expectation | undefined, graceMs: number, now: number): boolean {
-    const same = isDeepStrictEqual(sample.found, this.sample.found);
+    const same = sameRules(sample.found, this.sample.found);
     const idle = stoodStill(this.frozen.progress, sample.progress);
     // Once the API has come round to what the kernel held, a kernel that seems the same may well have followed it,
     // unless kube-proxy did nothing at all.

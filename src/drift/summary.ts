@@ -7,7 +7,7 @@ import {
   problemOf,
   PROBLEMS,
 } from './differences.ts';
-import { type Comparison, MOST_NAMED } from '../model/audit-facts.ts';
+import { type Comparison, DIFFERENCE_KINDS, MOST_NAMED } from '../model/audit-facts.ts';
 import type { FrontendKey } from '../model/frontend.ts';
 import type { Steps } from './steps.ts';
 import type { PendingDrift } from './pending-drift.ts';
@@ -21,7 +21,7 @@ export function* summarise(
   driftOf: (entry: PendingDrift) => readonly Difference[],
 ): Steps<Omit<Comparison, 'graceMs'>> {
   const { cache, profile } = scanner.desired;
-  const differences = { missing_frontend: 0, leftover_frontend: 0, missing_backend: 0, stale_backend: 0 };
+  const differences = Object.fromEntries(DIFFERENCE_KINDS.map((kind) => [kind, 0])) as Comparison['differences'];
   const drifted = new Map<string, { rank: number; frontends: [FrontendKey, PendingDrift][] }>();
   const differing = new Set<string>();
   let oldestDifferenceAt: number | undefined;

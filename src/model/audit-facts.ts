@@ -1,6 +1,13 @@
 import type { Family } from '../lib/ip.ts';
+import { TRAIT_KINDS } from './trait.ts';
 
-export const DIFFERENCE_KINDS = ['missing_frontend', 'leftover_frontend', 'missing_backend', 'stale_backend'] as const;
+export const DIFFERENCE_KINDS = [
+  'missing_frontend',
+  'leftover_frontend',
+  'missing_backend',
+  'stale_backend',
+  ...TRAIT_KINDS,
+] as const;
 export type DifferenceKind = (typeof DIFFERENCE_KINDS)[number];
 
 /** The worst that is wrong with a Service. `no_backends`: a frontend leads to none of the backends that it should. */

@@ -2,6 +2,7 @@
 import { type Family, joinHostPort, splitHostPort } from '../lib/ip.ts';
 import { type Protocol, PROTOCOLS } from '../lib/protocol.ts';
 import type { ReadContext } from './collector.ts';
+import type { Trait } from './trait.ts';
 
 export { type Protocol, PROTOCOLS };
 
@@ -68,6 +69,8 @@ export interface Programmed {
    * an address missing from kube-ipvs0 or from its ipset.
    */
   readonly defects: readonly string[];
+  /** The answers to those that were asked about, as far as they could be decided. */
+  readonly traits?: readonly Trait[];
 }
 
 export const NOT_PROGRAMMED: Programmed = { external: { kind: 'none' }, internal: { kind: 'none' }, defects: [] };
@@ -94,7 +97,7 @@ export interface Listing {
    */
   readonly whole: boolean;
   /** A frontend that is not listed resolves to `none`. `client` is an address within its source ranges, if it has any. */
-  resolve(key: FrontendKey, signal: AbortSignal, client?: string): Promise<Programmed>;
+  resolve(key: FrontendKey, signal: AbortSignal, client?: string, traits?: readonly Trait[]): Promise<Programmed>;
 }
 
 /** Reads one mode's rules. Throws as a `Reader` does. */

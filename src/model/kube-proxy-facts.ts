@@ -67,8 +67,13 @@ export interface ProxyConfig {
   /** Empty when kube-proxy's health server is off. */
   healthAddress?: string;
   clusterCidrs: string[];
+  /** How kube-proxy recognises pods' traffic: `ClusterCIDR`, `NodeCIDR`, or by an interface. */
+  detectLocalMode?: string;
+  masqueradeAll?: boolean;
   /** The bridge by which kube-proxy recognises pods' traffic, if it is configured so. */
   podBridge?: string;
+  /** Or the prefix of the pods' interface names. */
+  podInterfacePrefix?: string;
   /** Ranges and, from 1.36, keywords such as `primary`. */
   nodePortAddresses: string[];
   ipvsExcludeCidrs: string[];

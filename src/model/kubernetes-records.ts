@@ -18,6 +18,8 @@ export interface ServiceRecord {
   readonly proxyIngressIps: readonly string[];
   /** The only clients that the ingress addresses take, if there are any. */
   readonly sourceRanges: readonly string[];
+  /** For how long a client keeps its backend. 0 is no session affinity. */
+  readonly affinitySeconds: number;
   readonly clusterIpType: boolean;
   readonly internalLocal: boolean;
   readonly externalLocal: boolean;
@@ -41,6 +43,7 @@ export interface SliceRecord {
 export interface NodeRecord {
   readonly zone?: string;
   readonly internalIps: readonly string[];
+  readonly podCidrs?: readonly string[];
   /** Those of its addresses and pod ranges. */
   readonly families: readonly Family[];
 }

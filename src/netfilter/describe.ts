@@ -84,6 +84,8 @@ export function describeStatement(statement: Statement): string {
       return 'by chance';
     case 'recent':
       return '-m recent';
+    case 'remember':
+      return `update ${statement.list}`;
     case 'draw':
       return `numgen mod ${statement.count}`;
     case 'set':

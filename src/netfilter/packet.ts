@@ -72,6 +72,8 @@ export interface Packet extends Tuple {
   /** What IPVS made of the first packet, and whether it has handled this one. */
   readonly balanced: { readonly frontend: Tuple; readonly address: Bytes; readonly port: Bytes } | undefined;
   readonly ipvs: boolean;
+  /** The `recent` list or dynamic set that holds the client, in a trace that follows session affinity. */
+  readonly listedIn: string | undefined;
 }
 
 export function tupleOf({ source, sourcePort, destination, destinationPort }: Tuple): Tuple {
@@ -100,6 +102,7 @@ export function newPacket(family: Family, protocol: number, tuple: Tuple, rest: 
     owned: false,
     balanced: undefined,
     ipvs: false,
+    listedIn: undefined,
     ...rest,
   };
 }

@@ -76,7 +76,9 @@ export type Match =
     }
   | { readonly kind: 'chance' }
   /** Whether the client has been here before, as session affinity asks. */
-  | { readonly kind: 'recent'; readonly negated: boolean }
+  | { readonly kind: 'recent'; readonly negated: boolean; readonly list?: string; readonly seconds?: number }
+  /** Always true. It adds the client to a `recent` list or a dynamic set. */
+  | { readonly kind: 'remember'; readonly list: string }
   | { readonly kind: 'undecidable'; readonly name: string };
 
 export type Verdict =
@@ -123,6 +125,7 @@ export function isMatch(statement: Statement): statement is Match {
     case 'ipset':
     case 'chance':
     case 'recent':
+    case 'remember':
     case 'undecidable':
       return true;
     default:

@@ -21,6 +21,8 @@ export interface NftSet {
   readonly otherwise?: ElementValue;
   /** Rules add to it as packets pass. */
   readonly dynamic: boolean;
+  /** For how long it keeps what they add. */
+  readonly timeoutSeconds?: number;
 }
 
 /** One table, as one family's packets meet it. What is already known is given at once, without a promise. */

@@ -14,6 +14,8 @@ import {
   unpackBackends,
 } from '../model/frontend.ts';
 import type { NodeProfile } from './node-profile.ts';
+import type { Trait } from '../model/trait.ts';
+import { clusterIpTraits, externalTraits } from './traits.ts';
 
 /** The backends on each path. None means that connections are refused or dropped. */
 export interface Expectation {
@@ -23,6 +25,7 @@ export interface Expectation {
   readonly atMost?: boolean;
   /** An address that the frontend's source ranges let in, if it has any. */
   readonly client?: string;
+  readonly traits?: readonly Trait[];
 }
 
 /** One port of a Service in one family. */
@@ -66,6 +69,9 @@ function unitsOf(service: ServiceRecord | undefined, { features, families }: Nod
 const frontendsOf = (units: readonly Unit[]): FrontendKey[] =>
   units.flatMap((unit) => [unit.clusterIp, ...unit.external]);
 
+const isExternalLocal = (service: ServiceRecord, { features }: NodeProfile): boolean =>
+  service.externalLocal && (features.localExternalIps || !service.clusterIpType);
+
 /** Of the ClusterIP, and of the other frontends. */
 function expectationsOf(
   service: ServiceRecord,
@@ -79,7 +85,7 @@ function expectationsOf(
     const loose = { ...both(possible), atMost: true };
     return [loose, loose];
   }
-  const externalLocal = service.externalLocal && (profile.features.localExternalIps || !service.clusterIpType);
+  const externalLocal = isExternalLocal(service, profile);
   if (profile.mode !== 'ipvs') {
     return [
       both(service.internalLocal ? local : cluster),
@@ -116,6 +122,24 @@ function behindSourceRanges(
       client: allowed[0],
     };
   return { ...open, client };
+}
+
+/** `local` are the unit's backends on this node. */
+function withTraits(
+  service: ServiceRecord,
+  { family, clusterIp }: Unit,
+  key: FrontendKey,
+  { expectation, local }: { expectation: Expectation; local: Backends },
+  profile: NodeProfile,
+): Expectation {
+  const { external, internal, client, atMost } = expectation;
+  if (atMost || !profile.features.knownTraits || (external === '' && internal === '')) return expectation;
+  const subject = { service, family, external, internal };
+  const traits =
+    key === clusterIp
+      ? clusterIpTraits(subject, local, profile)
+      : externalTraits(subject, parseFrontendKey(key).address, isExternalLocal(service, profile), profile);
+  return { external, internal, client, traits };
 }
 
 /** Only the frontends' owners are kept; backends are worked out from the cache when they are asked for. */
@@ -182,12 +206,14 @@ export class Desired {
     for (const unit of unitsOf(service, profile)) {
       const selection = selectBackends(service, cache.slicesOf(name), unit, profile);
       const [ofClusterIp, ofExternal] = expectationsOf(service, unit, selection, profile);
+      const expect = (key: FrontendKey, expectation: Expectation): unknown =>
+        expectations.set(key, withTraits(service, unit, key, { expectation, local: selection.local }, profile));
       for (const key of unit.external) {
         if (key === unit.nodePort && !profile.nodePortFamilies.includes(unit.family)) continue;
-        expectations.set(key, behindSourceRanges(service, key, ofExternal, profile));
+        expect(key, behindSourceRanges(service, key, ofExternal, profile));
       }
       // An external address may repeat the ClusterIP.
-      expectations.set(unit.clusterIp, ofClusterIp);
+      expect(unit.clusterIp, ofClusterIp);
     }
     return expectations;
   }

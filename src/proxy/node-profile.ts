@@ -6,6 +6,8 @@ import { nodePortAddresses } from './node-ports.ts';
 import { featuresOf, type ProxyFeatures } from './versions.ts';
 import type { UnknownReason } from '../model/audit-facts.ts';
 import { syncsOf } from '../model/history.ts';
+import type { ProxyConfig } from '../model/kube-proxy-facts.ts';
+import type { NodeRecord } from '../model/kubernetes-records.ts';
 
 /** All that decides what this node should hold, besides the Services and their endpoints. */
 export interface NodeProfile {
@@ -17,6 +19,14 @@ export interface NodeProfile {
   /** Those in which `nodePortAddresses` is known to leave the node an address. */
   readonly nodePortFamilies: readonly Family[];
   readonly podRanges: readonly string[];
+  /** The ranges by which kube-proxy recognises pods' traffic, where it is known to go by ranges. */
+  readonly localRanges?: readonly string[];
+  readonly masqueradeAll?: boolean;
+}
+
+function localRangesOf(node: NodeRecord, config: ProxyConfig | undefined): readonly string[] | undefined {
+  if (config?.detectLocalMode === 'NodeCIDR') return node.podCidrs;
+  return config?.detectLocalMode === 'ClusterCIDR' || config?.detectLocalMode === '' ? config.clusterCidrs : undefined;
 }
 
 export function familiesWithServices(cluster: ClusterCache, context: ReadContext): Family[] {
@@ -69,9 +79,20 @@ export function profileNode(
 
   const served = nodePortAddresses(context, node.internalIps).map(familyOf);
   const nodePortFamilies = families.filter((family) => served.includes(family));
-  const podRanges = lastKnown.config?.clusterCidrs ?? [];
+  const { config } = lastKnown;
+  const localRanges = localRangesOf(node, config);
+  const podRanges = [...new Set([...(config?.clusterCidrs ?? []), ...(localRanges ?? [])])];
   return {
-    profile: { mode: lastKnown.mode, features, zone: node.zone, families, nodePortFamilies, podRanges },
+    profile: {
+      mode: lastKnown.mode,
+      features,
+      zone: node.zone,
+      families,
+      nodePortFamilies,
+      podRanges,
+      localRanges,
+      masqueradeAll: config?.masqueradeAll,
+    },
     unknownReason,
   };
 }

@@ -26,6 +26,8 @@ export interface ProxyFeatures {
    * to a load balancer or external IP (kubernetes/kubernetes#131765).
    */
   readonly dropsOwnLocalTraffic: boolean;
+  /** Older versions masquerade external IPs and enforce source ranges in other ways, so no trait is compared there. */
+  readonly knownTraits: boolean;
 }
 
 /** A version that cannot be read is taken for the newest. */
@@ -43,6 +45,7 @@ export function featuresOf(known: History['lastKnown']): ProxyFeatures {
     hintsNeedAnnotation: !gate('ServiceTrafficDistribution', 31),
     nodeHints: gate('PreferSameTrafficDistribution', 34),
     duplicateWinner: since(36) ? 'not_terminating' : 'local',
+    knownTraits: since(26),
     dropsOwnLocalTraffic: version !== undefined && !atLeast(version, 1, 33, 6),
   };
 }

@@ -20,11 +20,22 @@ import {
   runFolder,
   waitFor,
 } from './harness/index.ts';
+import { traitDamageFinder, type TraitProblem } from './audit/trait-damage.ts';
 
 const SEED = Number(process.env.LAB_SEED ?? 1);
 const VERSIONS = FULL ? (['1.29.4', '1.32.3', '1.34.3'] as const) : (['1.34.3'] as const);
 const args = ['--audit.interval=3s', '--audit.grace=5s'];
 const KUBERNETES: Victim = { name: 'default/kubernetes', clusterIPs: ['10.96.0.1'] };
+
+/** The rarest first, since each takes a Service of its own. */
+const PROBLEMS: TraitProblem[] = [
+  'missing_pod_bypass',
+  'allowed_source_blocked',
+  'load_balancer_open',
+  'wrong_affinity',
+  'missing_hairpin',
+  'wrong_masquerade',
+];
 
 const random = new Random(SEED);
 let lab: Lab;
@@ -45,10 +56,24 @@ function podEnvironment(token: string): ExporterOptions {
   };
 }
 
-const KINDS = VERSIONS.flatMap((version) => PLATFORM_NAMES.map((platform) => ({ version, platform })))
+const VERSION_KINDS = VERSIONS.flatMap((version) => PLATFORM_NAMES.map((platform) => ({ version, platform })))
   // The nftables mode of 1.29 is an alpha whose firewall rule the lab's kernel refuses, so that it never syncs.
   .filter(({ version, platform }) => version !== '1.29.4' || platform !== 'nftables')
   .map((kind) => ({ ...kind, name: `${kind.platform}-${kind.version.replaceAll('.', '-')}` }));
+
+/** The other ways in which kube-proxy can tell pods from other clients, and masquerade. */
+const CONFIGURED = [
+  { name: 'node-cidr', platform: 'nftables', flags: ['--detect-local-mode=NodeCIDR', '--masquerade-all'] },
+  {
+    name: 'by-interface',
+    platform: 'iptables-nft',
+    flags: ['--detect-local-mode=InterfaceNamePrefix', '--pod-interface-name-prefix=veth'],
+  },
+] as const;
+const KINDS = [
+  ...CONFIGURED.map((kind) => ({ ...kind, version: '1.34.3' as const })),
+  ...VERSION_KINDS.map((kind) => ({ ...kind, flags: [] })),
+];
 
 // An IPVS sync runs a hundred programs, which is slow in a guest. So at most one IPVS node is dual-stack, none syncs on
 // a timer, and their exporters read little else.
@@ -72,12 +97,18 @@ beforeAll(async () => {
   );
   await cluster.addEveryShape();
   nodes = await Promise.all(
-    KINDS.map(async ({ name, version, platform }, index) => {
+    KINDS.map(async ({ name, version, platform, flags }, index) => {
       const zone = ZONES[index % 3];
       const ipv6 = platform !== 'ipvs' || (FULL && version === '1.34.3');
       const guest = platform === 'ipvs' ? await guests[Number(ipv6)] : undefined;
       const labels: Record<string, string> = zone ? { [ZONE_LABEL]: zone } : {};
-      const node = await lab.addNode(name, { ...PLATFORMS[platform], version, ipv6, guest, labels, syncPeriod: '1h' });
+      const options = { ...PLATFORMS[platform], version, ipv6, guest, labels, syncPeriod: '1h', args: [...flags] };
+      const node = await lab.addNode(name, { ...options, start: false });
+      if (name === 'node-cidr') {
+        const podCIDRs = ['10.244.7.0/24', 'fd00:244::7:0/112'];
+        await lab.api.patch(objects.node(name, []), { spec: { podCIDR: podCIDRs[0], podCIDRs } });
+      }
+      await node.kubeProxy.start();
       await node.startExporter({ ...inPod, args: guest ? [...args, ...NOT_IN_GUESTS] : args });
       return node;
     }),
@@ -143,6 +174,57 @@ describe(`seed ${SEED}`, () => {
     await expectNoDifference();
   });
 
+  it('finds and names all random damage to masquerading, hairpins, affinity and source ranges', async () => {
+    await change(async () => {
+      for (let each = 0; each < PROBLEMS.length; each++) {
+        const spec = { sessionAffinity: 'ClientIP', loadBalancerSourceRanges: ['172.16.0.0/12', '192.168.4.0/24'] };
+        await cluster.addOnEveryNode(each % 3 === 2 ? { externalTrafficPolicy: 'Local' } : spec);
+      }
+    });
+    await expectNoDifference();
+    const damaged = new Map<LabNode, Map<string, { problem: TraitProblem; command: string }>>();
+    for (const node of nodes) {
+      await node.kubeProxy.stop();
+      const find = await traitDamageFinder(node);
+      const done = new Map<string, { problem: TraitProblem; command: string }>();
+      // IPVS mode has no bypass, and the audit does not compare one that goes by the pods' interfaces.
+      // Masquerading everything covers hairpins too.
+      const hasBypass = node.kubeProxy.mode !== 'ipvs' && node.name !== 'by-interface';
+      const skipped = [!hasBypass && 'missing_pod_bypass', node.name === 'node-cidr' && 'missing_hairpin'];
+      for (const problem of PROBLEMS.filter((each) => !skipped.includes(each))) {
+        const options = cluster.proxied
+          .filter(({ name }) => !done.has(name))
+          .flatMap((victim) => find(victim).map((damage) => ({ ...damage, name: victim.name })))
+          .filter((damage) => damage.problem === problem);
+        expect(options, `ways to cause ${problem} on ${node.name}`).not.toEqual([]);
+        const { name, command } = random.pick(options);
+        done.set(name, { problem, command });
+      }
+      await node.sh([...done.values()].map(({ command }) => command).join('\n'));
+      damaged.set(node, done);
+    }
+    await onEveryNode(
+      'the damage to be named',
+      async (node) => {
+        const named = (await node.exporter.metrics()).all('kube_proxy_dataplane_drifted_service');
+        const done = [...damaged.get(node)!];
+        expect(
+          Object.fromEntries(named.map(({ labels }) => [labels.service_name, labels.problem])),
+          JSON.stringify(done),
+        ).toEqual(Object.fromEntries(done.map(([name, { problem }]) => [name, problem])));
+        return true;
+      },
+      60_000,
+    );
+    await Promise.all(
+      nodes.map(async (node) => {
+        if (node.kubeProxy.mode === 'nftables') await node.sh('nft flush ruleset');
+        await node.kubeProxy.start();
+      }),
+    );
+    await expectNoDifference();
+  });
+
   it('rides out an API server restart with no false drift', async () => {
     const drift = new Set<string>();
     const stopWatching = repeat(3000, async () => {
@@ -169,7 +251,7 @@ describe(`seed ${SEED}`, () => {
       await cluster.change(15);
     });
     await expectNoDifference();
-    const rules = await nodes.find(({ kubeProxy }) => kubeProxy.mode === 'iptables')!.run(['iptables-save']);
+    const rules = await nodes.findLast(({ kubeProxy }) => kubeProxy.mode === 'iptables')!.run(['iptables-save']);
     expect(rules).toMatch(/^-A KUBE-SEP-\w+ -p \w+ -m \w+ -j DNAT/m);
   });
 

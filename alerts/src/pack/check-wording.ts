@@ -26,6 +26,12 @@ const PREDICATES: Record<Problem, string> = {
   missing_frontend: 'is not programmed',
   stale_backend: 'leads to a wrong backend',
   missing_backend: 'lacks a backend',
+  load_balancer_open: 'leaves its load balancer open',
+  allowed_source_blocked: 'blocks allowed clients',
+  wrong_masquerade: 'is masqueraded wrongly',
+  missing_hairpin: 'lacks a hairpin rule',
+  missing_pod_bypass: 'applies its external Local policy to pods',
+  wrong_affinity: 'has the wrong session affinity',
   leftover_frontend: 'is still programmed at an old address',
 };
 

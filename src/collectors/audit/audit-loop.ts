@@ -87,7 +87,9 @@ export class AuditLoop {
       await yieldIfBusy(signal);
       const expected = scanner.startService(service);
       const read = new Map<FrontendKey, Programmed>();
-      for (const [key, { client }] of expected) read.set(key, await listing.resolve(key, signal, client));
+      for (const [key, { client, traits }] of expected) {
+        read.set(key, await listing.resolve(key, signal, client, traits));
+      }
       scanner.compareService({ service, expected, read }, round, plan, performance.now());
     }
     scanner.endRound(round, plan, spentMs(), performance.now());

@@ -38,6 +38,7 @@ export function probeSetting(family: Family, context: ReadContext, nodeIps: read
     family,
     uplink: factsOf(snapshot.network)?.uplinks[0]?.name,
     nodePortAddresses: nodePortAddresses(context, nodeIps).filter((address) => familyOf(address) === family),
+    podLink: history.lastKnown?.config?.podBridge ?? history.lastKnown?.config?.podInterfacePrefix,
     podRanges: history.lastKnown?.config?.clusterCidrs ?? [],
     pause: () => yieldIfBusy(signal),
   };

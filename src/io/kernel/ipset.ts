@@ -10,13 +10,15 @@ const PROTOCOL = 6;
 const CMD_LIST = 7;
 const FLAG_LIST_HEADER = 1 << 2;
 const SET = { protocol: 1, name: 2, type: 3, family: 5, flags: 6, data: 7, members: 8 };
-const DATA = { ip: 1, port: 4, portTo: 5, protocol: 7, maxelem: 19, elements: 24, memsize: 26 };
+const DATA = { ip: 1, port: 4, portTo: 5, protocol: 7, maxelem: 19, ip2: 20, cidr2: 21, elements: 24, memsize: 26 };
 
 export interface IpsetMember {
   address?: string;
   /** The IP protocol number. */
   protocol?: number;
   port?: number;
+  /** The second address, as a CIDR range. */
+  source?: string;
 }
 
 function listRequest(what: string, selector: Buffer): NetlinkRequest {
@@ -39,12 +41,18 @@ export function decodeHeader(payload: Attribute): IpsetHeader | undefined {
   };
 }
 
+function sourceOf(member: Attribute): string | undefined {
+  const address = member.find(DATA.ip2)?.children()[0];
+  return address && `${address.ip()}/${member.find(DATA.cidr2)?.u8() ?? address.length * 8}`;
+}
+
 function decodeMembers(payload: Attribute): IpsetMember[] {
   const members = payload.after(NETFILTER_HEADER_BYTES).find(SET.members)?.children() ?? [];
   return members.map((member) => ({
     address: member.find(DATA.ip)?.children()[0]?.ip(),
     protocol: member.find(DATA.protocol)?.u8(),
     port: member.find(DATA.port)?.be16(),
+    source: sourceOf(member),
   }));
 }
 
@@ -53,7 +61,7 @@ export function ipsetHeaders(signal: AbortSignal): Promise<IpsetHeader[]> {
   return collect(listRequest('listing ipsets', attribute(SET.flags, be32(FLAG_LIST_HEADER))), signal, decodeHeader);
 }
 
-/** The first address, protocol and port of each member; undefined if there is no such set. Ask `hasSubsystem` first. */
+/** The members of a set; undefined if there is no such set. Ask `hasSubsystem` first. */
 export async function ipsetMembers(name: string, signal: AbortSignal): Promise<IpsetMember[] | undefined> {
   try {
     return (

@@ -14,7 +14,8 @@ const HEADER_BYTES = 4;
 const CONTROLLER = { type: 16, getFamily: 3, familyId: 1, familyName: 2 };
 const GET = { services: 4, destinations: 8 };
 const OBJECT = { service: 1, destination: 2 };
-const SERVICE = { family: 1, protocol: 2, address: 3, port: 4, mark: 5 };
+const SERVICE = { family: 1, protocol: 2, address: 3, port: 4, mark: 5, flags: 7, timeout: 8 };
+const PERSISTENT = 1;
 const DESTINATION = { address: 1, port: 2, method: 3, weight: 4, active: 7, inactive: 8, family: 11 };
 
 function request(type: number, command: number, dump: boolean, ...attributes: Buffer[]): NetlinkRequest {
@@ -31,7 +32,9 @@ function familyIn(value: Attribute): Family {
 const addressIn = (value: Attribute, family: Family): string => value.ip(0, family === 'IPv4' ? 4 : 16);
 
 /** `identity` is the attributes that name it in a request, as a string, which takes far less memory than a Buffer. */
-function decodeService(service: Attribute): Omit<VirtualServer, 'realServers'> & { identity: string } {
+function decodeService(
+  service: Attribute,
+): Omit<VirtualServer, 'realServers'> & { identity: string; persistentSeconds: number } {
   const family = familyIn(service.need(SERVICE.family));
   const protocol = service.find(SERVICE.mark) ? undefined : protocolFromNumber(service.need(SERVICE.protocol).u16());
   const naming = service.children().filter(({ type }) => type <= SERVICE.mark);
@@ -43,6 +46,7 @@ function decodeService(service: Attribute): Omit<VirtualServer, 'realServers'> &
       address: addressIn(service.need(SERVICE.address), family),
       port: service.need(SERVICE.port).be16(),
     },
+    persistentSeconds: service.need(SERVICE.flags).u32() & PERSISTENT ? service.need(SERVICE.timeout).u32() : 0,
     identity: attribute(OBJECT.service, parts).toString('latin1'),
   };
 }
@@ -110,9 +114,9 @@ export async function dumpIpvs(signal: AbortSignal, onServer: OnServer, transpor
   }
 
   const services = await dump(request(type, GET.services, true), OBJECT.service, decodeService);
-  for (const { family, frontend, identity } of services) {
+  for (const { family, frontend, identity, persistentSeconds } of services) {
     const query = request(type, GET.destinations, true, Buffer.from(identity, 'latin1'));
     const realServers = await dump(query, OBJECT.destination, (each) => decodeDestination(each, family));
-    onServer({ family, frontend, realServers });
+    onServer({ family, frontend, realServers }, persistentSeconds);
   }
 }

@@ -16,7 +16,8 @@ export interface VirtualServer {
   realServers: RealServer[];
 }
 
-export type OnServer = (server: VirtualServer) => void;
+/** Only netlink tells for how long a virtual server keeps a client's real server, which is 0 if it does not. */
+export type OnServer = (server: VirtualServer, persistentSeconds?: number) => void;
 
 /** Virtual and real servers together. */
 export const MAX_IPVS_SERVERS = 2_000_000;

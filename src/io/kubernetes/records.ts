@@ -16,6 +16,7 @@ import {
 } from '../../model/kubernetes-records.ts';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
+const DEFAULT_AFFINITY_SECONDS = 10_800;
 const CLEANUP_FINALIZER = 'service.kubernetes.io/load-balancer-cleanup';
 
 const NONE: readonly never[] = [];
@@ -63,6 +64,10 @@ export function serviceRecord({ metadata = {}, spec = {}, status }: V1Service): 
     ingressIps: parseIps(ingress.map(({ ip, ipMode }) => (ipMode === 'Proxy' ? undefined : ip))),
     proxyIngressIps: parseIps(ingress.map(({ ip, ipMode }) => (ipMode === 'Proxy' ? ip : undefined))),
     sourceRanges: compact((spec.loadBalancerSourceRanges ?? NONE).map((range) => range.trim())),
+    affinitySeconds:
+      spec.sessionAffinity === 'ClientIP'
+        ? (spec.sessionAffinityConfig?.clientIP?.timeoutSeconds ?? DEFAULT_AFFINITY_SECONDS)
+        : 0,
     clusterIpType: (spec.type ?? 'ClusterIP') === 'ClusterIP',
     internalLocal: spec.internalTrafficPolicy === 'Local',
     externalLocal: spec.externalTrafficPolicy === 'Local',
@@ -118,6 +123,7 @@ export function nodeRecord({ metadata, spec, status }: V1Node): NodeRecord {
   return {
     zone: metadata?.labels?.['topology.kubernetes.io/zone'],
     internalIps: parseIps(addresses.map(({ type, address }) => (type === 'InternalIP' ? address : undefined))),
+    podCidrs: spec?.podCIDRs,
     families: FAMILIES.filter((family) => all.some((text) => familyOf(text.split('/')[0] ?? '') === family)),
   };
 }

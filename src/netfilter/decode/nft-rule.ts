@@ -23,7 +23,7 @@ const RATE_LIMITS = new Set(['limit', 'quota', 'connlimit']);
 /** A map's value fills as many registers as it needs. */
 const LONGEST_VALUE = 64;
 
-const number = (data: Attribute, type: number): number => data.need(type).be32();
+const number = (data: Attribute, type: number): number => data.needBe32(type);
 const value = (data: Attribute, type: number): Bytes => data.need(type).need(DATA.value).bytes();
 
 class RuleDecoder {
@@ -42,8 +42,6 @@ class RuleDecoder {
 
   apply(name: string, data: Attribute): void {
     switch (name) {
-      case 'counter':
-        return;
       case 'payload':
         return this.#payload(data);
       case 'cmp':
@@ -116,7 +114,9 @@ class RuleDecoder {
         // A meter attaches a limit to each element.
         const attached = (data.find(7) ?? data.find(10)?.children()[0])?.find(EXPRESSION.name)?.text() ?? 'counter';
         registers.readKey(number(data, 4));
-        return this.#add(attached === 'counter' ? { kind: 'harmless', name: 'update' } : undecidable(attached));
+        return this.#add(
+          attached === 'counter' ? { kind: 'remember', list: data.need(1).text() } : undecidable(attached),
+        );
       }
       case 'objref': {
         const harmless = HARMLESS_OBJECTS.includes(data.find(1)?.be32() ?? 0);
@@ -134,7 +134,7 @@ class RuleDecoder {
 
   #extension(data: Attribute): Extension {
     return {
-      name: data.need(1).name(COMMON_EXTENSIONS),
+      name: data.needName(1, COMMON_EXTENSIONS),
       revision: number(data, 2),
       info: data.need(3),
       addressLength: this.family === 'IPv4' ? 4 : 16,
@@ -273,8 +273,8 @@ export function decodeNftRule(rule: Attribute, family: Family): Rule {
   const decoder = decoders[family];
   decoder.begin();
   for (const expression of rule.find(RULE.expressions)?.children() ?? []) {
-    const name = expression.need(EXPRESSION.name).name(COMMON_NAMES);
-    decoder.apply(name, expression.find(EXPRESSION.data) ?? expression.part(0, 0));
+    const name = expression.needName(EXPRESSION.name, COMMON_NAMES);
+    if (name !== 'counter') decoder.apply(name, expression.find(EXPRESSION.data) ?? expression.part(0, 0));
   }
   const userData = rule.find(RULE.userData);
   return { statements: decoder.statements, comment: decoder.comment ?? (userData && commentIn(userData)) };

@@ -18,7 +18,7 @@ const PLAIN_VERDICTS: Record<number, Verdict> = {
 };
 
 export function decodeVerdict(verdict: Attribute): Verdict {
-  const code = verdict.need(1).be32() | 0;
+  const code = verdict.needBe32(1) | 0;
   if (code === -3 || code === -4) return { kind: code === -3 ? 'jump' : 'goto', chain: verdict.need(2).text() };
   const plain = PLAIN_VERDICTS[code];
   if (!plain) throw new RangeError(`nftables has no verdict ${code}`);
@@ -66,7 +66,7 @@ function pairUp(elements: readonly Element[]): NftSet['intervals'] {
 
 export const isDynamic = (flags: number): boolean => (flags & SET_FLAG.dynamic) !== 0;
 
-export function buildSet(all: readonly Element[], flags: number): NftSet {
+export function buildSet(all: readonly Element[], flags: number, timeoutSeconds?: number): NftSet {
   const elements = new Map<Bytes, ElementValue>();
   const paired =
     !all.some(({ keyEnd }) => keyEnd) && (flags & SET_FLAG.interval || all.some((each) => each.endsInterval));
@@ -77,5 +77,5 @@ export function buildSet(all: readonly Element[], flags: number): NftSet {
     else if (keyEnd !== key) intervals.push({ low: key, high: keyEnd, value });
     else if (!paired) elements.set(padToRegisters(key), value);
   }
-  return { elements, intervals, otherwise, dynamic: isDynamic(flags) };
+  return { elements, intervals, otherwise, dynamic: isDynamic(flags), timeoutSeconds };
 }

@@ -41,7 +41,11 @@ function bothPorts(info: Attribute, inverted: number): Match[] {
   ];
 }
 
+const [ONE_IPV4, ONE_IPV6] = ['\xff'.repeat(4), '\xff'.repeat(16)];
+
 export function addressUnderMask(name: Field, address: string, mask: string, negated: boolean): Match {
+  // Most rules name one address.
+  if (mask === ONE_IPV4 || mask === ONE_IPV6) return equals(field(name), address, negated);
   return equalsUnderMask(field(name), mask, and(address, mask), negated);
 }
 
@@ -190,7 +194,10 @@ const statistic: Decoder = ({ info }) => {
 
 const recent: Decoder = ({ info }) => {
   const [setsOnly, negated] = [has(info.u8(8), 2), info.u8(9) !== 0];
-  return setsOnly ? when(negated, NEVER) : [{ kind: 'recent', negated }];
+  const list = info.part(10, 200).text();
+  if (setsOnly) return [negated ? NEVER : { kind: 'remember', list }];
+  // One earlier connection does not meet a higher hit count.
+  return [{ kind: 'recent', negated, list: info.u32(4) > 1 ? undefined : list, seconds: info.u32(0) || Infinity }];
 };
 
 const ipvs: Decoder = ({ info, addressLength }) => {

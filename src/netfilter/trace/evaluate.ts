@@ -2,7 +2,7 @@
 import { and, type Bytes, le32, readLe, xor } from '../bytes.ts';
 import type { IpsetSide } from '../kernel.ts';
 import type { Packet, Value } from '../packet.ts';
-import type { Match, Operand } from '../rule.ts';
+import type { Field, Match, Operand } from '../rule.ts';
 import type { ElementValue, Table } from '../table.ts';
 import { lookUpFib } from './fib.ts';
 import { ABSENT, type Reading, readField } from './fields.ts';
@@ -17,6 +17,8 @@ export interface Scope {
   /** What the rule's `draw` gave. */
   readonly drawn: number | undefined;
 }
+
+const OF_PACKET = new Set<Field>(['saddr', 'daddr', 'l4proto', 'sport', 'dport', 'mark', 'ct state', 'numgen']);
 
 const unless = (negated: boolean, truth: Truth): Truth => (truth === undefined ? undefined : truth !== negated);
 
@@ -52,6 +54,7 @@ function transform(operand: Extract<Operand, { of: Operand }>, bytes: Bytes, sco
 export function read(operand: Operand, scope: Scope): Reading {
   switch (operand.kind) {
     case 'field':
+      if (!OF_PACKET.has(operand.field)) scope.run.readSurroundings = true;
       if (operand.field !== 'numgen') return readField(operand.field, scope.packet);
       return scope.drawn === undefined ? undefined : le32(scope.drawn);
     case 'constant':
@@ -63,6 +66,7 @@ export function read(operand: Operand, scope: Scope): Reading {
       return typeof value === 'string' ? value : undefined;
     }
     case 'fib':
+      scope.run.readSurroundings = true;
       return lookUpFib(scope.run, operand, scope.packet);
     case 'unknown':
       return undefined;
@@ -71,6 +75,12 @@ export function read(operand: Operand, scope: Scope): Reading {
       return typeof inner === 'string' ? transform(operand, inner, scope) : inner === ABSENT ? ABSENT : undefined;
     }
   }
+}
+
+function isListed({ run, packet }: Scope, list: string | undefined, seconds = Infinity): boolean {
+  if (list === undefined || packet.listedIn !== list) return false;
+  run.affinitySeconds = seconds;
+  return true;
 }
 
 /** What a set gives for a key: false for nothing, and undefined if that cannot be decided. */
@@ -89,13 +99,14 @@ export function findElement(
   }
   const set = run.recall(table, name, () => table.set(name));
   if (!set) return undefined;
-  if (set.dynamic && run.assumptions.newClient) return false;
+  if (set.dynamic && run.assumptions.followsAffinity) return isListed(scope, name, set.timeoutSeconds);
   if (known) return lookUp(set, parts);
   return set.elements.size + set.intervals.length === 0 ? (set.otherwise ?? false) : undefined;
 }
 
 /** The set's name, and whether the packet is in it. A port that is not known is asked about at both of its bounds. */
 export function testIpset(match: Match & { kind: 'ipset' }, { run, packet }: Scope): { name: string; member: Truth } {
+  run.readSurroundings = true;
   const ask = (bound: 'low' | 'high'): { name: string; member: Truth } => {
     const sides = match.sides.map((side): IpsetSide => {
       const [address, port, link] =
@@ -138,8 +149,11 @@ export function test(match: Match, scope: Scope): Truth {
     }
     case 'ipset':
       return unless(match.negated, testIpset(match, scope).member);
+    case 'remember':
+      return true;
     case 'recent':
-      return scope.run.assumptions.newClient ? match.negated : undefined;
+      if (!scope.run.assumptions.followsAffinity) return undefined;
+      return isListed(scope, match.list, match.seconds) !== match.negated;
     default:
       return undefined;
   }

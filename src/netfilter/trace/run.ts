@@ -12,8 +12,8 @@ export class Waiting {
 }
 
 export interface Assumptions {
-  /** The client has no session affinity yet. */
-  readonly newClient?: boolean;
+  /** The client is in no list but the packet's `listedIn`, which rules set. */
+  readonly followsAffinity?: boolean;
   /** Stands for a client whose address was not given, where the kernel is asked about a route. */
   readonly standIn?: Bytes;
 }
@@ -22,6 +22,10 @@ export interface Assumptions {
 export class Run<Kernel extends MatchKernel = MatchKernel> {
   steps = 0;
   branches = 0;
+  /** The timeout of the list in which a rule last found the client. */
+  affinitySeconds: number | undefined = undefined;
+  /** A rule has asked for an interface, a socket, a route or an ipset, and not only for the packet itself. */
+  readSurroundings = false;
   #answers?: Map<unknown, Map<string, unknown>>;
 
   constructor(

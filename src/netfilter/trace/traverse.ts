@@ -175,6 +175,9 @@ class Traversal {
   }
 
   #match(cursor: Cursor, rule: Rule, match: Match): Flow {
+    if (match.kind === 'remember' && cursor.run.assumptions.followsAffinity) {
+      cursor.packet = { ...cursor.packet, listedIn: match.list };
+    }
     const truth = test(match, cursor);
     if (truth !== undefined) return truth ? 'statement' : 'rule';
     // The order of a rule's matches does not matter, and neither does a rule that only logs.

@@ -41,6 +41,8 @@ export function parseConfigz(json: string, runningMode?: string): ProxyConfig {
   const period = (key: string): number | undefined =>
     parseDuration(text(key, `${runningMode ?? mode ?? 'iptables'}.${key}`) ?? '');
   const strictArp = first('ipvs.strictARP');
+  // IPVS mode takes it from the iptables section.
+  const section = (runningMode ?? mode) === 'nftables' ? 'nftables' : 'iptables';
   const gates = first('featureGates');
   return {
     mode,
@@ -48,6 +50,9 @@ export function parseConfigz(json: string, runningMode?: string): ProxyConfig {
     bindAddress: text('bindAddress'),
     healthAddress: text('healthzBindAddress'),
     clusterCidrs: list('detectLocal.clusterCIDRs', 'clusterCIDR'),
+    detectLocalMode: text('detectLocalMode'),
+    masqueradeAll: first('linux.masqueradeAll', `${section}.masqueradeAll`) === true,
+    podInterfacePrefix: text('detectLocal.interfaceNamePrefix') || undefined,
     podBridge: text('detectLocal.bridgeInterface') || undefined,
     nodePortAddresses: list('nodePortAddresses'),
     ipvsExcludeCidrs: list('ipvs.excludeCIDRs'),

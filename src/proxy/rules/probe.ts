@@ -3,11 +3,12 @@ import type { Family } from '../../lib/ip.ts';
 import { PROTOCOL_NUMBER, type Protocol } from '../../lib/protocol.ts';
 import { addressBytes, be16, type Bytes, cidrRange, inRange } from '../../netfilter/bytes.ts';
 import type { MatchKernel } from '../../netfilter/kernel.ts';
-import { type Link, newPacket, type Packet } from '../../netfilter/packet.ts';
+import { endpointText, type Link, newPacket, type Packet } from '../../netfilter/packet.ts';
 import { type BaseChain, type Hook, HOOKS } from '../../netfilter/table.ts';
-import { type Branch, moveOn, start } from '../../netfilter/trace/branch.ts';
-import { HookStages } from '../../netfilter/trace/hook.ts';
+import { type Branch, moveOn, start, undecidedOn } from '../../netfilter/trace/branch.ts';
+import { DESTINATION_NAT_PRIORITY, HookStages } from '../../netfilter/trace/hook.ts';
 import { Run } from '../../netfilter/trace/run.ts';
+import { readsOnlyMark } from './shortcuts.ts';
 
 const CLIENT_PORTS = { low: be16(32_768), high: be16(60_999) };
 /** Clients that are no pod. The first of each family is from a range for documentation. */
@@ -21,6 +22,8 @@ export interface ProbeSetting {
   readonly family: Family;
   /** The interface that packets from outside come in by. */
   readonly uplink: string | undefined;
+  /** A name that kube-proxy takes for a pod's interface, where it recognises pods by that. */
+  readonly podLink?: string;
   /** The node's addresses that may serve NodePorts, the likeliest first. */
   readonly nodePortAddresses: readonly string[];
   readonly podRanges: readonly string[];
@@ -28,7 +31,7 @@ export interface ProbeSetting {
 }
 
 export interface Probe {
-  readonly from: 'outside' | 'node';
+  readonly from: 'outside' | 'node' | 'pod';
   readonly protocol: Protocol;
   readonly address: string;
   readonly port: number;
@@ -36,7 +39,20 @@ export interface Probe {
   readonly toNode?: boolean;
   /** Where the Service lets only some sources in. */
   readonly client?: string;
+  /** The affinity list that holds the client. */
+  readonly listedIn?: string;
 }
+
+/** The ways that a probe can take, up to and including the translation of its destination. */
+export interface Arrival {
+  readonly run: Run;
+  readonly branches: readonly Branch[];
+}
+
+export const isTranslated = ({ trail, end }: Branch): boolean =>
+  !end && trail?.step.kind === 'rule' && trail.step.effect === 'translate';
+
+export const backendOf = ({ packet }: Branch): string => endpointText(packet.destination, packet.destinationPort);
 
 /** An address of a client that kube-proxy does not take for a pod, if one of these is such. */
 export function outsider(candidates: readonly string[], podRanges: readonly string[]): string | undefined {
@@ -48,9 +64,11 @@ export class Prober {
   readonly #hooks: Record<Hook, HookStages>;
   readonly #uplink: Link;
   readonly #stranger: Bytes;
+  /** Whether a mark is masqueraded. Null where more than the mark decides that. */
+  #byMark?: Map<number, boolean | undefined> | null;
 
   constructor(
-    chains: readonly BaseChain[],
+    private readonly chains: readonly BaseChain[],
     readonly setting: ProbeSetting,
   ) {
     const { family, uplink = '', podRanges } = setting;
@@ -64,8 +82,9 @@ export class Prober {
   }
 
   /** The probe's first packet, and the run to take it through hooks with. */
-  begin({ from, protocol, address, port, toNode, client }: Probe): [Run, Branch] {
-    const link = this.#uplink;
+  begin({ from, protocol, address, port, toNode, client, listedIn }: Probe): [Run, Branch] {
+    const { podLink } = this.setting;
+    const link = from === 'pod' && podLink ? { ...this.#uplink, name: podLink } : this.#uplink;
     const [source, destination] = [client ? addressBytes(client) : this.#stranger, addressBytes(address)];
     const kernel: MatchKernel = {
       linksHolding: (asked) =>
@@ -77,11 +96,36 @@ export class Prober {
       pause: this.setting.pause,
     };
     const tuple = { source, sourcePort: CLIENT_PORTS, destination, destinationPort: be16(port) };
-    const links: Partial<Packet> = from === 'node' ? { output: link, owned: true } : { input: link };
+    const links: Partial<Packet> =
+      from === 'node' ? { output: link, owned: true, listedIn } : { input: link, listedIn };
     return [
-      new Run(kernel, { newClient: true }),
+      new Run(kernel, { followsAffinity: true }),
       start(newPacket(this.setting.family, PROTOCOL_NUMBER[protocol], tuple, links)),
     ];
+  }
+
+  async send(probe: Probe): Promise<Arrival> {
+    await this.setting.pause();
+    const [run, first] = this.begin(probe);
+    const hook = probe.from === 'node' ? 'output' : 'prerouting';
+    return { run, branches: await this.through(run, hook, first, DESTINATION_NAT_PRIORITY) };
+  }
+
+  /** Whether the source of a translated connection is replaced as it leaves. Undefined if that cannot be decided. */
+  masquerades(run: Run, branch: Branch): boolean | Promise<boolean | undefined> {
+    return this.#byMark?.get(branch.packet.mark) ?? this.#traceLeaving(run, branch);
+  }
+
+  async #traceLeaving(run: Run, { packet }: Branch): Promise<boolean | undefined> {
+    if (this.#byMark === undefined) {
+      this.#byMark = (await readsOnlyMark(this.chains.filter(({ hook }) => hook === 'postrouting'))) ? new Map() : null;
+    }
+    const branches = await this.through(run, 'postrouting', start(packet));
+    const decided = branches.every((branch) => !branch.end && undecidedOn(branch).length === 0);
+    const translated = branches.filter(isTranslated).length;
+    const answer = decided && (translated === 0 || translated === branches.length) ? translated > 0 : undefined;
+    this.#byMark?.set(packet.mark, answer);
+    return answer;
   }
 
   /** Runs a hook's stages up to a priority. On the forward and postrouting hooks, the packet leaves by the uplink. */

@@ -7,18 +7,16 @@ import {
   parseFrontendKey,
   type Programmed,
 } from '../../model/frontend.ts';
-import { endpointText } from '../../netfilter/packet.ts';
+import type { Trait } from '../../model/trait.ts';
 import type { BaseChain } from '../../netfilter/table.ts';
 import { type Branch, moveOn } from '../../netfilter/trace/branch.ts';
-import { DESTINATION_NAT_PRIORITY } from '../../netfilter/trace/hook.ts';
 import { type Dispatch, listDispatch } from './dispatch.ts';
-import { type Probe, Prober, type ProbeSetting } from './probe.ts';
+import { type Arrival, backendOf, isTranslated, Prober, type ProbeSetting } from './probe.ts';
+import { probeTraits } from './trait-probes.ts';
+import { hooksAreAlike } from './shortcuts.ts';
 
 export const LEAK = 'a share of new connections reaches no backend';
 const NONE = NOT_PROGRAMMED.external;
-
-const isTranslated = ({ trail, end }: Branch): boolean =>
-  !end && trail?.step.kind === 'rule' && trail.step.effect === 'translate';
 
 /** The first thing on any branch that could not be decided, and where it is. */
 function firstDoubt(branches: readonly Branch[]): string | undefined {
@@ -37,7 +35,7 @@ function outcomeOf(branches: readonly Branch[]): { outcome: Outcome; leaks: bool
   const backends: string[] = [];
   let other: Branch | undefined;
   for (const branch of branches) {
-    if (isTranslated(branch)) backends.push(endpointText(branch.packet.destination, branch.packet.destinationPort));
+    if (isTranslated(branch)) backends.push(backendOf(branch));
     else if (!other?.end) other = branch;
   }
   const why = (other || backends.length === 0) && firstDoubt(branches);
@@ -63,6 +61,7 @@ export class ProgrammedRules {
       new Prober(own, setting),
       await list('nat', 'prerouting', 'output'),
       await list('filter', 'input', 'forward'),
+      await hooksAreAlike(own),
     );
   }
 
@@ -72,38 +71,37 @@ export class ProgrammedRules {
     readonly translating: Dispatch,
     /** Where Services with no usable endpoint are refused. */
     readonly refusing: Dispatch,
+    private readonly hooksAreAlike: boolean,
   ) {
     const { frontends } = translating;
     this.frontends = refusing.frontends.size === 0 ? frontends : new Map([...refusing.frontends, ...frontends]);
   }
 
   /** `client` is an address within the frontend's source ranges, if it has any. */
-  async resolve(key: FrontendKey, client?: string): Promise<Programmed> {
+  async resolve(key: FrontendKey, client?: string, asked?: readonly Trait[]): Promise<Programmed> {
+    const { prober } = this;
     const { protocol, address, port } = parseFrontendKey(key);
-    let found = NOT_PROGRAMMED;
-    for (const each of address ? [address] : this.prober.setting.nodePortAddresses) {
-      const probe = { protocol, address: each, port, toNode: address === undefined, client };
-      const outside = await this.#follow(key, { ...probe, from: 'outside' });
-      const node = await this.#follow(key, { ...probe, from: 'node' });
-      found = { external: outside.outcome, internal: node.outcome, defects: outside.leaks || node.leaks ? [LEAK] : [] };
-      if (found.external !== NONE || found.internal !== NONE) break;
+    const toNode = address === undefined;
+    for (const each of address ? [address] : prober.setting.nodePortAddresses) {
+      const probe = { from: 'outside', protocol, address: each, port, toNode, client } as const;
+      const outside = await prober.send(probe);
+      const shared = this.hooksAreAlike && !outside.run.readSurroundings && outside.branches.every(isTranslated);
+      const node = shared ? outside : await prober.send({ ...probe, from: 'node' });
+      const external = await this.#judge(key, outside, toNode);
+      const internal = shared ? external : await this.#judge(key, node, toNode);
+      if (external.outcome === NONE && internal.outcome === NONE) continue;
+      const defects = external.leaks || internal.leaks ? [LEAK] : [];
+      const found = { external: external.outcome, internal: internal.outcome, defects };
+      return asked ? { ...found, traits: await probeTraits(prober, { probe, outside, node }, asked) } : found;
     }
-    return found;
+    return NOT_PROGRAMMED;
   }
 
-  async #follow(key: FrontendKey, probe: Probe): Promise<ReturnType<typeof outcomeOf>> {
-    const { prober } = this;
-    const [run, first] = prober.begin(probe);
-    const branches = await prober.through(
-      run,
-      probe.from === 'node' ? 'output' : 'prerouting',
-      first,
-      DESTINATION_NAT_PRIORITY,
-    );
+  async #judge(key: FrontendKey, { run, branches }: Arrival, toNode: boolean): Promise<ReturnType<typeof outcomeOf>> {
     const result = outcomeOf(branches);
     const [untranslated] = branches;
     // A catch-all, such as the reject of a ClusterIP's other ports, would pass a lost frontend off as an empty one.
     if (result.outcome !== NONE || !untranslated || !this.refusing.frontends.has(key)) return result;
-    return outcomeOf(await prober.through(run, probe.toNode ? 'input' : 'forward', moveOn(untranslated, { mark: 0 })));
+    return outcomeOf(await this.prober.through(run, toNode ? 'input' : 'forward', moveOn(untranslated, { mark: 0 })));
   }
 }

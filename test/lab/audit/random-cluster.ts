@@ -1,6 +1,6 @@
-import type { ApiClient, KubeObject } from '../harness/index.ts';
-import type { Victim } from './damage.ts';
+import { type ApiClient, type KubeObject, objects } from '../harness/index.ts';
 import { type Random, type Shape, SHAPES, Shapes, SKIPPED } from './shapes.ts';
+import type { TraitVictim } from './trait-damage.ts';
 
 interface Member {
   shape: Shape;
@@ -20,16 +20,21 @@ export class RandomCluster {
     private readonly api: ApiClient,
     private readonly random: Random,
     private readonly namespace: string,
-    nodeNames: readonly string[],
+    private readonly nodeNames: readonly string[],
   ) {
     this.shapes = new Shapes(random, namespace, nodeNames);
   }
 
   /** Those that kube-proxy programs. */
-  get proxied(): Victim[] {
+  get proxied(): TraitVictim[] {
     return [...this.members]
       .filter(({ shape }) => !SKIPPED.includes(shape))
-      .map(({ service, clusterIPs }) => ({ name: `${this.namespace}/${service.metadata.name}`, clusterIPs }));
+      .map(({ service, clusterIPs, slices }) => ({
+        name: `${this.namespace}/${service.metadata.name}`,
+        clusterIPs,
+        ingressIPs: (service.status?.loadBalancer.ingress ?? []).flatMap(({ ip }: { ip?: string }) => ip ?? []),
+        endpoints: slices.flatMap((slice) => slice.endpoints),
+      }));
   }
 
   async add(shape: Shape, size?: number): Promise<void> {
@@ -40,6 +45,17 @@ export class RandomCluster {
     await this.api.createAll(slices);
     const { spec } = await this.api.create(service);
     this.members.add({ shape, service, slices, clusterIPs: spec.clusterIPs ?? [], size });
+  }
+
+  /** A load balancer with a ready endpoint on every node. */
+  async addOnEveryNode(spec: object): Promise<void> {
+    const number = ++this.made;
+    const options = { namespace: this.namespace, loadBalancerIP: `198.19.0.${number}`, spec };
+    const service = objects.service(`everywhere-${number}`, options);
+    const members = this.nodeNames.map((nodeName, index) => ({ address: `10.244.${100 + index}.${number}`, nodeName }));
+    const slices = [objects.endpointSlice(service, members, { name: `${service.metadata.name}-ipv4-0` })];
+    await this.api.createAll(slices);
+    this.members.add({ shape: 'plain', service, slices, clusterIPs: (await this.api.create(service)).spec.clusterIPs });
   }
 
   async addEveryShape(): Promise<void> {
@@ -54,7 +70,8 @@ export class RandomCluster {
   async change(times: number): Promise<void> {
     const { api, random } = this;
     const newEndpoints = async (member: Member) => {
-      for (const slice of this.shapes.slices(member.service, member.shape, member.size)) await api.apply(slice);
+      member.slices = this.shapes.slices(member.service, member.shape, member.size);
+      for (const slice of member.slices) await api.apply(slice);
     };
     const changes = [
       newEndpoints,
@@ -64,6 +81,12 @@ export class RandomCluster {
         const policy = () => random.pick(['Local', 'Cluster']);
         const externalTrafficPolicy = service.spec.externalTrafficPolicy && policy();
         await api.patch(service, { spec: { internalTrafficPolicy: policy(), externalTrafficPolicy } });
+      },
+      async ({ service, shape }: Member) => {
+        if (SKIPPED.includes(shape)) return;
+        const fenced = service.spec.type === 'LoadBalancer' && random.oneIn(2);
+        const loadBalancerSourceRanges = fenced ? this.shapes.sourceRanges() : null;
+        await api.patch(service, { spec: { ...this.shapes.affinity(random.oneIn(2)), loadBalancerSourceRanges } });
       },
       async (member: Member) => {
         // No controller deletes the slices, and kube-proxy must cope with either order.

@@ -54,6 +54,9 @@ export type Shape = (typeof SHAPES)[number];
 /** kube-proxy programs nothing for these. */
 export const SKIPPED: readonly Shape[] = ['headless', 'external-name', 'proxy-name'];
 
+/** Among them are the nodes' range, and one that holds the pods'. */
+const SOURCE_RANGES = ['192.0.2.0/24', '203.0.113.0/24', '10.0.0.0/8', '198.51.100.7/32', '2001:db8:2::/64'];
+
 type Family = 'IPv4' | 'IPv6';
 
 /** Makes Services and their slices. Beside the trait that its shape names, each gets others at random. */
@@ -74,6 +77,15 @@ export class Shapes {
   private podAddress(family: Family): string {
     const n = ++this.addresses;
     return family === 'IPv4' ? `10.244.${128 + (n >> 8)}.${n & 255}` : `fd00:244::${n.toString(16)}`;
+  }
+
+  affinity(sticky: boolean): object {
+    const clientIP = { timeoutSeconds: this.random.pick([1, 600, 10_800, 86_400]) };
+    return { sessionAffinity: sticky ? 'ClientIP' : 'None', sessionAffinityConfig: sticky ? { clientIP } : null };
+  }
+
+  sourceRanges(): string[] {
+    return this.random.some(SOURCE_RANGES, 1 + this.random.below(3));
   }
 
   service(name: string, shape: Shape): KubeObject {
@@ -110,12 +122,10 @@ export class Shapes {
       externalIPs,
       internalTrafficPolicy: policy('internal-local'),
       externalTrafficPolicy: external ? policy('external-local') : undefined,
-      sessionAffinity: has('affinity', 6) ? 'ClientIP' : 'None',
+      ...this.affinity(has('affinity', 6)),
       ...(type === 'LoadBalancer' && {
         allocateLoadBalancerNodePorts: !random.oneIn(4),
-        loadBalancerSourceRanges: has('source-ranges', 5)
-          ? random.some(['192.0.2.0/24', '203.0.113.0/24', '2001:db8:2::/64'], 1 + random.below(2))
-          : undefined,
+        loadBalancerSourceRanges: has('source-ranges', 5) ? this.sourceRanges() : undefined,
       }),
     };
     const metadata = {

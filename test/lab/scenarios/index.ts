@@ -15,6 +15,7 @@ import { auditViewScenarios } from './audit-view.ts';
 import { ruleLayoutScenarios } from './rule-layouts.ts';
 import { tableFaults } from './table-faults.ts';
 import { unansweredFlowScenarios } from './unanswered-flows.ts';
+import { traitFaults } from './trait-faults.ts';
 
 /** The scenarios with these ids (F9) or names (F9-nftables). */
 export function select(names: string[], from: Scenario[]): Scenario[] {
@@ -40,6 +41,7 @@ export const scoreboard: Scenario[] = [
   ...select(AUDIT_SAMPLE, auditScenarios),
   ...misleadingSigns,
   ...auditViewScenarios,
+  ...traitFaults,
   ...ruleLayoutScenarios,
   ...blockedPaths,
   ...healthyOwners,

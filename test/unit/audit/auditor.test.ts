@@ -44,7 +44,7 @@ function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
     at: performance.now(),
     cpuMs: 1,
     frontends: kernel,
-    unrecognised: [],
+    describe: () => ({ isClusterIp: true }),
     whole: false,
     resolve,
     ...listing,
@@ -258,12 +258,21 @@ describe('a difference', () => {
     expect(n.view.catchUp).toHaveBeenCalledOnce();
   });
 
+  it('in a trait alone is drift too, and is put in words', async () => {
+    const n = await healthyNode();
+    n.kernel.set(WEB, { ...leadsTo(1, 2), traits: [{ kind: 'wrong_affinity', value: 60 }] });
+    expect((await n.states(4)).at(-1)).toBe('wrong_affinity');
+    expect((await n.look()).drifted[0]?.details).toEqual([
+      `${WEB}: its session affinity should be none and is 60 seconds`,
+    ]);
+  });
+
   it('is unknown where a rule is not recognised', async () => {
     const n = await healthyNode();
     n.kernel.set(WEB, both({ kind: 'unrecognised', why: 'TPROXY' }));
     expect(await n.states(4)).toEqual(Array(4).fill('unrecognised_rule'));
-    const behindUnknownDispatch = node({ unrecognised: ['KUBE-SERVICES: a jump'] });
-    behindUnknownDispatch.kernel.clear();
+    const behindUnknownDispatch = node({ frontends: new Map() });
+    behindUnknownDispatch.kernel.set(WEB, both({ kind: 'unrecognised', why: '-m u32 in KUBE-SERVICES' }));
     expect(await behindUnknownDispatch.states(4)).toEqual(Array(4).fill('unrecognised_rule'));
   });
 });

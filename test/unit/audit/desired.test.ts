@@ -30,11 +30,11 @@ describe('backends', () => {
 
   it('differ by path under an external Local policy', () => {
     const local = nodePort({ externalTrafficPolicy: 'Local' });
-    expect(expectations([at(1), at(2, { ...here, ...draining })], local)).toEqual({
+    expect(expectations([at(1), at(2, { ...here, ...draining })], local)).toMatchObject({
       [CLUSTER_IP]: { external: backends(1), internal: backends(1) },
       [NODE_PORT]: { external: backends(2), internal: backends(1) },
     });
-    expect(expectations([at(1)], local)[NODE_PORT]).toEqual({ external: '', internal: backends(1) });
+    expect(expectations([at(1)], local)[NODE_PORT]).toMatchObject({ external: '', internal: backends(1) });
   });
 
   it('fall back from Local to Cluster in IPVS mode, unless nothing else uses the Cluster set', () => {
@@ -126,6 +126,6 @@ describe('frontends', () => {
     const shared = () => desired.expectations('default/s1').get('TCP 198.51.100.1:80');
     expect(shared()).toMatchObject({ external: backends(1, 2), atMost: true });
     desired.cache.setService('default/s2', undefined);
-    expect(shared()).toEqual({ external: backends(1), internal: backends(1) });
+    expect(shared()).toEqual({ external: backends(1), internal: backends(1), traits: expect.any(Array) });
   });
 });

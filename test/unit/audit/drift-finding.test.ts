@@ -43,3 +43,9 @@ it('advises a restart only where one can help', () => {
   expect(remedies).toEqual([expect.stringMatching(/^Upgrade/), expect.stringContaining('--hostname-override')]);
   expect(remedies.join()).not.toMatch(/restart/i);
 });
+
+it('only warns where nothing but session affinity differs', () => {
+  const sticky = [{ service: 'default/web', problem: 'wrong_affinity' as const, details: [] }];
+  expect(judge({ ...drift(1), drifted: sticky })).toMatchObject({ status: 'failing', severity: 'warning' });
+  expect(judge(drift(1)).severity).toBeUndefined();
+});

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { frontendKey } from '../../../src/model/frontend.ts';
+import { IpvsSets } from '../../../src/collectors/audit/programmed/ipvs-sets.ts';
 import { IpvsListing } from '../../../src/collectors/audit/programmed/ipvs-listing.ts';
 import { inAnyCidr } from '../../../src/lib/cidrs.ts';
 import { FAMILIES } from '../../../src/lib/ip.ts';
-import { protocolFromName } from '../../../src/lib/protocol.ts';
+import { PROTOCOL_NUMBER, protocolFromName } from '../../../src/lib/protocol.ts';
 import { IpvsParser } from '../../../src/io/kernel/ipvs-procfs.ts';
 import { describeAll, EXPECTED_IPVS, pods } from './expected.ts';
 import { feed, fixture } from './fixtures.ts';
@@ -21,24 +21,21 @@ async function read({ table, sets, addresses, excluded }: ReturnType<typeof capt
       .split('\n')
       .filter((line) => line.startsWith('kube-ipvs0') === onDummy)
       .flatMap((line) => line.match(/\S+(?=\/\d)/g) ?? []);
-  const member =
-    /^add KUBE-(6-)?(?:(CLUSTER-IP)|EXTERNAL-IP|LOAD-BALANCER|(NODE-PORT)-(\w+?)(?:-HASH)?) (?:(\S+),(\w+):)?(\d+)$/gm;
-  const members = [...sets.matchAll(member)].map(
-    ([, six, clusterIp, nodePort, setProtocol, address, protocol, port]) =>
-      [
-        frontendKey({
-          family: six ? 'IPv6' : 'IPv4',
-          protocol: protocolFromName(protocol ?? setProtocol!)!,
-          address: nodePort ? undefined : address,
-          port: Number(port),
-        }),
-        clusterIp !== undefined,
-      ] as const,
-  );
+  const membersOf = async (name: string) =>
+    [...sets.matchAll(new RegExp(`^add ${name} (?:([^,\\s]+),(\\w+):)?(\\d+)(?:,(\\S+))?$`, 'gm'))].map(
+      ([, address, protocol = 'tcp', port, source]) => ({
+        address,
+        protocol: PROTOCOL_NUMBER[protocolFromName(protocol)!],
+        port: Number(port),
+        source,
+      }),
+    );
+  const ipsets = new IpvsSets();
+  for (const family of FAMILIES) await ipsets.read(family, membersOf);
   const around = {
     bound: new Set(held(true)),
     own: new Set(held(false)),
-    members: new Map(members),
+    sets: ipsets,
     isExcluded: inAnyCidr(excluded),
   };
   const listings = FAMILIES.map((family) => new IpvsListing(family, around));

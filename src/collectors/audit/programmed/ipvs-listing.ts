@@ -12,14 +12,15 @@ import {
   type Programmed,
 } from '../../../model/frontend.ts';
 import type { FamilyListing } from './listing.ts';
+import type { IpvsSets } from './ipvs-sets.ts';
+import type { Trait } from '../../../model/trait.ts';
 
 export interface IpvsSurroundings {
   /** The addresses on kube-ipvs0. */
   bound: ReadonlySet<string>;
   /** Those on every other interface. */
   own: ReadonlySet<string>;
-  /** The members of kube-proxy's sets of ClusterIPs, external IPs, load balancer IPs and NodePorts: true for the first. */
-  members: ReadonlyMap<FrontendKey, boolean>;
+  sets: IpvsSets;
   isExcluded(address: string): boolean;
 }
 
@@ -27,6 +28,7 @@ interface Server {
   address: string;
   /** Those above weight 0. */
   backends: Backends;
+  persistentSeconds: number;
 }
 
 export class IpvsListing implements FamilyListing {
@@ -39,7 +41,7 @@ export class IpvsListing implements FamilyListing {
     private readonly around: IpvsSurroundings,
   ) {}
 
-  add({ frontend, realServers }: VirtualServer): void {
+  add({ frontend, realServers }: VirtualServer, persistentSeconds = 0): void {
     if (!frontend) return;
     const live = realServers.filter(({ weight }) => weight > 0);
     const backends = packBackends(live.map(({ address, port }) => joinHostPort(address, port)));
@@ -47,16 +49,16 @@ export class IpvsListing implements FamilyListing {
     const { address } = frontend;
     const key = frontendKey({ family, ...frontend });
     const nodePortKey = frontendKey({ family, ...frontend, address: undefined });
-    const [inSet, inNodePortSet] = [around.members.has(key), around.members.has(nodePortKey)];
+    const [inSet, inNodePortSet] = [around.sets.has(key), around.sets.has(nodePortKey)];
     // Inside an excluded range, only the sets tell kube-proxy's virtual servers from another owner's.
     if (!inSet && !inNodePortSet && around.isExcluded(address)) return;
 
     const onNode = around.own.has(address);
     if (onNode && inNodePortSet) this.#nodePortAddresses.add(address);
-    if (onNode && (inNodePortSet || !inSet)) this.#file(nodePortKey, { address, backends });
+    if (onNode && (inNodePortSet || !inSet)) this.#file(nodePortKey, { address, backends, persistentSeconds });
     // A NodePort can be on other addresses too, and is not judged there. kube-proxy looks for `nodePortAddresses` on
     // kube-ipvs0 as well, and one on an address that the node has lost stays until the next sync.
-    if (inSet || (!onNode && !inNodePortSet)) this.#file(key, { address, backends });
+    if (inSet || (!onNode && !inNodePortSet)) this.#file(key, { address, backends, persistentSeconds });
   }
 
   #file(key: FrontendKey, server: Server): void {
@@ -64,21 +66,32 @@ export class IpvsListing implements FamilyListing {
   }
 
   describe(key: FrontendKey): FrontendLabel {
-    return { isClusterIp: this.around.members.get(key) ?? false };
+    return { isClusterIp: this.around.sets.isClusterIp(key) };
   }
 
-  resolve(key: FrontendKey): Promise<Programmed> {
+  resolve(key: FrontendKey, _signal?: AbortSignal, _client?: string, asked?: readonly Trait[]): Promise<Programmed> {
     const servers = this.frontends.get(key) ?? [];
     const backends = servers[0]?.backends;
     if (backends === undefined) return Promise.resolve(NOT_PROGRAMMED);
     const outcome = backends === '' ? ({ kind: 'reject' } as const) : ({ kind: 'backends', backends } as const);
-    return Promise.resolve({ external: outcome, internal: outcome, defects: this.#defects(key, servers) });
+    const found = { external: outcome, internal: outcome, defects: this.#defects(key, servers) };
+    if (!asked || backends === '') return Promise.resolve(found);
+    return Promise.resolve({ ...found, traits: asked.flatMap((trait) => this.#answer(key, servers, trait) ?? []) });
+  }
+
+  #answer(key: FrontendKey, servers: Server[], trait: Trait): Trait | undefined {
+    if (trait.kind === 'wrong_affinity') {
+      const other = servers.find(({ persistentSeconds }) => persistentSeconds !== trait.value);
+      return other ? { ...trait, value: other.persistentSeconds } : trait;
+    }
+    const value = this.around.sets.answer(key, trait);
+    return value === undefined ? undefined : { ...trait, value };
   }
 
   #defects(key: FrontendKey, servers: Server[]): string[] {
-    const { bound, own, members } = this.around;
+    const { bound, own, sets } = this.around;
     const { address } = parseFrontendKey(key);
-    const defects = members.has(key) ? [] : ["it is in none of kube-proxy's ipsets"];
+    const defects = sets.has(key) ? [] : ["it is in none of kube-proxy's ipsets"];
     if (address !== undefined) {
       return bound.has(address) || own.has(address) ? defects : [...defects, 'its address is not on kube-ipvs0'];
     }

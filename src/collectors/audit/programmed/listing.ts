@@ -27,9 +27,9 @@ export async function buildListing(read: () => Promise<Map<Family, FamilyListing
     },
     describe: (key) => partOf(key)?.describe(key) ?? { isClusterIp: false },
     whole: !parts.some((part) => part.live),
-    async resolve(key, signal, client) {
+    async resolve(key, signal, client, traits) {
       await yieldIfBusy(signal);
-      return partOf(key)?.resolve(key, signal, client) ?? NOT_PROGRAMMED;
+      return partOf(key)?.resolve(key, signal, client, traits) ?? NOT_PROGRAMMED;
     },
   };
 }

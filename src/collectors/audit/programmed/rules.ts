@@ -17,13 +17,13 @@ function listingOf({ rules, chains }: OwnRules): FamilyListing {
     frontends: rules.frontends,
     live: tables.some(({ store }) => store !== 'legacy'),
     describe: (key) => readLabel(rules.frontends.get(key) ?? ''),
-    resolve(key, _signal, client) {
+    resolve(key, _signal, client, traits) {
       // A commit may replace a rule and its map half-way through, and after two turns neither is remembered.
       let turns = 1;
       return retryInterrupted(() => {
         for (; turns > 0; turns--) for (const table of tables) table.turn();
         turns = 2;
-        return rules.resolve(key, client);
+        return rules.resolve(key, client, traits);
       });
     },
   };

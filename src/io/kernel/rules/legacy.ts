@@ -96,7 +96,7 @@ export async function readLegacyTable(family: Family, name: string, signal: Abor
   const shared = last && now - last.at < SHARED_FOR_MS && isDeepStrictEqual(last.shape, shape) && last.table.deref();
   if (shared) return shared;
   // V8 would not free the last copy until after the next one is made.
-  if (last) collectGarbage();
+  collectGarbage();
   // One collector's deadline must not end the read for the others.
   const table = indexTable(family, name, new AbortController().signal);
   largeReads.set(key, { shape, at: now, table: new WeakRef(table) });

@@ -6,14 +6,14 @@ import { decodeNftRule } from '../../../netfilter/decode/nft-rule.ts';
 import { buildSet, decodeElement, type Element, isDynamic } from '../../../netfilter/decode/nft-set.ts';
 import type { Rule } from '../../../netfilter/rule.ts';
 import { IPTABLES_PRIORITY, type NftSet, type RuleStore, type Table } from '../../../netfilter/table.ts';
-import { type Attribute, attribute } from '../../../lib/netlink-attributes.ts';
+import { type Attribute, attribute, withText } from '../../../lib/netlink-attributes.ts';
 import { DumpInterrupted, type NetlinkRequest } from '../netlink/messages.ts';
 import { NETFILTER_HEADER_BYTES, netfilterRequest } from '../netlink/requests.ts';
-import { netlink, retryInterrupted } from '../netlink/socket.ts';
+import { netlink, netlinkAtOnce, retryInterrupted } from '../netlink/socket.ts';
 
 export const GET = { table: 1, chain: 4, rule: 7, set: 10, elements: 13, generation: 16 };
 const TABLE = { name: 1, flags: 2, use: 3, handle: 4 };
-const [OF_TABLE, RULE_CHAIN, SET_NAME, SET_FLAGS, ELEMENT_LIST] = [1, 2, 2, 3, 3];
+const [OF_TABLE, RULE_CHAIN, SET_NAME, SET_FLAGS, SET_TIMEOUT, ELEMENT_LIST] = [1, 2, 2, 3, 11, 3];
 const [GENERATION_ID, TABLE_DORMANT] = [1, 1];
 const FAMILY_NAMES: Record<number, NftTableInfo['family']> = { 1: 'inet', 2: 'IPv4', 10: 'IPv6' };
 
@@ -106,10 +106,29 @@ export function storeOf({ family, name }: NftTableInfo): RuleStore {
   return family !== 'inet' && Object.hasOwn(IPTABLES_PRIORITY, name) ? 'nft' : 'nftables';
 }
 
+interface SetHeader {
+  readonly flags: number;
+  readonly timeoutSeconds?: number;
+}
+
+const NO_HEADER: SetHeader = { flags: 0 };
+
+function decodeSetHeader(body: Attribute): SetHeader {
+  const timeoutMs = body.find(SET_TIMEOUT)?.be64();
+  return { flags: body.find(SET_FLAGS)?.be32() ?? 0, timeoutSeconds: timeoutMs && Math.round(timeoutMs / 1000) };
+}
+
+function addElements(body: Attribute, items: Element[]): void {
+  for (const element of body.find(ELEMENT_LIST)?.children() ?? []) items.push(decodeElement(element));
+}
+
 export class NftTable implements Table {
   readonly store: RuleStore;
   readonly name: string;
   readonly #inTable: Buffer;
+  /** Requests that lack only the name of a chain or a set. */
+  readonly #aboutRules: NetlinkRequest;
+  readonly #aboutElements: NetlinkRequest;
 
   constructor(
     private readonly info: NftTableInfo,
@@ -119,44 +138,61 @@ export class NftTable implements Table {
     this.store = storeOf(info);
     this.name = info.name;
     this.#inTable = attribute(OF_TABLE, info.name);
+    this.#aboutRules = nftRequest(GET.rule, 'reading nftables rules', true, info.family, this.#inTable);
+    this.#aboutElements = nftRequest(GET.elements, 'reading an nftables set', true, info.family, this.#inTable);
   }
 
   readonly #addRule = (body: Attribute, rules: Rule[]): number => rules.push(decodeNftRule(body, this.family));
 
-  async rules(chain: string): Promise<Rule[]> {
-    const request = nftRequest(
-      GET.rule,
-      'reading nftables rules',
-      true,
-      this.info.family,
-      this.#inTable,
-      attribute(RULE_CHAIN, chain),
-    );
+  /** Undefined where the answer is long, is an error, or must come through the session's own transport. */
+  #atOnce<Item>(
+    about: NetlinkRequest,
+    name: string,
+    decode: (body: Attribute, items: Item[]) => void,
+  ): Item[] | undefined {
+    const { transport, sample, signal } = this.session;
+    if (transport || sample || signal.aborted) return undefined;
+    const items: Item[] = [];
+    const { protocol, type, dump, what } = about;
+    // A chain's name and a set's are attributes of the same number.
+    const request = { protocol, type, dump, what, payload: withText(about.payload, RULE_CHAIN, name) };
+    return netlinkAtOnce(request, (payload) => decode(payload.after(NETFILTER_HEADER_BYTES), items))
+      ? items
+      : undefined;
+  }
+
+  rules(chain: string): Rule[] | Promise<Rule[]> {
+    return this.#atOnce(this.#aboutRules, chain, this.#addRule) ?? this.#readRules(chain);
+  }
+
+  async #readRules(chain: string): Promise<Rule[]> {
+    const request = { ...this.#aboutRules, payload: withText(this.#aboutRules.payload, RULE_CHAIN, chain) };
     return (await ask(this.session, request, this.#addRule, this.session.sample)) ?? [];
   }
 
-  async set(name: string): Promise<NftSet | undefined> {
+  set(name: string): NftSet | Promise<NftSet | undefined> {
+    // An anonymous map needs no flags to be understood.
+    const elements = name.startsWith('__map') ? this.#atOnce(this.#aboutElements, name, addElements) : undefined;
+    return elements ? buildSet(elements, 0) : this.#readSet(name);
+  }
+
+  async #readSet(name: string): Promise<NftSet | undefined> {
     const { session } = this;
     const about = (command: number, dump: boolean): NetlinkRequest =>
       nftRequest(command, 'reading an nftables set', dump, this.info.family, this.#inTable, attribute(SET_NAME, name));
-    const readFlags = async (): Promise<number | undefined> =>
-      (
-        await ask<number>(session, about(GET.set, false), (body, items) =>
-          items.push(body.find(SET_FLAGS)?.be32() ?? 0),
-        )
-      )?.[0];
+    const readHeader = async (): Promise<SetHeader> =>
+      (await ask<SetHeader>(session, about(GET.set, false), (body, items) => items.push(decodeSetHeader(body))))?.[0] ??
+      NO_HEADER;
 
     const anonymous = name.startsWith('__');
-    const flags = anonymous ? 0 : ((await readFlags()) ?? 0);
-    if (session.skipsDynamicSets && isDynamic(flags)) return buildSet([], flags);
+    const { flags, timeoutSeconds } = anonymous ? NO_HEADER : await readHeader();
+    if (session.skipsDynamicSets && isDynamic(flags)) return buildSet([], flags, timeoutSeconds);
     const enough = session.sample ?? MAX_ITEMS - 10_000;
-    const addElements = (body: Attribute, items: Element[]): unknown =>
-      items.push(...(body.find(ELEMENT_LIST)?.children() ?? []).map(decodeElement));
     const elements = await ask(session, about(GET.elements, true), addElements, enough);
     if (!elements) throw new DumpInterrupted('an nftables set went while its rule was being read');
     if (elements.length >= enough && !session.sample) return undefined;
     // Only an interval that covers every address looks like a plain element.
     const ambiguous = anonymous && elements.length === 1 && elements[0]?.value === true;
-    return buildSet(elements, ambiguous ? ((await readFlags()) ?? 0) : flags);
+    return buildSet(elements, ambiguous ? (await readHeader()).flags : flags, timeoutSeconds);
   }
 }
