@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { IPVS_INTERFACE, readAddresses, readLinks } from '../../io/kernel/interfaces.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
-import { dumpUdpFlows } from '../../io/kernel/udp-flows.ts';
+import type { Flow } from '../../model/flow.ts';
+import { dumpFlows } from '../../io/kernel/flows.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
 import type { ReadContext, Reader } from '../../model/collector.ts';
@@ -14,7 +15,7 @@ import { cpuMeter } from '../pacing.ts';
 import type { UdpFlowFacts, UnknownReason } from '../../model/audit-facts.ts';
 import { reconnectedBy } from '../../drift/progress.ts';
 import { nodePortAddresses } from '../../proxy/node-ports.ts';
-import { flowFacts, StaleFlows } from '../../drift/stale-flows.ts';
+import { flowFacts, StaleFlows, type UdpFlow } from '../../drift/stale-flows.ts';
 
 const INCOMPLETE: UnknownReason = {
   reason: 'incomplete',
@@ -89,7 +90,10 @@ export class UdpFlowReader implements Reader<UdpFlowFacts> {
     const nodeAddresses = nodePortAddresses(context, view.cache.node?.internalIps ?? []);
     const dump = flows.startDump(nodeAddresses);
     const { families } = flows.desired.profile;
-    const { complete } = await dumpUdpFlows(paths, signal, (flow) => dump.add(flow, performance.now()), families);
+    const { complete } = await dumpFlows(paths, { families, protocol: 'UDP' }, signal, (flow) => {
+      // The kernel gives no timeout for an offloaded flow.
+      if (flow.timeoutSeconds !== undefined) dump.add(flow as Flow & UdpFlow, performance.now());
+    });
     dump.end(performance.now());
     if (flows.size > 0) flows.forgetFlowsTo(await takenOver(context, nodeAddresses));
     this.cooldownMs = Math.max(intervalMs, cooldownAfter(spentMs(), intervalMs));

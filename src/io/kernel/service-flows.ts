@@ -1,6 +1,6 @@
 // What conntrack shows of real connections to Services.
 import { SECOND } from '../../lib/duration.ts';
-import { FAMILIES, type Family, familyOf, joinHostPort } from '../../lib/ip.ts';
+import { FAMILIES, type Family, familyOf } from '../../lib/ip.ts';
 import type { Protocol } from '../../lib/protocol.ts';
 import type { Flow } from '../../model/flow.ts';
 import { dumpFlows, type FlowFilter } from './flows.ts';
@@ -87,24 +87,4 @@ export async function answeredFlowsTo<Target extends Destination>(
     return list && ++kept === MOST_ANSWERED ? 'stop' : undefined;
   });
   return { flows, complete };
-}
-
-/**
- * Counts the unanswered flows to one destination by backend (`ip:port`). A flow that was not translated counts under
- * the destination itself. Only TCP has them, since UDP needs no answer.
- */
-export async function unansweredFlowsByBackend(
-  paths: KernelPaths,
-  destination: Destination,
-  signal: AbortSignal,
-): Promise<{ counts: Map<string, number>; complete: boolean }> {
-  const counts = new Map<string, number>();
-  if (destination.protocol !== 'TCP') return { counts, complete: true };
-  const filter = { families: familiesOf([destination]), destinationPort: destination.port };
-  const { complete } = await dumpUnansweredFlows(paths, filter, signal, (flow) => {
-    if (flow.destination !== destination.address) return;
-    const backend = joinHostPort(flow.replySource, flow.replySourcePort);
-    counts.set(backend, (counts.get(backend) ?? 0) + 1);
-  });
-  return { counts, complete };
 }

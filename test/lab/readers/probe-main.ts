@@ -14,7 +14,8 @@ import { ipsetAt } from '../../../src/io/kernel/trace/ipset-test.ts';
 import { hasSubsystem } from '../../../src/io/kernel/subsystems.ts';
 import { Attribute, attribute } from '../../../src/lib/netlink-attributes.ts';
 import { rulesReader } from '../../../src/collectors/rules.ts';
-import { dumpUdpFlows, type UdpFlow, udpFlowsRequest } from '../../../src/io/kernel/udp-flows.ts';
+import { dumpFlows, flowsRequest } from '../../../src/io/kernel/flows.ts';
+import type { Flow } from '../../../src/model/flow.ts';
 import { gapFromError } from '../../../src/model/reading.ts';
 import { signal } from '../../unit/rules/context.ts';
 import { capturedNode, describeAll } from '../../unit/rules/expected.ts';
@@ -32,9 +33,16 @@ async function read() {
 }
 
 async function flows() {
-  const found: UdpFlow[] = [];
-  const { complete } = await dumpUdpFlows(paths, signal, (flow) => void found.push(flow));
-  const answers = await Promise.all(FAMILIES.map((family) => collect(udpFlowsRequest(family, true), signal, () => 1)));
+  const found: Flow[] = [];
+  const { complete } = await dumpFlows(
+    paths,
+    { families: FAMILIES, protocol: 'UDP' },
+    signal,
+    (flow) => void found.push(flow),
+  );
+  const answers = await Promise.all(
+    FAMILIES.map((family) => collect(flowsRequest(family, { protocol: 'UDP' }), signal, () => 1)),
+  );
   return { complete, found, sentByKernel: answers.flat().length };
 }
 
@@ -49,7 +57,7 @@ async function record() {
     });
   };
   if (mode === 'ipvs') await dumpIpvs(signal, () => {}, transport);
-  else for (const family of FAMILIES) await transport(udpFlowsRequest(family, false), signal, () => {});
+  else for (const family of FAMILIES) await transport(flowsRequest(family, {}), signal, () => {});
   return recording;
 }
 
