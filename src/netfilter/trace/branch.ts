@@ -30,6 +30,7 @@ export type Obstacle =
   | 'rp_filter'
   | 'forwarding'
   | 'link_down'
+  | 'wrong_link'
   | 'on_link'
   | 'hairpin'
   | 'bridge_filtering'

@@ -202,7 +202,13 @@ class Handshake {
     const local = route?.type === 'local';
     const reachesClient =
       origin.kind === 'node' ? local : !local && (origin.kind === 'outside' || route?.link === origin.link);
-    return reachesClient ? branch : this.#astray(branch, seen.destination);
+    if (reachesClient) return branch;
+    // A tunnel or a veth may lead back to the pod by some other way. Another bridge does not.
+    if (origin.kind === 'pod' && route?.link.role === 'bridge') {
+      const what = `the reply is routed to ${route.link.name}, and ${endpointText(seen.destination)} is behind ${origin.link.name}`;
+      return obstruct(branch, 'wrong_link', 'route', what, route.link.name);
+    }
+    return this.#astray(branch, seen.destination);
   }
 }
 

@@ -77,6 +77,7 @@ const FIXES: Record<Obstacle, (link: string) => string> = {
   rp_filter: (link) => `Set rp_filter to 2 on ${link}, or route the replies back through that interface.`,
   forwarding: () => 'Turn forwarding on, and find what turned it off.',
   link_down: (link) => `Bring ${link} up, or remove the route that uses it.`,
+  wrong_link: (link) => `Give ${link} a subnet that the pods do not use, or remove its route.`,
   on_link: (link) => `Give ${link} and its pods a subnet that does not overlap the Service range.`,
   hairpin: () => "Set hairpinMode in the CNI bridge plugin's configuration, and recreate the pod.",
   bridge_filtering: () => 'Load br_netfilter, and set net.bridge.bridge-nf-call-iptables and -ip6tables to 1.',
@@ -133,6 +134,14 @@ export async function blameOf(branch: Branch): Promise<Blame | undefined> {
     isNetworkPolicy: false,
     fix: FIXES[cause](step.link ?? 'the interface'),
   };
+  const untracking = stepsOf(branch).find(
+    (each): each is RuleStep => each.kind === 'rule' && each.effect === 'notrack',
+  );
+  if (untracking && (cause === 'untranslated' || cause === 'wrong_reply')) {
+    const what = `${ruleText(untracking)}, and an untracked packet is not translated`;
+    const fix = 'Remove that rule, or start the program that it was written for.';
+    return { ...blame, where: placeOf(untracking.base), what, owner: ownerOfRule(untracking)?.name, fix };
+  }
   const captor = cause === 'wrong_backend' ? translationOf(stepsOf(branch)) : undefined;
   const owner = captor && ownerOfRule(captor)?.name;
   if (cause === 'wrong_backend' && (!captor || owner === KUBE_PROXY)) {

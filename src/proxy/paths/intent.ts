@@ -9,6 +9,7 @@ const PROBLEMS: Record<Blame['cause'], PathProblem | undefined> = {
   untranslated: 'untranslated',
   no_route: 'route',
   link_down: 'route',
+  wrong_link: 'route',
   forwarding: 'route',
   rp_filter: 'rp_filter',
   on_link: 'subnet_overlap',
