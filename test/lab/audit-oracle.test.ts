@@ -58,7 +58,8 @@ function podEnvironment(token: string): ExporterOptions {
 
 const VERSION_KINDS = VERSIONS.flatMap((version) => PLATFORM_NAMES.map((platform) => ({ version, platform })))
   // The nftables mode of 1.29 is an alpha whose firewall rule the lab's kernel refuses, so that it never syncs.
-  .filter(({ version, platform }) => version !== '1.29.4' || platform !== 'nftables')
+  // That of 1.32 really drops some of the node's own connections, so it is no oracle. The scenario F50 plays that.
+  .filter(({ version, platform }) => version === '1.34.3' || platform !== 'nftables')
   .map((kind) => ({ ...kind, name: `${kind.platform}-${kind.version.replaceAll('.', '-')}` }));
 
 /** The other ways in which kube-proxy can tell pods from other clients, and masquerade. */
