@@ -41,6 +41,8 @@ export interface MatchKernel {
   route(query: RouteQuery): Promise<Route | NoRoute>;
   /** Whether any next hop of the route is on this link. */
   routesThrough(query: RouteQuery, link: Link): Promise<boolean>;
+  /** Whether any table has a `throw` route that covers the address. */
+  mayThrow?(address: Bytes): Promise<boolean>;
   /** The interfaces that hold the address. */
   linksHolding(address: Bytes): readonly Link[];
   /** `member` is undefined where the set's type takes something that is not known. */

@@ -29,6 +29,7 @@ export type Field =
   | 'owned'
   | 'socket transparent'
   | 'extension header'
+  | 'address of the other family'
   | 'ct state'
   | 'ct status'
   | 'ct mark'

@@ -96,6 +96,8 @@ const CT_TUPLE: Record<number, ['saddr' | 'daddr' | 'sport' | 'dport', number?]>
 
 export function ctLoad(family: Family, key: number, direction: number | undefined): Load {
   const [part, length = family === 'IPv4' ? 4 : 16] = CT_TUPLE[key] ?? [];
+  const ofOtherFamily = part?.endsWith('addr') && length !== (family === 'IPv4' ? 4 : 16);
+  if (ofOtherFamily) return load('address of the other family', length);
   if (part) return load(`ct ${direction ? 'reply' : 'original'} ${part}`, length);
   return CT[key] ?? unread(`ct key ${key}`);
 }

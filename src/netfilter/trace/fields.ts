@@ -109,6 +109,7 @@ export function readField(field: Field, packet: Packet): Reading {
     // A connection reaches a transparent proxy only through TPROXY, where its trace has ended.
     case 'socket transparent':
     case 'extension header':
+    case 'address of the other family':
       return ABSENT;
     default:
       return connectionField(field, packet);

@@ -1,7 +1,7 @@
 // Answers a trace's questions from this node's kernel. It reads each thing once, so it shows one moment: open another for the next.
 import { existsSync } from 'node:fs';
 import type { Family } from '../../../lib/ip.ts';
-import { addressBytes, be16, type ByteRange, type Bytes, subnetOf } from '../../../netfilter/bytes.ts';
+import { addressBytes, be16, type ByteRange, type Bytes, inRange, subnetOf } from '../../../netfilter/bytes.ts';
 import type {
   BridgePort,
   IpsetQuery,
@@ -24,7 +24,7 @@ import { legacyChains, nftChains } from '../rules/ruleset.ts';
 import { ipsetAt, isInIpset } from './ipset-test.ts';
 import { readListeners } from './listeners.ts';
 import { readBridgeTable, readNeighbours } from './neighbours.ts';
-import { getRoute, readHostRoutes } from './routes.ts';
+import { getRoute, readHostRoutes, readThrowRoutes } from './routes.ts';
 import { hasIngressBpfFilter } from './tc-filters.ts';
 
 const ARPHRD_LOOPBACK = 772;
@@ -125,6 +125,10 @@ export class LiveKernel implements Kernel {
   async routesThrough(query: RouteQuery, { index }: Link): Promise<boolean> {
     const route = await getRoute(query, this.signal, true);
     return route.type === 'unicast' && route.links.includes(index);
+  }
+
+  async mayThrow(address: Bytes): Promise<boolean> {
+    return (await this.#once(['throws'], () => readThrowRoutes(this.signal))).some((range) => inRange(address, range));
   }
 
   linksHolding(address: Bytes): readonly Link[] {

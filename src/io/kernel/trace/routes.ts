@@ -1,6 +1,6 @@
 // Asks the kernel how it would route one packet, as `ip route get` does. Nothing is sent.
 import { errorCode } from '../../../lib/text.ts';
-import { type Bytes, le32, u8 } from '../../../netfilter/bytes.ts';
+import { type ByteRange, type Bytes, le32, subnetOf, u8 } from '../../../netfilter/bytes.ts';
 import type { NoRoute, RouteQuery } from '../../../netfilter/kernel.ts';
 import type { Route } from '../../../netfilter/packet.ts';
 import { type Attribute, attribute } from '../../../lib/netlink-attributes.ts';
@@ -26,6 +26,7 @@ const RTA = {
 const FLAG = { lookupTable: 0x1000, fibMatch: 0x2000 };
 const TYPES: Record<number, Route['type']> = { 1: 'unicast', 2: 'local', 3: 'broadcast', 4: 'local', 5: 'multicast' };
 const REFUSALS = ['ENETUNREACH', 'EHOSTUNREACH', 'EACCES', 'EINVAL', 'EXDEV', 'EAGAIN', 'EADDRNOTAVAIL'];
+const THROW = 9;
 const MAIN_TABLE = 254;
 
 export type KernelRoute = Omit<Route, 'link'> & {
@@ -96,5 +97,13 @@ export function readHostRoutes(signal: AbortSignal): Promise<{ address: Bytes; i
     const [address, index] = [route.find(RTA.dst)?.bytes(), route.find(RTA.oif)?.u32()];
     const single = address !== undefined && payload.u8(1) === address.length * 8 && TYPES[payload.u8(7)] === 'unicast';
     return single && index !== undefined && !route.find(RTA.gateway) ? { address, index } : undefined;
+  });
+}
+
+/** What the `throw` routes of every table cover, leaving out default ones. */
+export function readThrowRoutes(signal: AbortSignal): Promise<ByteRange[]> {
+  return collect(routeDump(GET_ROUTE, HEADER_BYTES, 'listing routes'), signal, (payload) => {
+    const network = payload.u8(7) === THROW ? payload.after(HEADER_BYTES).find(RTA.dst)?.bytes() : undefined;
+    return network === undefined ? undefined : subnetOf(network, payload.u8(1));
   });
 }
