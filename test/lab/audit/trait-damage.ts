@@ -90,7 +90,11 @@ async function nftablesLayout(node: LabNode, family: 4 | 6): Promise<Layout> {
     [...(blocks.get(chain) ?? '').matchAll(/^\t\t(.*) # handle (\d+)$/gm)].flatMap(([, text = '', handle]) => {
       const at = `rule ${table} ${chain} handle ${handle}`;
       // nft 1.0.6 aborts on `replace` with a set of ranges.
-      const line = { text, remove: `nft 'delete ${at}'`, replace: (by: string) => `nft 'insert ${at} ${by}'; nft 'delete ${at}'` };
+      const line = {
+        text,
+        remove: `nft 'delete ${at}'`,
+        replace: (by: string) => `nft 'insert ${at} ${by}'; nft 'delete ${at}'`,
+      };
       const targets = [...text.matchAll(/goto ([^\s,]+)/g)];
       return targets.length > 0 ? targets.map(([, next]) => ({ ...line, next })) : [line];
     });
