@@ -128,7 +128,8 @@ describe.concurrent('a node that gets sicker', () => {
     const drifted = (service: string, problem: string): Page =>
       during(0, 7, { [`kube_proxy_dataplane_drifted_service{service_name="${service}", problem="${problem}"}`]: 1 });
     const page = check('dataplane_drift', states([7, 'no_backends'], [99, 'unknown']));
-    const advice = ' on n1. Connections from this node to those Services can fail or reach the wrong pods.';
+    const advice =
+      ' on n1. Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.';
     const expected = (suffix: string): [Labels, string][] => [
       [{ cluster: 'a', node: 'n1', check: 'dataplane_drift' }, `default/web has no backends${advice}${suffix}`],
       [{ node: 'n1', check: 'dataplane_drift' }, `a/api lacks a backend, b/db is not programmed${advice}${suffix}`],
@@ -138,6 +139,25 @@ describe.concurrent('a node that gets sicker', () => {
       .target(OLD, { ...page, ...drifted('b/db', 'missing_frontend'), ...drifted('a/api', 'missing_backend') })
       .expectAlerts(6, 'KubeProxyDataplaneDrift', expected(''))
       .expectAlerts(20, 'KubeProxyDataplaneDrift', expected(HELD))
+      .run();
+  });
+
+  it('names the blocked Services, the origin and the rule, and still does once the traces fail', () => {
+    const obstacle = 'filter FORWARD: policy DROP (iptables-nft): no rule accepts it.';
+    const blocked = during(0, 7, {
+      [`kube_proxy_service_path_blocked_services{origin="pod", services="shop/a", obstacle="${obstacle}"}`]: 1,
+    });
+    const page = check('service_path_blocked', states([7, 'firewall'], [99, 'unknown']));
+    const description = [
+      'On n1, a firewall rule or policy drops connections to Services.',
+      `shop/a cannot be reached from the node's pods. ${obstacle}`,
+      'New connections on that path fail. Restarting kube-proxy does not remove what others have put there.',
+    ].join(' ');
+    const labels = { node: 'n1', check: 'service_path_blocked' };
+    return new Simulation(20)
+      .target(OLD, { ...page, ...blocked })
+      .expectAlerts(6, 'KubeProxyServicePathBlocked', [[labels, description]])
+      .expectAlerts(20, 'KubeProxyServicePathBlocked', [[labels, description + HELD]])
       .run();
   });
 
