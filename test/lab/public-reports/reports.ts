@@ -41,7 +41,7 @@ export const REPORTS: PublicReport[] = [
     name: 'overlay-deleted',
     url: 'https://github.com/flannel-io/flannel/issues/869',
     title: 'A network restart deletes `flannel.1`',
-    setUp: 'k3s',
+    setUp: 'flannel',
     cause: /flannel\.1|no route|default route/i,
     async prepare(site) {
       await dropInNetwork(site, `ip daddr { ${site.stage.backends.join(', ')} }`);
@@ -52,7 +52,7 @@ export const REPORTS: PublicReport[] = [
     name: 'wrong-vtep-mac',
     url: 'https://github.com/rancher/rancher/issues/21169',
     title: "The other nodes have the wrong MAC address for this node's `flannel.1`",
-    setUp: 'k3s',
+    setUp: 'flannel',
     cause: /\bMAC\b/,
     prepare: (site) => ({
       reproduce: () =>
@@ -65,7 +65,7 @@ export const REPORTS: PublicReport[] = [
     name: 'new-pod-subnet',
     url: 'https://github.com/OpenTTD/website/issues/93',
     title: 'flannel leases a new subnet, and the pods keep addresses from the old one',
-    setUp: 'k3s',
+    setUp: 'flannel',
     cause: /pod (subnet|CIDR|range)/i,
     prepare: (site) => ({
       async reproduce() {
@@ -84,7 +84,7 @@ export const REPORTS: PublicReport[] = [
     name: 'duplicate-bridge',
     url: 'https://github.com/flannel-io/flannel/issues/1013',
     title: '`docker0` has the same subnet as `cni0`',
-    setUp: 'k3s',
+    setUp: 'flannel',
     cause: /docker0/,
     prepare({ node }) {
       const family = ipv4Of(node);

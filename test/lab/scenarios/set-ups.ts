@@ -47,6 +47,7 @@ export const SET_UPS = {
   ptp: { node: NFTABLES, build: owners.ptpPlugin },
   'ptp-ipvs': { node: { mode: 'ipvs' }, build: owners.ptpPlugin },
   bridge: { node: NFTABLES, build: plainBridge },
+  flannel: { node: NFT, build: owners.flannel },
   // br_netfilter would stay loaded in a borrowed guest.
   'bridge-ipvs': { node: { mode: 'ipvs', ownKernel: true }, build: plainBridge },
 
