@@ -61,7 +61,10 @@ describe.concurrent('the DaemonSet in runc', () => {
   test('unprivileged, on an IPv6 address, reports a dead kube-proxy while its probes pass', async ({ expect }) => {
     const node = await lab.addNode('unprivileged', { mode: 'nftables', ipv6: true });
     const pod = await startPod(node, { unprivileged: true }, { hostIp: node.addressV6 });
-    const needNothing = COLLECTORS.filter(({ capabilities }) => capabilities.length === 0).map(({ name }) => name);
+    const plain = COLLECTORS.filter(({ capabilities }) => capabilities.length === 0);
+    const needNothing = plain
+      .filter(({ needs }) => needs.every((need) => plain.some(({ name }) => name === need)))
+      .map(({ name }) => name);
     await expect.poll(() => collectors(pod, 1), PATIENT).toEqual(needNothing.sort());
     expect(await collectors(pod, 0)).toEqual([]);
     await expect.poll(() => pod.exec(RUNBOOK_CHECK), PATIENT).toMatchObject({ code: 0 });

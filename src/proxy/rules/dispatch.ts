@@ -32,7 +32,8 @@ function isForSomeAddresses({ statements }: Rule): boolean {
 
 function keyOf(family: Family, address: Bytes | undefined, protocol: Bytes, port: Bytes): FrontendKey | undefined {
   const name = protocolFromNumber(protocol.charCodeAt(0));
-  if (!name || port.length < 2 || (address && address.length !== (family === 'IPv4' ? 4 : 16))) return undefined;
+  if (!name || port.length < 2 || (address !== undefined && address.length !== (family === 'IPv4' ? 4 : 16)))
+    return undefined;
   return frontendKey({ family, protocol: name, address: address && addressText(address), port: readBe16(port) });
 }
 

@@ -8,9 +8,11 @@ import {
   type Programmed,
 } from '../../model/frontend.ts';
 import type { Trait } from '../../model/trait.ts';
+import type { Rule } from '../../netfilter/rule.ts';
 import type { BaseChain } from '../../netfilter/table.ts';
 import { type Branch, moveOn } from '../../netfilter/trace/branch.ts';
 import { type Dispatch, listDispatch } from './dispatch.ts';
+import { jumpOf } from './own-chains.ts';
 import { type Arrival, backendOf, isTranslated, Prober, type ProbeSetting } from './probe.ts';
 import { probeTraits } from './trait-probes.ts';
 import { hooksAreAlike } from './shortcuts.ts';
@@ -18,12 +20,16 @@ import { hooksAreAlike } from './shortcuts.ts';
 export const LEAK = 'a share of new connections reaches no backend';
 const NONE = NOT_PROGRAMMED.external;
 
+const onlyMarks = (rule: Rule): boolean => jumpOf(rule) === 'KUBE-MARK-MASQ';
+
 /** The first thing on any branch that could not be decided, and where it is. */
 function firstDoubt(branches: readonly Branch[]): string | undefined {
+  const endAlike = branches.every((branch) => branch.end === branches[0]?.end && !isTranslated(branch));
   for (const { trail } of branches) {
     for (let at = trail; at; at = at.before) {
       const { step } = at;
       if (step.kind === 'policy' || step.undecidable === undefined) continue;
+      if (endAlike && step.kind === 'rule' && onlyMarks(step.rule)) continue;
       return step.kind === 'rule' ? `${step.undecidable} in ${step.chain.name}` : step.undecidable;
     }
   }

@@ -108,11 +108,10 @@ describe.each(['legacy', 'nft'] as const)('damage in the %s store', (store) => {
     });
   });
 
-  it('finds the backends past a rule that only marks or logs, whatever it matches', async () => {
+  it('finds the same past a rule that only marks or logs, whatever it matches', async () => {
     const logs = inserting(plainChain, undecidable('-m limit'), { kind: 'harmless', name: 'LOG' });
     const marks = inserting('KUBE-SERVICES', undecidable('-m time'), jump('KUBE-MARK-MASQ'));
-    const translated = ([key]: [string, string]) => /^[\d.]+:/.test(EXPECTED_IPV4[key]!);
-    expect(Object.entries(await changes(logs, marks)).filter(translated)).toEqual([]);
+    expect(await changes(logs, marks)).toEqual({});
   });
 
   it('is not put off by a dispatch rule for a range of ports', async () => {
