@@ -67,7 +67,7 @@ function judgeServices(view: View, rules: RulesFacts, mode: Mode): CheckResult {
     if (ipvs.state !== 'ok') return unread('the IPVS table', ipvs);
     if (ipvsHoldsServices(ipvs.facts)) return REACHED;
     emptyAsOf = ipvsEmptyAsOf(view, ipvs.facts, ipvs.at);
-  } else if (rulesHoldServices(rules, mode)) return REACHED;
+  } else if (rulesHoldServices(view, rules, mode)) return REACHED;
   if (emptyAsOf < servicesDueAt(view)) {
     return unknown('starting', 'No Service is programmed, but kube-proxy may have synced since the kernel was read.');
   }

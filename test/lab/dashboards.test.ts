@@ -59,6 +59,8 @@ beforeAll(async () => {
     add('old', { version: '1.29.4' }),
     add('blind', { mode: 'nftables' }, { wrapper: WITHOUT_CAPABILITIES }),
   ]);
+  // The exporter loads no module. In a cluster, kube-proxy loads this one when it cleans up the flows of DNS.
+  await ipvs.run(['conntrack', '-L']);
   nodes = { ipvs, audited, broken, old, blind };
   stopChurn = repeat(3000, change);
   const { clusterIP } = (await lab.api.get(web)).spec;
@@ -67,6 +69,7 @@ beforeAll(async () => {
   await prometheus.waitForQuery('ALERTS{node="broken"}');
   const programmed = 'count(sum by (node) (rate(kube_proxy_network_programming_duration_seconds_count[1m])) > 0) == 5';
   await prometheus.waitForQuery(programmed);
+  await prometheus.waitForQuery('kube_proxy_service_flows_unanswered{node="ipvs"}');
   await waitFor('three healthy nodes', async () => (await values(fleet, 'Healthy')).Healthy === 3, {
     explain: async () =>
       JSON.stringify(await prometheus.query('kube_proxy_check_reason or kube_proxy_check_unknown == 1')),

@@ -32,8 +32,14 @@ export function servicesDueAt(view: View): number {
   return Math.max(...times.map((time) => time ?? Infinity));
 }
 
-export function rulesHoldServices({ sets }: RulesFacts, mode: Mode): boolean {
-  return sets.some((set) => set.hasServiceAddresses && (set.store === 'nftables') === (mode === 'nftables'));
+export function rulesHoldServices({ snapshot }: View, { sets }: RulesFacts, mode: Mode): boolean {
+  // Until kube-proxy has heard of an endpoint, all that it can write is a refusal.
+  const onlyRefuses = factsOf(snapshot.kubeproxy)?.page.changes.endpoint === 0;
+  return sets.some(
+    (set) =>
+      (set.hasServiceAddresses || (onlyRefuses && set.hasServices)) &&
+      (set.store === 'nftables') === (mode === 'nftables'),
+  );
 }
 
 export const ipvsHoldsServices = (ipvs: IpvsFacts): boolean =>

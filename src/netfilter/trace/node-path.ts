@@ -1,5 +1,5 @@
 // One packet's way through the node, from hook to hook, until it leaves or is delivered.
-import { inRange } from '../bytes.ts';
+import { type Bytes, inRange } from '../bytes.ts';
 import type { Kernel } from '../kernel.ts';
 import { CT_STATUS, endpointText, type Link, type Packet } from '../packet.ts';
 import { type BaseChain, type Hook, HOOKS } from '../table.ts';
@@ -52,7 +52,7 @@ export class NodePath {
     const { family, source, destination, turn } = branch.packet;
     const address = this.run.concrete(destination);
     const direct =
-      kernel.linksHolding(address).length === 0 &&
+      !this.#answersFor(address, link) &&
       kernel
         .addresses(family, link)
         .some(({ subnet }) => inRange(address, subnet) && inRange(this.run.concrete(source), subnet));
@@ -72,6 +72,17 @@ export class NodePath {
     return proceed(await this.#hooks.prerouting.run(this.run, entered), (each) =>
       this.#switch(moveOn(each, { route }), link),
     );
+  }
+
+  /** Whether the node answers a neighbour on this link who asks for the address. Strict ARP and IPv6 keep to the link's own. */
+  #answersFor(address: Bytes, link: Link): boolean {
+    const { kernel } = this.run;
+    const holders = kernel.linksHolding(address);
+    if (holders.length === 0 || holders.some(({ index }) => index === link.index)) return holders.length > 0;
+    const ignore = Math.max(
+      ...['all', link.name].map((name) => kernel.sysctl(`net/ipv4/conf/${name}/arp_ignore`) ?? 0),
+    );
+    return address.length === 4 && ![1, 2, 8].includes(ignore);
   }
 
   async #arrive(branch: Branch, link: Link): Branches {
@@ -96,8 +107,10 @@ export class NodePath {
     const port = await kernel.bridgePort(bridge, this.run.concrete(destination));
     const turnsBack = sender === destination || (port.link !== undefined && port.link === inPort);
     if (!turnsBack || port.hairpin) return this.#forward(moveOn(branch, { outPort: port.link ?? 'unknown' }));
-    // A promiscuous bridge also hands the packet to the node, which routes it back.
-    if (kernel.bridge(bridge, family).promiscuous) return this.#forward(branch);
+    // A promiscuous bridge also hands the packet to the node, and only some kernels route it back.
+    if (kernel.bridge(bridge, family).promiscuous) {
+      return [doubt(branch, 'bridge', `whether the promiscuous ${bridge.name} makes up for hairpin mode`, 'undecided')];
+    }
     const name = port.link?.name ?? `the pod's port of ${bridge.name}`;
     if (port.hairpin === undefined) return [doubt(branch, 'bridge', `the hairpin mode of ${name}`, 'undecided')];
     const what = `hairpin mode is off on ${name}, so the packet cannot go back to the pod that sent it`;

@@ -168,3 +168,14 @@ describe('beside an eBPF dataplane', () => {
     expect(driftOn(nodeWith('Cilium', 'nothing'))).toBe('failing missing_frontend');
   });
 });
+
+test('takes refusals for all that is due while kube-proxy has heard of no endpoint', () => {
+  const verdictAfter = (endpointChanges: number) => {
+    const node = new SimulatedNode();
+    node.page.changes.endpoint = endpointChanges;
+    node.kernel.rules.sets[0]!.hasServiceAddresses = false;
+    node.pass(60);
+    return node.verdict('rules_missing');
+  };
+  expect([verdictAfter(0), verdictAfter(1)]).toEqual(['ok', 'failing no_services']);
+});
