@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { withInhibitRules } from './inhibitions.ts';
 import { reference } from './reference.ts';
-import { ruleGroups, TEMPLATE, toYaml } from './rules.ts';
+import { ruleGroups, toYaml } from './rules.ts';
+import { TEMPLATE } from './template.ts';
 import { DEFAULTS } from './settings.ts';
 
 export function generatedFiles(): Record<string, string> {

@@ -88,7 +88,7 @@ export function parseArguments(
   if (!command) throw new UsageError(`unknown command '${word}': expected serve, check or explain`);
   if (command === 'explain' && !target)
     throw new UsageError('explain needs a target: NAMESPACE/NAME[:PORT] or ADDRESS:PORT');
-  if (command !== 'explain' && target) throw new UsageError(`too many arguments: ${command} takes only flags`);
+  if (command !== 'explain' && command !== 'rules' && target) throw new UsageError(`too many arguments: ${command} takes only flags`);
 
   const settings = flagEntries.map(([name, flag]) => {
     // A pod's environment and arguments are written for serve, so the other commands pass over its flags.

@@ -12,7 +12,7 @@ import {
   telemetryPath,
 } from './flag-values.ts';
 
-export const COMMANDS = ['serve', 'check', 'explain'] as const;
+export const COMMANDS = ['serve', 'check', 'explain', 'bundle', 'rules'] as const;
 export type Command = (typeof COMMANDS)[number];
 
 export interface Flag<Value = unknown> {
@@ -66,6 +66,24 @@ export const FLAGS = {
     parse: String,
     help: 'Also serve on this Unix socket, without TLS or a password.',
   },
+  'web.runbook-url': {
+    commands: ['serve'],
+    value: 'url',
+    parse: String,
+    help: "Where the status page's runbook links lead. {name} stands for the alert's name. Without it, the exporter serves its own copies.",
+  },
+  'kubernetes.node-condition': {
+    commands: ['serve'],
+    parse: boolean,
+    default: 'false',
+    help: 'Report critical faults in a condition of this Node. It needs the right to patch the status of nodes.',
+  },
+  'kubernetes.events': {
+    commands: ['serve'],
+    parse: boolean,
+    default: 'false',
+    help: 'Report faults as Kubernetes Events of this Node. It needs the right to create Events.',
+  },
   'kube-proxy.relay': {
     commands: ['serve'],
     parse: boolean,
@@ -78,8 +96,21 @@ export const FLAGS = {
     default: 'text',
     help: 'The format of the report.',
   },
+  file: {
+    commands: ['bundle', 'rules'],
+    value: 'path',
+    parse: String,
+    help: 'Where to write. Without it, or with -, the output goes to standard output.',
+  },
+  'bundle.max-size': {
+    commands: ['bundle'],
+    value: 'size',
+    parse: byteSize,
+    default: '32MiB',
+    help: 'The most that the archive may hold before compression. The index names what was cut to fit.',
+  },
   url: {
-    commands: ['check', 'explain'],
+    commands: ['check', 'explain', 'bundle'],
     value: 'url',
     parse: (text: string) => [text],
     repeats: true,

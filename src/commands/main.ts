@@ -24,6 +24,8 @@ async function main(): Promise<number> {
       failureCode = EXPLAIN_EXIT_CODES.depends;
       return await explain(parsed.settings, parsed.target);
     }
+    if (parsed.command === 'bundle') return await (await import('./bundle.ts')).bundle(parsed.settings);
+    if (parsed.command === 'rules') return await (await import('./rules.ts')).rules(parsed.settings, parsed.target);
     // `check --url` runs inside the serving pod's memory limit, so it does without the web server.
     const { serve } = await import('./serve.ts');
     await serve(parsed.settings, log);

@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { type Rule, ruleGroups, toYaml } from '../../alerts/src/rules.ts';
+import { ruleGroups, toYaml } from '../../alerts/src/rules.ts';
+import type { Rule } from '../../alerts/src/template.ts';
 import { type Overrides, withDefaults } from '../../alerts/src/settings.ts';
 import { parseDuration } from '../../src/lib/duration.ts';
 
