@@ -9,6 +9,8 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
 COPY scripts/build.ts scripts/
 COPY src src
+COPY alerts/src alerts/src
+COPY docs/runbooks docs/runbooks
 RUN npm run build
 
 FROM ${BASE_IMAGE} AS runtime

@@ -1,5 +1,5 @@
 // Bundles the exporter into dist/, or into the folder given as the first argument.
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 
@@ -33,3 +33,5 @@ await build({
   logLevel: 'warning',
 });
 chmodSync(join(outdir, 'kube-proxy-exporter.js'), 0o755);
+// The status page links to them.
+cpSync(join(root, 'docs/runbooks'), join(outdir, 'runbooks'), { recursive: true });
