@@ -1,34 +1,62 @@
 // Fills the settings into the rules. The chart does the same in _rules.tpl.
 import { stringify } from 'yaml';
-import type { AlertSettings } from './alert.ts';
+import type { Severity } from '../../src/model/check.ts';
 import { type Settings, SEVERITIES } from './settings.ts';
 import { type Rule, type RuleGroup, TEMPLATE } from './template.ts';
 
-function fill(text: string, settings: Settings, own?: AlertSettings): string {
-  const values: Record<string, string | number | undefined> = {
-    SELECTOR: settings.selector,
+const MILLISECONDS: Record<string, number> = { w: 604_800_000, d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+
+function seconds(duration: string): number {
+  const parts = [...duration.matchAll(/(\d+)(ms|[wdhms])/g)];
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (MILLISECONDS[unit] ?? 0), 0) / 1000;
+}
+
+const mildest = (...limits: Severity[]): Severity => SEVERITIES.find((one) => limits.includes(one)) ?? 'critical';
+
+/** What each placeholder stands for in the rules of this alert, or in a recording rule. */
+function placeholders(settings: Settings, alert = ''): Record<string, string | number | undefined> {
+  const own = settings.alerts[alert];
+  return {
+    SELECTOR: [settings.selector, own?.selector].filter(Boolean).join(', '),
     KUBE_STATE_METRICS_SELECTOR: settings.kubeStateMetricsSelector,
     CLUSTER_LABEL: settings.clusterLabel,
+    KEEP_LABELS: settings.keepLabels.map((label) => `, ${label}`).join(''),
     RUNBOOK_URL: settings.runbookUrl.replace(/\/$/, ''),
-    THRESHOLD: own?.threshold,
-    NODES: own?.nodes,
+    ...(own && {
+      THRESHOLD: own.threshold,
+      NODES: own.nodes,
+      FOR_SECONDS: seconds(own.for),
+      SEVERITY: mildest(own.severity, settings.maxSeverity),
+      ENABLED: Number(own.enabled),
+    }),
   };
+}
+
+/** `__THRESHOLD__` is this alert's setting, and `__KubeProxySyncSlow.THRESHOLD__` is that alert's. */
+function fill(text: string, settings: Settings, alert?: string): string {
   return text
     .replaceAll(', __KUBE_STATE_METRICS_SELECTOR__', (token) => (settings.kubeStateMetricsSelector ? token : ''))
-    .replace(/__([A-Z][A-Z_]*?)__/g, (token, name: string) => {
-      if (values[name] === undefined) throw new Error(`no setting stands for ${token}`);
-      return String(values[name]);
-    });
+    .replace(
+      /__(?:(KubeProxy[A-Za-z0-9]+)\.)?([A-Z]+(?:_[A-Z]+)*)__/g,
+      (token, other: string | undefined, name: string) => {
+        const value = placeholders(settings, other ?? alert)[name];
+        if (value === undefined || (other && !settings.alerts[other]))
+          throw new Error(`no setting stands for ${token}`);
+        return String(value);
+      },
+    );
 }
 
 function configure(rule: Rule, settings: Settings): Rule[] {
   const own = settings.alerts[rule.alert ?? ''];
-  const expr = fill(rule.expr, settings, own);
+  const expr = fill(rule.expr, settings, rule.alert);
   if (!own) return [{ ...rule, expr }];
   if (!own.enabled) return [];
-  const limits = [own.severity, settings.maxSeverity, rule.labels?.degree ? 'warning' : 'critical'];
-  const severity = SEVERITIES.find((candidate) => limits.includes(candidate)) ?? own.severity;
-  const annotations = Object.entries(rule.annotations ?? {}).map(([key, text]) => [key, fill(text, settings, own)]);
+  const severity = mildest(own.severity, settings.maxSeverity, rule.labels?.degree ? 'warning' : 'critical');
+  const annotations = Object.entries(rule.annotations ?? {}).map(([key, text]) => [
+    key,
+    fill(text, settings, rule.alert),
+  ]);
   return [
     {
       ...rule,

@@ -3,17 +3,23 @@ import type { Severity } from '../../src/model/check.ts';
 import type { Alert, AlertSettings } from './alert.ts';
 import { ALERTS } from './pack.ts';
 
+export interface OwnSettings extends AlertSettings {
+  /** Further matchers, which narrow this alert to some of the targets. */
+  readonly selector?: string;
+}
+
 export interface Settings {
   readonly selector: string;
   readonly kubeStateMetricsSelector: string;
   readonly clusterLabel: string;
+  readonly keepLabels: readonly string[];
   readonly runbookUrl: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly maxSeverity: Severity;
-  readonly alerts: Readonly<Record<string, AlertSettings>>;
+  readonly alerts: Readonly<Record<string, OwnSettings>>;
 }
 
-export type Overrides = Partial<Omit<Settings, 'alerts'>> & { alerts?: Record<string, Partial<AlertSettings>> };
+export type Overrides = Partial<Omit<Settings, 'alerts'>> & { alerts?: Record<string, Partial<OwnSettings>> };
 
 /** The mildest first. */
 export const SEVERITIES: readonly Severity[] = ['info', 'warning', 'critical'];
@@ -32,6 +38,7 @@ export const DEFAULTS: Settings = {
   selector: 'job="kube-proxy-exporter"',
   kubeStateMetricsSelector: '',
   clusterLabel: 'cluster',
+  keepLabels: [],
   // A path in the repository and the package, until the operator says where the runbooks are served.
   runbookUrl: 'docs/runbooks',
   labels: {},
@@ -84,6 +91,7 @@ function alertSchema({ unit, nodes }: Alert): Schema {
   return closed({
     enabled: { type: 'boolean', description: 'true or false' },
     severity,
+    selector: matchers(`^(${MATCHERS})?$`),
     for: {
       type: 'string',
       minLength: 2,
@@ -100,6 +108,12 @@ export const SETTING_SCHEMAS: Record<keyof Settings, Schema> = {
   selector: matchers(`^${MATCHERS}$`),
   kubeStateMetricsSelector: matchers(`^(${MATCHERS})?$`),
   clusterLabel: labelName,
+  keepLabels: {
+    type: 'array',
+    items: labelName,
+    uniqueItems: true,
+    description: 'a list of label names, each given once',
+  },
   runbookUrl: { type: 'string', pattern: '^[^\\s{}]+$', description: 'a URL or a path, without spaces or braces' },
   labels: {
     type: 'object',

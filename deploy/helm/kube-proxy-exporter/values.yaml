@@ -120,6 +120,8 @@ prometheusRule:
   selector: job="kube-proxy-exporter"
   kubeStateMetricsSelector: ''
   clusterLabel: cluster
+  # Target labels to keep on a node's alerts, such as [pool, zone].
+  keepLabels: []
   # Where you serve the project's docs/runbooks.
   runbookUrl: docs/runbooks
   # On every alert.

@@ -1,17 +1,32 @@
 {{/* The chart's counterpart of alerts/src/rules.ts. A test holds the two to the same result. */}}
 
-{{/* Takes a text with placeholders, the settings, and one alert's own settings. */}}
+{{- define "kube-proxy-exporter.seconds" -}}
+{{- $units := dict "w" 604800000 "d" 86400000 "h" 3600000 "m" 60000 "s" 1000 "ms" 1 }}
+{{- $milliseconds := 0 }}
+{{- range regexFindAll "[0-9]+(ms|[wdhms])" . -1 }}
+{{- $milliseconds = add $milliseconds (mul (regexFind "[0-9]+" . | atoi) (regexFind "[a-z]+" . | get $units)) }}
+{{- end }}
+{{- divf $milliseconds 1000 | toJson }}
+{{- end }}
+
+{{/* Takes a list of severities. */}}
+{{- define "kube-proxy-exporter.mildest" -}}
+{{ has "info" . | ternary "info" (has "warning" . | ternary "warning" "critical") }}
+{{- end }}
+
+{{/* Takes a text, what the placeholders stand for by alert, and the alert's name, which is empty for a recording rule. */}}
 {{- define "kube-proxy-exporter.fill" -}}
-{{- $settings := index . 1 }}
-{{- $own := index . 2 }}
-{{- $stateMetrics := $settings.kubeStateMetricsSelector }}
-{{- index . 0
-  | replace "__THRESHOLD__" (toJson $own.threshold)
-  | replace "__NODES__" (toJson $own.nodes)
-  | replace "__CLUSTER_LABEL__" $settings.clusterLabel
-  | replace "__RUNBOOK_URL__" (trimSuffix "/" $settings.runbookUrl)
-  | replace ", __KUBE_STATE_METRICS_SELECTOR__" (ternary "" (print ", " $stateMetrics) (empty $stateMetrics))
-  | replace "__SELECTOR__" $settings.selector }}
+{{- $text := index . 0 }}
+{{- $placeholders := index . 1 }}
+{{- $alert := index . 2 }}
+{{- if not (get $placeholders "").KUBE_STATE_METRICS_SELECTOR }}
+{{- $text = replace ", __KUBE_STATE_METRICS_SELECTOR__" "" $text }}
+{{- end }}
+{{- range regexFindAll "__(KubeProxy[A-Za-z0-9]+\\.)?[A-Z]+(_[A-Z]+)*__" $text -1 | uniq }}
+{{- $path := trimAll "_" . | splitList "." }}
+{{- $text = replace . (get (get $placeholders (first (initial $path) | default $alert)) (last $path)) $text }}
+{{- end }}
+{{- $text }}
 {{- end }}
 
 {{- define "kube-proxy-exporter.ruleGroups" -}}
@@ -20,26 +35,42 @@
 {{- if hasKey $settings.labels $settings.clusterLabel }}
 {{- fail (printf "prometheusRule.labels cannot set %s, which is the cluster label" $settings.clusterLabel) }}
 {{- end }}
+{{- $common := dict
+  "SELECTOR" $settings.selector
+  "KUBE_STATE_METRICS_SELECTOR" $settings.kubeStateMetricsSelector
+  "CLUSTER_LABEL" $settings.clusterLabel
+  "KEEP_LABELS" (prepend ($settings.keepLabels | default list) "" | join ", ")
+  "RUNBOOK_URL" (trimSuffix "/" $settings.runbookUrl) }}
+{{- $placeholders := dict "" $common }}
+{{- range $name, $own := $pack.defaults.alerts }}
+{{- /* Key by key, so that false and 0 count as set. */}}
+{{- range $key, $value := get $settings.alerts $name | default dict }}
+{{- $_ := set $own $key $value }}
+{{- end }}
+{{- $_ := set $placeholders $name (merge (dict
+  "SELECTOR" (list $settings.selector $own.selector | compact | join ", ")
+  "THRESHOLD" (toJson $own.threshold)
+  "NODES" (toJson $own.nodes)
+  "FOR_SECONDS" (include "kube-proxy-exporter.seconds" $own.for)
+  "SEVERITY" (include "kube-proxy-exporter.mildest" (list $own.severity $settings.maxSeverity))
+  "ENABLED" (ternary "1" "0" $own.enabled)) $common) }}
+{{- end }}
 {{- range $group := $pack.groups }}
 {{- $rules := list }}
 {{- range $rule := $group.rules }}
-{{- $own := dict "enabled" true }}
+{{- $name := $rule.alert | default "" }}
+{{- $own := get $pack.defaults.alerts $name | default (dict "enabled" true) }}
 {{- if $rule.alert }}
-{{- /* Key by key, so that false and 0 count as set. */}}
-{{- $own = get $pack.defaults.alerts $rule.alert }}
-{{- range $key, $value := get $settings.alerts $rule.alert | default dict }}
-{{- $_ := set $own $key $value }}
-{{- end }}
 {{- $limits := list $own.severity $settings.maxSeverity (ternary "warning" "critical" (hasKey $rule.labels "degree")) }}
-{{- $_ := set $rule.labels "severity" (has "info" $limits | ternary "info" (has "warning" $limits | ternary "warning" "critical")) }}
+{{- $_ := set $rule.labels "severity" (include "kube-proxy-exporter.mildest" $limits) }}
 {{- $_ := set $rule "labels" (merge $rule.labels $settings.labels) }}
 {{- $_ := set $rule "for" $own.for }}
 {{- range $key, $text := $rule.annotations }}
-{{- $_ := set $rule.annotations $key (include "kube-proxy-exporter.fill" (list $text $settings $own)) }}
+{{- $_ := set $rule.annotations $key (include "kube-proxy-exporter.fill" (list $text $placeholders $name)) }}
 {{- end }}
 {{- end }}
 {{- if $own.enabled }}
-{{- $rules = append $rules (set $rule "expr" (include "kube-proxy-exporter.fill" (list $rule.expr $settings $own))) }}
+{{- $rules = append $rules (set $rule "expr" (include "kube-proxy-exporter.fill" (list $rule.expr $placeholders $name))) }}
 {{- end }}
 {{- end }}
 {{- $_ := set $group "rules" $rules }}
