@@ -3,6 +3,7 @@ defaults:
   selector: job="kube-proxy-exporter"
   kubeStateMetricsSelector: ""
   clusterLabel: cluster
+  keepLabels: []
   runbookUrl: docs/runbooks
   labels: {}
   maxSeverity: critical
