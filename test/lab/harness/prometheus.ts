@@ -1,6 +1,6 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { runFolder } from './environment.ts';
 import { freePort, getText } from './http.ts';
 import type { Daemon, Kernel } from './kernel.ts';
@@ -8,6 +8,8 @@ import type { Daemon, Kernel } from './kernel.ts';
 export type Labels = Record<string, string>;
 
 export interface PrometheusOptions {
+  /** Prometheus 2 by default. */
+  program?: 'prometheus' | 'prometheus3';
   /** Paths of rule files. */
   ruleFiles?: string[];
   /** The text of further rule files. */
@@ -18,6 +20,8 @@ export interface PrometheusOptions {
   externalLabels?: Labels;
   /** Further jobs, as Prometheus takes them. */
   scrapeConfigs?: object[];
+  /** YAML with a `scrape_configs` list, in place of the job that addTarget and addNode feed. */
+  scrapeConfigYaml?: string;
 }
 
 export interface Series {
@@ -34,34 +38,48 @@ export interface PrometheusAlert {
 export class Prometheus {
   url = '';
   process!: Daemon;
+  private spawn!: () => Daemon;
   private targetsPath = '';
   private readonly targets = new Map<string, Labels>();
 
   async start(lab: Kernel, options: PrometheusOptions): Promise<void> {
     const { ruleFiles = [], rules = [], alertmanager, interval = '2s', externalLabels, scrapeConfigs = [] } = options;
+    const { program = 'prometheus', scrapeConfigYaml } = options;
     const port = await freePort();
     const folder = runFolder(lab.labId, `prometheus-${port}`);
     this.url = `http://127.0.0.1:${port}`;
     this.targetsPath = join(folder, 'targets.json');
     this.writeTargets();
     rules.forEach((text, index) => writeFileSync(join(folder, `${index}.rules.yaml`), text));
+    const jobs: object[] = scrapeConfigYaml
+      ? parse(scrapeConfigYaml).scrape_configs
+      : [{ job_name: 'kube-proxy-exporter', file_sd_configs: [{ files: [this.targetsPath], refresh_interval: '5s' }] }];
     const config = {
       global: { scrape_interval: interval, evaluation_interval: interval, external_labels: externalLabels },
       rule_files: [...ruleFiles, join(folder, '*.rules.yaml')],
       alerting: { alertmanagers: alertmanager ? [{ static_configs: [{ targets: [alertmanager.target] }] }] : [] },
-      scrape_configs: [
-        { job_name: 'kube-proxy-exporter', file_sd_configs: [{ files: [this.targetsPath], refresh_interval: '5s' }] },
-        ...scrapeConfigs,
-      ],
+      scrape_configs: [...jobs, ...scrapeConfigs],
     };
     writeFileSync(join(folder, 'prometheus.yaml'), stringify(config));
-    this.process = lab.spawn('prometheus', [
-      'prometheus',
-      `--config.file=${folder}/prometheus.yaml`,
-      `--storage.tsdb.path=${folder}/data`,
-      `--web.listen-address=127.0.0.1:${port}`,
-      `--rules.alert.resend-delay=${interval}`,
-    ]);
+    this.spawn = () =>
+      lab.spawn(program, [
+        program,
+        `--config.file=${folder}/prometheus.yaml`,
+        `--storage.tsdb.path=${folder}/data`,
+        `--web.listen-address=127.0.0.1:${port}`,
+        `--rules.alert.resend-delay=${interval}`,
+      ]);
+    await this.launch();
+  }
+
+  /** Stops it cleanly, unless `process.stop()` already has, and starts it again on the same data and port. */
+  async restart(): Promise<void> {
+    await this.process.stop();
+    await this.launch();
+  }
+
+  private async launch(): Promise<void> {
+    this.process = this.spawn();
     await this.process.waitFor('Prometheus', () => getText(`${this.url}/-/ready`));
   }
 
