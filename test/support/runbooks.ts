@@ -23,4 +23,15 @@ export function commandsIn(markdown: string): Command[] {
   });
 }
 
-export const confirmingCommands = (alert: string) => commandsIn(/^## Confirm$(.*?)^## /ms.exec(runbook(alert))![1]!);
+export type Step = 'Meaning' | 'Impact' | 'Confirm' | 'Fix' | 'Verify';
+
+/** The text under one of a runbook's headings. */
+export function section(alert: string, step: Step): string {
+  const text = runbook(alert)
+    .split(/^## /m)
+    .find((part) => part.startsWith(`${step}\n`));
+  if (!text) throw new Error(`The runbook of ${alert} has no ${step} step.`);
+  return text;
+}
+
+export const confirmingCommands = (alert: string) => commandsIn(section(alert, 'Confirm'));

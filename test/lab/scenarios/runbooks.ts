@@ -1,6 +1,6 @@
-// Runs the commands under a runbook's "Confirm" on a broken node.
-import { confirmingCommands } from '../../support/runbooks.ts';
-import { exporterCommand, type LabNode, waitFor } from '../harness/index.ts';
+// Runs the commands under a runbook's "Confirm" on a broken node, and those under "Verify" after the repair.
+import { commandsIn, section, type Step } from '../../support/runbooks.ts';
+import { exporterCommand, type LabNode, type RunResult, waitFor } from '../harness/index.ts';
 
 type Evidence = RegExp | ((output: string) => boolean);
 
@@ -52,52 +52,74 @@ const EVIDENCE: Record<string, Evidence> = {
 
 const MISUSE = /: (applet |command )?not found|unrecognized option|invalid option|unknown (flag|command)|usage:/i;
 
+const IN_EXPORTER = ' -- kube-proxy-exporter ';
+
 /** What a kubectl line comes to where there is no kubelet, and so no pod. Undefined if it has no meaning here. */
 function withoutPods(line: string, node: LabNode): string | undefined {
-  const [, kubectl = line, inside] = /^(.*?) -- (.*)$/.exec(line) ?? [];
-  if (inside && kubectl.includes('--image=busybox')) return `busybox ${inside}`;
-  if (inside && kubectl.includes('$PROXY')) return inside;
-  const [, pod, flags = '', rest] = /logs "\$(PROXY|EXPORTER)"([^|]*)(.*)/.exec(line) ?? [];
+  const [, host, inside] = /exec "\$\{(DEBUG|PROXY):\?\}" -- (.*)$/.exec(line) ?? [];
+  if (inside) return host === 'DEBUG' ? `busybox ${inside}` : inside;
+  const [, pod, flags = '', rest] = /logs "\$\{(PROXY|EXPORTER):\?\}"([^|]*)(.*)/.exec(line) ?? [];
   if (!pod || flags.includes('--previous')) return undefined;
   const { logPath } = (pod === 'PROXY' ? node.kubeProxy : node.exporter).process;
   return `tail -n ${/\d+/.exec(flags)![0]} ${logPath} ${rest}`;
 }
 
-async function run(line: string, node: LabNode, env: Record<string, string>): Promise<string> {
+async function run(line: string, node: LabNode, variables: Record<string, string> = {}): Promise<string> {
   const onNode = withoutPods(line, node);
-  if (!onNode && /\$(PROXY|EXPORTER)/.test(line)) return '';
+  if (!onNode && /\$\{(PROXY|EXPORTER)/.test(line)) return '';
   const script = ['bash', '-uc', `exec 2>&1; ${onNode ?? line}`];
-  const KUBECONFIG = node.cluster.kubeconfig();
+  const env = { NODE: node.name, NS: 'monitoring', ...variables };
   const { stdout } = await (onNode
     ? node.tryRun(script, { env })
-    : node.cluster.kernel.tryRun(script, { env: { ...env, KUBECONFIG } }));
+    : node.cluster.kernel.tryRun(script, { env: { ...env, KUBECONFIG: node.cluster.kubeconfig() } }));
   if (MISUSE.test(stdout) && !line.includes(' logs ')) throw new Error(`${line}\nis not a valid command:\n${stdout}`);
   return stdout;
 }
 
-/** The runbooks reach the exporter by its socket; here it has only its port. */
-async function expectReport(line: string, node: LabNode): Promise<void> {
-  const args = line
-    .split(' -- kube-proxy-exporter ')[1]!
-    .replace(/unix:\S+/, node.exporter.url)
-    .split(' ');
-  const { code, stdout, stderr } = await node.cluster.kernel.tryRun(exporterCommand(node, args));
-  if (code === 2 || !stdout.includes(node.name)) throw new Error(`${line}\nended with ${code}:\n${stdout}${stderr}`);
+/**
+ * Runs one of the exporter's commands with no flag added. As in the image, a variable leads it to the exporter's socket.
+ * Most of the lab's exporters have none: `check` then asks the port, and `explain`, which the port refuses, reads the node.
+ */
+async function runInExporter(line: string, node: LabNode): Promise<RunResult> {
+  const args = line.split(IN_EXPORTER)[1]!.split(' ');
+  const command = exporterCommand(node, args);
+  const socket = node.exporter.options.args?.find((flag) => flag.startsWith('--web.socket='))?.split('=')[1];
+  const result = await (!socket && args[0] === 'check'
+    ? node.cluster.kernel.tryRun(command, { env: { KUBE_PROXY_EXPORTER_URL: node.exporter.url } })
+    : node.tryRun(command, {
+        env: { NODE_NAME: node.name, ...(socket && { KUBE_PROXY_EXPORTER_WEB_SOCKET: socket }) },
+      }));
+  if (result.code === 2 || !result.stdout.includes(node.name)) {
+    throw new Error(`${line}\nended with ${result.code}:\n${result.stdout}${result.stderr}`);
+  }
+  return result;
+}
+
+/** The commands of a step that apply to this node's mode. */
+function commandsFor(alert: string, step: Step, node: LabNode): string[] {
+  return commandsIn(section(alert, step))
+    .filter(({ comment }) => !/^In .* mode/.test(comment) || comment.includes(` ${node.kubeProxy.mode} `))
+    .map(({ line }) => line);
+}
+
+/** Of the checks that a runbook's Verify step says will pass, those that do not. */
+async function notPassing(alert: string, node: LabNode): Promise<string[]> {
+  const { checks } = await node.exporter.findings();
+  return checks
+    .filter(({ id, status }) => section(alert, 'Verify').includes(`\`${id}\``) && !['ok', 'skipped'].includes(status))
+    .map(({ id }) => id);
 }
 
 async function tryRunbook(alert: string, evidence: Evidence, node: LabNode): Promise<void> {
-  const lines = confirmingCommands(alert)
-    .filter(({ comment }) => !/^In .* mode/.test(comment) || comment.includes(` ${node.kubeProxy.mode} `))
-    .map(({ line }) => line);
-  const report = lines.find((line) => line.includes('-- kube-proxy-exporter check'));
-  if (report) await expectReport(report, node);
+  const lines = commandsFor(alert, 'Confirm', node);
+  const report = lines.find((line) => line.endsWith(`${IN_EXPORTER}check`));
+  if (report) await runInExporter(report, node);
   const drifted = alert.endsWith('Drift') ? (await node.exporter.finding('dataplane_drift')).summary : '';
-  const env = { NODE: node.name, SERVICE: drifted.split(' ')[0]! };
 
   let output = '';
   const showsFault = async () => {
     output = '';
-    for (const line of lines) output += await run(line, node, env);
+    for (const line of lines) output += await run(line, node, { SERVICE: drifted.split(' ')[0]! });
     return evidence instanceof RegExp ? evidence.test(output) : evidence(output);
   };
   await waitFor(`the runbook of ${alert} to show the fault`, showsFault, {
@@ -112,8 +134,25 @@ export async function tryRunbooks(alerts: string[], node: LabNode): Promise<void
   for (const alert of alerts) {
     const evidence = EVIDENCE[alert.replace('KubeProxy', '')];
     if (evidence) await tryRunbook(alert, evidence, node);
-    else if (confirmingCommands(alert).some(({ line }) => /(debug|exec "\$PROXY").* -- /.test(line))) {
+    else if (/exec "\$\{(DEBUG|PROXY)/.test(section(alert, 'Confirm'))) {
       throw new Error(`Say in runbooks.ts what the runbook of ${alert} must show.`);
     }
+  }
+}
+
+/** Throws unless, on a repaired node, each runbook's Verify commands run, its traces arrive and its checks pass. */
+export async function verifyRunbooks(alerts: string[], node: LabNode): Promise<void> {
+  for (const alert of alerts) {
+    // A line that names $SERVICE depends on what the alert said, which is gone by now.
+    for (const line of commandsFor(alert, 'Verify', node).filter((command) => !command.includes('${SERVICE'))) {
+      if (!line.includes(IN_EXPORTER)) {
+        await run(line, node);
+        continue;
+      }
+      const { code, stdout } = await runInExporter(line, node);
+      if (line.includes(' explain ') && code !== 0) throw new Error(`${line}\nis not delivered:\n${stdout}`);
+    }
+    const left = await notPassing(alert, node);
+    if (left.length > 0) throw new Error(`The runbook of ${alert} expects ${left.join(' and ')} to pass by now.`);
   }
 }
