@@ -2,6 +2,7 @@ import { factsOf } from '../model/reading.ts';
 import { API_OUTCOMES, type Page } from '../model/kube-proxy-facts.ts';
 import type { MetricInput } from '../model/metric.ts';
 import { isExpected } from '../proxy/expected.ts';
+import { trafficSettings } from '../proxy/traffic-settings.ts';
 import type { Collector } from './collector.ts';
 import { KubeProxyReader } from './kubeproxy/reader.ts';
 import { SYNC_METRICS } from './kubeproxy/sync-metrics.ts';
@@ -40,6 +41,15 @@ export const kubeproxyCollector: Collector<'kubeproxy'> = {
       help: 'The mode and version that kube-proxy last reported.',
       collect: ({ history: { lastKnown } }, emit) =>
         emit(lastKnown && 1, { mode: lastKnown?.mode ?? 'unknown', version: lastKnown?.version ?? 'unknown' }),
+    },
+    {
+      name: 'kube_proxy_config_info',
+      type: 'gauge',
+      labels: ['setting', 'value'],
+      help: "kube-proxy's last known settings that affect traffic in its mode. Nodes that behave alike give the same values.",
+      collect: ({ history, policy }, emit) => {
+        for (const [setting, value] of trafficSettings(history.lastKnown, policy.nodeIp)) emit(1, { setting, value });
+      },
     },
     {
       name: 'kube_proxy_live',

@@ -70,13 +70,22 @@ export interface ProxyConfig {
   /** How kube-proxy recognises pods' traffic: `ClusterCIDR`, `NodeCIDR`, or by an interface. */
   detectLocalMode?: string;
   masqueradeAll?: boolean;
+  /** The bit of the packet mark that asks for masquerading, in the running mode and in nftables mode. */
+  masqueradeBit?: number;
+  nftablesMasqueradeBit?: number;
   /** The bridge by which kube-proxy recognises pods' traffic, if it is configured so. */
   podBridge?: string;
   /** Or the prefix of the pods' interface names. */
   podInterfacePrefix?: string;
   /** Ranges and, from 1.36, keywords such as `primary`. */
   nodePortAddresses: string[];
+  localhostNodePorts?: boolean;
   ipvsExcludeCidrs: string[];
+  ipvsScheduler?: string;
+  /** The timeouts that kube-proxy sets, by the name of their field. It leaves the others as the kernel has them. */
+  ipvsTimeoutsMs?: Record<string, number>;
+  conntrackTimeoutsMs?: Record<string, number>;
+  tcpBeLiberal?: boolean;
   featureGates: Record<string, boolean>;
   strictArp?: boolean;
   syncPeriodMs?: number;

@@ -1,6 +1,9 @@
 import { parseDuration } from '../../lib/duration.ts';
 import type { ProxyConfig } from '../../model/kube-proxy-facts.ts';
 
+const IPVS_TIMEOUTS = ['tcpTimeout', 'tcpFinTimeout', 'udpTimeout'];
+const CONNTRACK_TIMEOUTS = ['tcpEstablishedTimeout', 'tcpCloseWaitTimeout', 'udpTimeout', 'udpStreamTimeout'];
+
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -30,17 +33,25 @@ export function parseConfigz(json: string, runningMode?: string): ProxyConfig {
     const items: unknown[] = Array.isArray(value) ? value : typeof value === 'string' ? value.split(',') : [];
     return items.flatMap((item) => (typeof item === 'string' && item.trim() ? item.trim() : []));
   };
-  const conntrack = (key: string): number | undefined => {
-    const value = first(`linux.conntrack.${key}`, `conntrack.${key}`);
+  const flag = (...paths: string[]): boolean | undefined => {
+    const value = first(...paths);
+    return typeof value === 'boolean' ? value : undefined;
+  };
+  const count = (...paths: string[]): number | undefined => {
+    const value = first(...paths);
     // kube-proxy takes a null pointer as 0.
     if (value === null) return 0;
     return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
   };
+  const conntrack = (key: string): string[] => [`linux.conntrack.${key}`, `conntrack.${key}`];
+  const timeouts = (keys: string[], paths: (key: string) => string[]): Record<string, number> =>
+    Object.fromEntries(
+      keys.map((key) => [key, parseDuration(text(...paths(key)) ?? '') ?? 0] as const).filter(([, ms]) => ms > 0),
+    );
 
   const mode = text('mode') || undefined;
   const period = (key: string): number | undefined =>
     parseDuration(text(key, `${runningMode ?? mode ?? 'iptables'}.${key}`) ?? '');
-  const strictArp = first('ipvs.strictARP');
   // IPVS mode takes it from the iptables section.
   const section = (runningMode ?? mode) === 'nftables' ? 'nftables' : 'iptables';
   const gates = first('featureGates');
@@ -52,19 +63,26 @@ export function parseConfigz(json: string, runningMode?: string): ProxyConfig {
     clusterCidrs: list('detectLocal.clusterCIDRs', 'clusterCIDR'),
     detectLocalMode: text('detectLocalMode'),
     masqueradeAll: first('linux.masqueradeAll', `${section}.masqueradeAll`) === true,
+    masqueradeBit: count(`${section}.masqueradeBit`),
+    nftablesMasqueradeBit: count('nftables.masqueradeBit'),
     podInterfacePrefix: text('detectLocal.interfaceNamePrefix') || undefined,
     podBridge: text('detectLocal.bridgeInterface') || undefined,
     nodePortAddresses: list('nodePortAddresses'),
+    localhostNodePorts: flag('iptables.localhostNodePorts'),
     ipvsExcludeCidrs: list('ipvs.excludeCIDRs'),
+    ipvsScheduler: text('ipvs.scheduler') || undefined,
+    ipvsTimeoutsMs: timeouts(IPVS_TIMEOUTS, (key) => [`ipvs.${key}`]),
+    conntrackTimeoutsMs: timeouts(CONNTRACK_TIMEOUTS, conntrack),
+    tcpBeLiberal: flag(...conntrack('tcpBeLiberal')),
     featureGates: Object.fromEntries(
       Object.entries(isObject(gates) ? gates : {}).filter(
         (gate): gate is [string, boolean] => typeof gate[1] === 'boolean',
       ),
     ),
-    strictArp: typeof strictArp === 'boolean' ? strictArp : undefined,
+    strictArp: flag('ipvs.strictARP'),
     syncPeriodMs: period('syncPeriod'),
     minSyncPeriodMs: period('minSyncPeriod'),
-    conntrackMaxPerCore: conntrack('maxPerCore'),
-    conntrackMin: conntrack('min'),
+    conntrackMaxPerCore: count(...conntrack('maxPerCore')),
+    conntrackMin: count(...conntrack('min')),
   };
 }
