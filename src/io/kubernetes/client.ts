@@ -33,8 +33,16 @@ export class ApiError extends Error {
 /** An answer that had begun fell silent. */
 export class Silence extends Error {}
 
+export interface Write {
+  readonly method: 'POST' | 'PATCH';
+  readonly contentType: string;
+  readonly body: object;
+}
+
 export interface StreamOptions {
   signal: AbortSignal;
+  /** Without it, the request is a GET. */
+  write?: Write;
   silenceMs?: number;
   onOpen?(): void;
   onChunk(chunk: Buffer): void;
@@ -63,7 +71,7 @@ function identityCheck({ names }: Server): RequestOptions {
   };
 }
 
-/** GETs, streamed, each with deadlines: the client library's own calls buffer whole lists and never time out. */
+/** Requests, streamed, each with deadlines: the client library's own calls buffer whole lists and never time out. */
 export class ApiClient {
   /** The API server's clock in Unix milliseconds, less `performance.now()`. */
   clockOffsetMs = Date.now() - performance.now();
@@ -74,9 +82,13 @@ export class ApiClient {
     private readonly timeouts = TIMEOUTS,
   ) {}
 
-  private open(url: URL, options: RequestOptions): Promise<IncomingMessage> {
+  private open(url: URL, options: RequestOptions, write?: Write): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
-      const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, options);
+      const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, {
+        ...options,
+        method: write?.method,
+      });
+      if (write) request.setHeader('content-type', write.contentType);
       const giveUp = (why: string, ms: number): NodeJS.Timeout => setTimeout(() => request.destroy(new Error(why)), ms);
       const connecting = giveUp('the connection timed out', this.timeouts.connectMs);
       const answering = giveUp('no answer', this.timeouts.answerMs);
@@ -88,7 +100,7 @@ export class ApiClient {
         clearTimeout(answering);
         resolve(response);
       });
-      request.end();
+      request.end(write && JSON.stringify(write.body));
     });
   }
 
@@ -99,13 +111,13 @@ export class ApiClient {
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
     const requestOptions = { ...(await this.credentials.requestOptions()), ...identityCheck(server), signal };
 
-    const response = await this.open(url, requestOptions).catch((error: unknown) => {
+    const response = await this.open(url, requestOptions, options.write).catch((error: unknown) => {
       if (!signal.aborted) this.servers.failed(server);
       throw new Error(`cannot reach ${url.host}: ${messageOf(error) || errorCode(error)}`);
     });
     const silence = setTimeout(() => response.destroy(new Silence(`${url.host} fell silent`)), silenceMs);
     try {
-      if (response.statusCode !== 200) {
+      if (response.statusCode !== 200 && response.statusCode !== 201) {
         const error = await refusal(response);
         if (error.status === 401) this.credentials.forget();
         if (error.status >= 500) this.servers.failed(server);
@@ -136,6 +148,13 @@ export class ApiClient {
       if (error instanceof ApiError && error.status === 404) return undefined;
       throw error;
     }
+    return body.take();
+  }
+
+  /** Returns the object as the API server then holds it. */
+  async write(path: string, write: Write, signal: AbortSignal): Promise<unknown> {
+    const body = new JsonPieces();
+    await this.stream(path, {}, { signal, write, onChunk: (chunk) => body.add(chunk) });
     return body.take();
   }
 
