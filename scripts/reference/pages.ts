@@ -1,6 +1,7 @@
 import { CHECKS } from '../../src/checks/all.ts';
 import type { Check } from '../../src/model/check.ts';
 import { environmentName, type Flag, FLAGS } from '../../src/commands/flags.ts';
+import { spelling } from '../../src/commands/help.ts';
 import { CATALOGUE } from '../../src/commands/catalogue.ts';
 import { COLLECTORS } from '../../src/collectors/all.ts';
 import { code, page, table } from './markdown.ts';
@@ -51,14 +52,15 @@ function checksPage(): string {
 
 function flagsPage(): string {
   const flags = Object.entries<Flag>(FLAGS).filter(([name]) => !name.startsWith('collector.'));
-  const section = (title: string, commands: string | undefined): string[] => [
+  const section = (title: string | undefined): string[] => [
     `## ${title}`,
     table(
-      ['Flag', 'Default', 'Meaning'],
+      ['Flag', 'Commands', 'Default', 'Meaning'],
       flags
-        .filter(([, flag]) => flag.commands?.join(' and ') === commands)
+        .filter(([, flag]) => flag.heading === title)
         .map(([name, flag]) => [
-          code(flag.value ? `--${name}=${flag.value}` : `--[no-]${name}`),
+          code(spelling(name, flag)),
+          flag.commands?.join(', ') ?? '',
           flag.default ? code(flag.default) : '',
           flag.help,
         ]),
@@ -69,11 +71,8 @@ function flagsPage(): string {
     'src/commands/flags.ts',
     `Every flag can also come from the environment: \`--sync.stale-after\` is ${code(environmentName('sync.stale-after'))}, ` +
       'and a switch takes `true` or `false` there. The command line wins. Durations are written as in Go (`30s`, ' +
-      '`1m30s`). `--help` and `--version` print and exit.',
-    ...section('Every command', undefined),
-    ...section('serve', 'serve'),
-    ...section('check and explain', 'check and explain'),
-    ...section('explain', 'explain'),
+      '`1m30s`). `COMMAND --help` shows the flags of one command, with its exit codes and examples, and `--version` prints the version.',
+    ...[...new Set(flags.map(([, flag]) => flag.heading))].flatMap(section),
     '## Collectors',
     'All are on. `--no-collector.NAME` turns one off, along with the collectors that need it. The checks that need any of them are then skipped.',
     table(

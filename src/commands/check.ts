@@ -8,14 +8,14 @@ import type { Settings } from './flags.ts';
 import { createLogger } from './logger.ts';
 import { disableChecks } from './disable-checks.ts';
 import { print } from './print.ts';
-import { fetchReport, locate, type Target } from './remote-report.ts';
+import { askOrRead, fetchReport, type Target, targetsOf } from './remote-report.ts';
 import { formatReport } from './text-report.ts';
-import { wire } from './wiring.ts';
 
 export const CHECK_EXIT_CODES = { ok: 0, failing: 1, unknown: 3 } as const;
 const BETWEEN_SAMPLES_MS = 2 * SECOND;
 
 async function readNode(settings: Settings): Promise<Report> {
+  const { wire } = await import('./wiring.ts');
   // The report already says what could not be read.
   const log = createLogger(settings['log.level'] === 'debug' ? 'debug' : 'error', settings['log.format']);
   const { scheduler, judging } = await wire(settings, log, true);
@@ -36,13 +36,13 @@ export async function check(settings: Settings): Promise<number> {
   const ask = async (target: Target): Promise<Report> =>
     disableChecks(await fetchReport(target), settings['check.disable'] ?? []);
 
-  const targets = settings.url?.map(locate) ?? [];
+  const targets = targetsOf(settings);
   if (targets.length > 1) {
     const answers = await askAll(targets, ask);
     await print(settings, answers, formatAnswers);
     return CHECK_EXIT_CODES[worstStatus(answers)];
   }
-  const report = targets[0] ? await ask(targets[0]) : await readNode(settings);
+  const report = await askOrRead(targets[0], ask, () => readNode(settings));
   await print(settings, report, formatReport);
   return CHECK_EXIT_CODES[overall(report.checks).status];
 }

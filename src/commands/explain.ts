@@ -3,12 +3,13 @@ import { BadQuestion, type Explanation } from '../model/explanation.ts';
 import { gapFromError } from '../model/reading.ts';
 import { parseQuestion, type Question } from '../proxy/explain/question.ts';
 import { ROUTES } from '../web/routes.ts';
+import { isExplanation } from './answer-shapes.ts';
 import { UsageError } from './arguments.ts';
 import { formatExplanation } from './explain-text.ts';
 import type { Settings } from './flags.ts';
 import { createLogger } from './logger.ts';
 import { print } from './print.ts';
-import { askExporter, locate } from './remote-report.ts';
+import { askExporter, askOrRead, describeStatus, type Target, targetsOf } from './remote-report.ts';
 
 export const EXPLAIN_EXIT_CODES = { delivered: 0, blocked: 1, depends: 3 } as const;
 const DEADLINE_MS = 2 * MINUTE;
@@ -31,13 +32,7 @@ async function readNode(settings: Settings, question: Question): Promise<Explana
   }
 }
 
-function isExplanation(value: unknown): value is Explanation {
-  const { status = '', frontends, endpoints, notes, traces } = (value ?? {}) as Partial<Explanation>;
-  return Object.hasOwn(EXPLAIN_EXIT_CODES, status) && [frontends, endpoints, notes, traces].every(Array.isArray);
-}
-
-async function askRunning(url: string, target: string, from: string | undefined): Promise<Explanation> {
-  const exporter = locate(url);
+async function askRunning(exporter: Target, target: string, from: string | undefined): Promise<Explanation> {
   const query = new URLSearchParams({ target, ...(from && { from }) }).toString();
   const { status, body } = await askExporter(exporter, 'an explanation', ROUTES.explain, query);
   if (status === 200 && isExplanation(body)) return body;
@@ -48,17 +43,21 @@ async function askRunning(url: string, target: string, from: string | undefined)
       ? error
       : status === 200
         ? "the answer is not an exporter's explanation"
-        : `HTTP status ${status}`;
+        : describeStatus(status);
   throw new Error(`cannot get an explanation from ${exporter.name}: ${why}`);
 }
 
 /** Prints the way of a connection through this node, or through the one named by --url, and gives the exit code. */
 export async function explain(settings: Settings, target: string): Promise<number> {
-  const [url, second] = settings.url ?? [];
+  const [exporter, second] = targetsOf(settings);
   if (second) throw new UsageError('explain takes one --url');
   try {
     const question = parseQuestion(target, settings.from);
-    const explanation = url ? await askRunning(url, target, settings.from) : await readNode(settings, question);
+    const explanation = await askOrRead(
+      exporter,
+      (running) => askRunning(running, target, settings.from),
+      () => readNode(settings, question),
+    );
     await print(settings, explanation, formatExplanation);
     return EXPLAIN_EXIT_CODES[explanation.status];
   } catch (error) {

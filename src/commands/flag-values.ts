@@ -44,6 +44,33 @@ export function checkIds(text: string): string[] {
   return ids;
 }
 
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new Error(`Expected a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** The text is kept as it is, since a parsed URL would have the braces of `{name}` escaped. */
+export function httpUrl(text: string): string {
+  if (!/^https?:\/\/[^\s/]\S*$/i.test(text) || !URL.canParse(text))
+    throw new Error('Expected an http or https URL, such as https://wiki.example.com/runbooks/{name}.');
+  return text;
+}
+
+export function namespaceName(text: string): string {
+  if (!/^[a-z\d][a-z\d-]{0,62}$/.test(text)) throw new Error("Expected a namespace's name, such as kube-system.");
+  return text;
+}
+
+/** Also as `kubectl get nodes -o name` prints them. */
+export function nodeNames(text: string): string[] {
+  const names = text.split(',').map((name) => name.trim().replace(/^nodes?\//, ''));
+  if (!names.every((name) => /^[a-z\d][a-z\d.-]{0,252}$/.test(name)))
+    throw new Error('Expected the names of nodes, separated by commas.');
+  return names;
+}
+
 export function existingFile(path: string): string {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Error('There is no such file.');
   return path;

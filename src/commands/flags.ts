@@ -7,9 +7,13 @@ import {
   checkIds,
   duration,
   existingFile,
+  httpUrl,
   listenAddress,
+  namespaceName,
+  nodeNames,
   oneOf,
   telemetryPath,
+  wholeNumber,
 } from './flag-values.ts';
 
 export const COMMANDS = ['serve', 'check', 'explain', 'bundle', 'rules'] as const;
@@ -18,7 +22,11 @@ export type Command = (typeof COMMANDS)[number];
 export interface Flag<Value = unknown> {
   /** The placeholder in the help. A flag without one is a switch, and also has the forms `--no-NAME` and `--NAME=false`. */
   readonly value?: string;
+  /** The letter of its short form. */
+  readonly short?: string;
   readonly help: string;
+  /** In the help and the reference. */
+  readonly heading?: string;
   readonly default?: string;
   /** The commands that it is for, if not all. */
   readonly commands?: readonly Command[];
@@ -38,63 +46,75 @@ const collectorFlags = Object.fromEntries(
   ]),
 ) as Record<`collector.${CollectorName}`, Flag<boolean> & { default: string }>;
 
-/** Every flag. The parser, the help, the environment variables and the reference all come from this table. */
-export const FLAGS = {
+/** Puts flags under one heading, and gives them their commands unless they name their own. */
+function group<const Table extends Record<string, Flag>>(
+  heading: string,
+  commands: readonly Command[],
+  table: Table,
+): Table {
+  return Object.fromEntries(
+    Object.entries(table).map(([name, flag]) => [name, { heading, commands, ...flag }]),
+  ) as unknown as Table;
+}
+
+const serving = group('Serving', ['serve'], {
   'web.listen-address': {
-    commands: ['serve'],
     value: 'host:port',
     parse: listenAddress,
     default: ':10349',
     help: 'Where to serve. No host means every address. If [$(NODE_IP)] arrives empty or unset, only 127.0.0.1 is served.',
   },
   'web.telemetry-path': {
-    commands: ['serve'],
     value: 'path',
     parse: telemetryPath,
     default: '/metrics',
     help: 'The path of the metrics.',
   },
   'web.config.file': {
-    commands: ['serve'],
     value: 'file',
     parse: String,
     help: "TLS and authentication, in exporter-toolkit's format.",
   },
   'web.socket': {
-    commands: ['serve'],
     value: 'path',
     parse: String,
-    help: 'Also serve on this Unix socket, without TLS or a password.',
+    help: 'Also serve on this Unix socket, without TLS or a password. While it is served, check, explain and bundle ask there.',
   },
   'web.runbook-url': {
-    commands: ['serve'],
     value: 'url',
-    parse: String,
+    parse: httpUrl,
     help: "Where the status page's runbook links lead. {name} stands for the alert's name. Without it, the exporter serves its own copies.",
   },
   'kubernetes.node-condition': {
-    commands: ['serve'],
     parse: boolean,
     default: 'false',
     help: 'Report critical faults in a condition of this Node. It needs the right to patch the status of nodes.',
   },
   'kubernetes.events': {
-    commands: ['serve'],
     parse: boolean,
     default: 'false',
     help: 'Report faults as Kubernetes Events of this Node. It needs the right to create Events.',
   },
   'kube-proxy.relay': {
-    commands: ['serve'],
     parse: boolean,
     default: 'false',
     help: "Relay kube-proxy's own page at /metrics/kube-proxy.",
   },
+});
+
+const general = group('General', COMMANDS, {
   output: {
     commands: ['check', 'explain'],
+    short: 'o',
     ...choice('text', 'json'),
     default: 'text',
     help: 'The format of the report.',
+  },
+  from: {
+    commands: ['explain'],
+    value: 'node|outside|address',
+    parse: String,
+    help: 'Where the connection starts. Without it, every kind of origin is traced.',
   },
   file: {
     commands: ['bundle', 'rules'],
@@ -109,19 +129,107 @@ export const FLAGS = {
     default: '32MiB',
     help: 'The most that the archive may hold before compression. The index names what was cut to fit.',
   },
+  'check.disable': {
+    commands: ['serve', 'check', 'bundle'],
+    value: 'id',
+    parse: checkIds,
+    repeats: true,
+    help: 'Skip this check. Repeat the flag, or separate ids with commas.',
+  },
+  kubeconfig: {
+    commands: ['serve', 'check', 'explain', 'bundle'],
+    value: 'file',
+    parse: existingFile,
+    help: "Credentials for the audit. Without it, the pod's token; with neither, the audit is off. With --cluster, it replaces $KUBECONFIG and ~/.kube/config, which are not used otherwise.",
+  },
+});
+
+export const CLUSTER_FLAGS = group('Asking the whole cluster', ['check', 'explain'], {
+  cluster: {
+    parse: boolean,
+    default: 'false',
+    help: "Ask every node's exporter through the API server, with kubectl's kubeconfig.",
+  },
+  context: { value: 'name', parse: String, help: "The kubeconfig's context. Without it, the current one." },
+  namespace: {
+    short: 'n',
+    value: 'name',
+    parse: namespaceName,
+    help: "Where the exporter's pods are. Without it, every namespace; if that is forbidden, the context's and kube-system.",
+  },
+  selector: {
+    short: 'l',
+    value: 'labels',
+    parse: String,
+    help: 'Ask only the nodes with these labels, such as pool=web.',
+  },
+  node: {
+    value: 'name',
+    parse: nodeNames,
+    repeats: true,
+    help: 'Ask only this node. Repeat the flag, or separate names with commas.',
+  },
+  'cluster.pod-selector': {
+    value: 'labels',
+    parse: String,
+    help: "The labels of the exporter's pods. Without it, the pods of the chart and of the manifests are found.",
+  },
+  'cluster.concurrency': {
+    value: 'number',
+    parse: wholeNumber(1, 1000),
+    default: '128',
+    help: 'How many nodes are asked at once.',
+  },
+  'cluster.timeout': {
+    value: 'duration',
+    parse: duration,
+    default: '15s',
+    help: 'How long each node may take to answer.',
+  },
+});
+
+const remote = group('Asking one exporter', ['check', 'explain', 'bundle'], {
   url: {
-    commands: ['check', 'explain', 'bundle'],
     value: 'url',
     parse: (text: string) => [text],
     repeats: true,
     help: 'Ask a running exporter instead of reading the node: a URL, host:port or unix:PATH. Repeat the flag to check several.',
   },
-  from: {
-    commands: ['explain'],
-    value: 'node|outside|address',
-    parse: String,
-    help: 'Where the connection starts. Without it, every kind of origin is traced.',
+  'url.ca-file': {
+    value: 'file',
+    parse: existingFile,
+    help: "The authority that signed the exporter's certificate. With this or the next three flags, host:port means HTTPS.",
   },
+  'url.server-name': {
+    value: 'name',
+    parse: String,
+    help: "The name in the exporter's certificate, if it is not the URL's host.",
+  },
+  'url.cert-file': { value: 'file', parse: existingFile, help: 'A client certificate, in PEM.' },
+  'url.key-file': { value: 'file', parse: existingFile, help: "The client certificate's key, in PEM." },
+  'url.username': { value: 'name', parse: String, help: 'The user name for basic authentication.' },
+  'url.password-file': { value: 'file', parse: String, help: "A file that holds that user's password." },
+  local: {
+    parse: boolean,
+    default: 'false',
+    help: 'Read this node even if an exporter serves the socket in $KUBE_PROXY_EXPORTER_WEB_SOCKET. For check and explain, any flag about reading the node implies it.',
+  },
+});
+
+const logging = group('Logging', ['serve', 'check', 'explain', 'bundle'], {
+  'log.level': {
+    ...choice('debug', 'info', 'warn', 'error'),
+    default: 'info',
+    help: 'The least severe level that is logged.',
+  },
+  'log.format': {
+    ...choice('logfmt', 'json'),
+    default: 'logfmt',
+    help: 'The format of the log, which goes to standard error.',
+  },
+});
+
+export const NODE_FLAGS = group('Reading the node', ['serve', 'check', 'explain', 'bundle'], {
   'kube-proxy.metrics-url': {
     value: 'url',
     parse: (text: string) => parseEndpoint(text, 'metrics'),
@@ -154,21 +262,10 @@ export const FLAGS = {
     default: '2m',
     help: 'How long work may wait, or API requests fail, before it counts.',
   },
-  'check.disable': {
-    value: 'id',
-    parse: checkIds,
-    repeats: true,
-    help: 'Skip this check. Repeat the flag, or separate ids with commas.',
-  },
   'node-name': {
     value: 'name',
     parse: String,
     help: "Without it, $NODE_NAME, else kube-proxy's own, else the hostname.",
-  },
-  kubeconfig: {
-    value: 'file',
-    parse: existingFile,
-    help: "Credentials for the audit. Without it, the pod's token; with neither, the audit is off. ~/.kube/config is never used by itself.",
   },
   'kubernetes.api-server': {
     value: 'url',
@@ -195,18 +292,11 @@ export const FLAGS = {
   },
   'path.procfs': { value: 'dir', parse: String, default: '/proc', help: 'Where procfs is mounted.' },
   'path.sysfs': { value: 'dir', parse: String, default: '/sys', help: 'Where sysfs is mounted.' },
-  'log.level': {
-    ...choice('debug', 'info', 'warn', 'error'),
-    default: 'info',
-    help: 'The least severe level that is logged.',
-  },
-  'log.format': {
-    ...choice('logfmt', 'json'),
-    default: 'logfmt',
-    help: 'The format of the log, which goes to standard error.',
-  },
   ...collectorFlags,
-} as const satisfies Record<string, Flag>;
+});
+
+/** Every flag. The parser, the help, the environment variables and the reference all come from this table. */
+export const FLAGS = { ...serving, ...general, ...CLUSTER_FLAGS, ...remote, ...NODE_FLAGS, ...logging };
 
 type Flags = typeof FLAGS;
 
@@ -218,3 +308,5 @@ export type Settings = {
 export function environmentName(flag: string): string {
   return `KUBE_PROXY_EXPORTER_${flag.toUpperCase().replace(/[.-]/g, '_')}`;
 }
+
+export const isFlagOf = (command: Command, { commands = COMMANDS }: Flag): boolean => commands.includes(command);

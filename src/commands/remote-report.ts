@@ -1,22 +1,19 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
+import type { RequestOptions } from 'node:https';
 import type { Report } from '../model/finding.ts';
 import { SECOND } from '../lib/duration.ts';
-import { messageOf } from '../lib/text.ts';
+import { errorCode, messageOf } from '../lib/text.ts';
 import { readBody } from '../lib/http-body.ts';
 import { ROUTES } from '../web/routes.ts';
+import { isReport } from './answer-shapes.ts';
 import { UsageError } from './arguments.ts';
+import type { Settings } from './flags.ts';
 
 const TIMEOUT_MS = 15 * SECOND;
-const MAX_REPORT_BYTES = 2 ** 20;
+export const MAX_ANSWER_BYTES = 2 ** 20;
 
-function isReport(value: unknown): value is Report {
-  const { node, checks } = (value ?? {}) as Partial<Report>;
-  const isFinding = (finding: Report['checks'][number] | null): boolean =>
-    ['ok', 'failing', 'unknown', 'skipped'].includes(finding?.status ?? '') &&
-    [finding?.id, finding?.severity, finding?.summary, finding?.remedy].every((text) => typeof text === 'string') &&
-    Array.isArray(finding?.details);
-  return typeof node === 'string' && Array.isArray(checks) && checks.length > 0 && checks.every(isFinding);
-}
+type Credentials = Pick<RequestOptions, 'ca' | 'servername' | 'cert' | 'key' | 'auth'>;
 
 /** A running exporter. */
 export interface Target {
@@ -24,15 +21,18 @@ export interface Target {
   readonly name: string;
   readonly url: URL;
   readonly socketPath?: string;
+  readonly credentials?: Credentials;
+  /** Found beside this process, and not named by --url. */
+  readonly implied?: boolean;
 }
 
-export function locate(target: string): Target {
+export function locate(target: string, scheme: 'http' | 'https' = 'http'): Target {
   if (target.startsWith('unix:')) {
     const socketPath = target.replace(/^unix:(\/\/)?/, '');
     if (!socketPath) throw new UsageError(`--url cannot be '${target}'. Expected the socket's path after it.`);
     return { name: `unix:${socketPath}`, url: new URL(`http://localhost${ROUTES.findings}`), socketPath };
   }
-  const full = target.includes('://') ? target : `http://${target.startsWith(':') ? 'localhost' : ''}${target}`;
+  const full = target.includes('://') ? target : `${scheme}://${target.startsWith(':') ? 'localhost' : ''}${target}`;
   if (!/^https?:/.test(full) || !URL.canParse(full))
     throw new UsageError(`--url cannot be '${target}'. Expected a URL, host:port or unix:PATH.`);
   const url = new URL(full);
@@ -40,37 +40,130 @@ export function locate(target: string): Target {
   return { name: url.origin + url.pathname.slice(0, -ROUTES.findings.length), url };
 }
 
+const ADVICE: readonly [code: RegExp, advice: string][] = [
+  [/^UNABLE_TO_(VERIFY|GET_ISSUER)|SELF_SIGNED/, 'Name its authority with --url.ca-file.'],
+  [/ALTNAME_INVALID/, 'Give the name in its certificate with --url.server-name.'],
+  [/CERTIFICATE_REQUIRED/, 'Give a client certificate with --url.cert-file and --url.key-file.'],
+];
+
 function cannotGet(what: string, { url, socketPath }: Target, error: unknown): Error {
   const cause = error instanceof AggregateError ? error.errors[0] : error;
-  return new Error(`cannot get ${what} from ${socketPath ?? url.origin + url.pathname}: ${messageOf(cause)}`, {
+  const advice = ADVICE.find(([code]) => code.test(errorCode(cause) ?? ''))?.[1];
+  const why = [messageOf(cause).trim(), advice].filter(Boolean).join('. ');
+  return new Error(`cannot get ${what} from ${socketPath ?? url.origin + url.pathname}: ${why}`, {
     cause: error,
   });
 }
 
-/** Gets one of a running exporter's routes. The body is undefined unless the answer is JSON, as a good one must be. */
+function credentialsOf(settings: Settings): Credentials {
+  function read(flag: `url.${'ca' | 'cert' | 'key' | 'password'}-file`, mustHold = ''): string | undefined {
+    const path = settings[flag];
+    try {
+      const text = path && readFileSync(path, 'utf8');
+      if (text?.includes(mustHold) === false) throw new Error(`it holds no ${mustHold.toLowerCase()} in PEM`);
+      return text;
+    } catch (error) {
+      throw new UsageError(`--${flag} cannot be '${path}': ${messageOf(error)}`);
+    }
+  }
+  const pairs = [
+    ['url.cert-file', 'url.key-file'],
+    ['url.username', 'url.password-file'],
+  ] as const;
+  for (const [one, other] of pairs)
+    if (!settings[one] !== !settings[other]) throw new UsageError(`--${one} and --${other} must be given together`);
+  const password = read('url.password-file')?.replace(/\r?\n$/, '');
+  return {
+    ca: read('url.ca-file', 'CERTIFICATE'),
+    servername: settings['url.server-name'],
+    cert: read('url.cert-file', 'CERTIFICATE'),
+    key: read('url.key-file', 'PRIVATE KEY'),
+    // Left out otherwise, so that a password in the URL still counts.
+    ...(password !== undefined && { auth: `${settings['url.username']}:${password}` }),
+  };
+}
+
+/** The exporters to ask: those of --url, or else the one that runs beside this process. None means: read the node. */
+export function targetsOf(settings: Settings): Target[] {
+  if (settings.url) {
+    const credentials = credentialsOf(settings);
+    const scheme = credentials.ca || credentials.servername || credentials.cert ? 'https' : 'http';
+    return settings.url.map((url) => ({ ...locate(url, scheme), credentials }));
+  }
+  const socket = settings['web.socket'];
+  if (settings.local || !socket || !existsSync(socket) || !statSync(socket).isSocket()) return [];
+  return [{ ...locate(`unix:${socket}`), implied: true }];
+}
+
+/** Asks the target, or reads the node if there is none. A socket that a killed exporter left behind counts as none. */
+export async function askOrRead<Result>(
+  target: Target | undefined,
+  ask: (target: Target) => Promise<Result>,
+  read: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    if (target) return await ask(target);
+  } catch (error) {
+    if (!(target?.implied && error instanceof Error && errorCode(error.cause) === 'ECONNREFUSED')) throw error;
+  }
+  return read();
+}
+
+function urlOf(target: Target, route: string): URL {
+  const [path = '', query = ''] = route.split('?');
+  const url = new URL(target.url);
+  url.pathname = url.pathname.slice(0, -ROUTES.findings.length) + path;
+  url.search ||= query;
+  return url;
+}
+
+/** Gets one of a running exporter's routes, which may end in a query. */
+export async function readExporter(
+  target: Target,
+  route: string,
+  maxBytes: number,
+  what = route,
+): Promise<{ status: number; type: string; body: Buffer }> {
+  const { socketPath, credentials } = target;
+  const url = urlOf(target, route);
+  const { get } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      get(url, { ...credentials, socketPath, agent: false, signal }, resolve).on('error', reject);
+    });
+    const chunks: Buffer[] = [];
+    await readBody(response, maxBytes, (chunk) => chunks.push(chunk));
+    return {
+      status: response.statusCode ?? 0,
+      type: response.headers['content-type'] ?? '',
+      body: Buffer.concat(chunks),
+    };
+  } catch (error) {
+    throw cannotGet(what, { ...target, url }, signal.aborted ? `no answer within ${TIMEOUT_MS / SECOND}s` : error);
+  }
+}
+
+/** The body is undefined unless the answer is JSON, as a good one must be. */
 export async function askExporter(
   target: Target,
   what: string,
   route: string,
   query = '',
 ): Promise<{ status?: number; body: unknown }> {
-  const { socketPath } = target;
-  const url = new URL(target.url);
-  url.pathname = url.pathname.slice(0, -ROUTES.findings.length) + route;
-  url.search ||= query;
-  const { get } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
+  const { status, type, body } = await readExporter(target, `${route}?${query}`, MAX_ANSWER_BYTES, what);
   try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      get(url, { socketPath, agent: false, signal: AbortSignal.timeout(TIMEOUT_MS) }, resolve).on('error', reject);
-    });
-    const chunks: Buffer[] = [];
-    await readBody(response, MAX_REPORT_BYTES, (chunk) => chunks.push(chunk));
-    const { statusCode: status, headers } = response;
-    const isJson = status === 200 || headers['content-type']?.startsWith('application/json');
-    return { status, body: isJson ? JSON.parse(Buffer.concat(chunks).toString()) : undefined };
+    return {
+      status,
+      body: status === 200 || type.startsWith('application/json') ? JSON.parse(body.toString()) : undefined,
+    };
   } catch (error) {
-    throw cannotGet(what, { ...target, url }, error);
+    throw cannotGet(what, { ...target, url: urlOf(target, route) }, error);
   }
+}
+
+export function describeStatus(status: number | undefined): string {
+  return `HTTP status ${status}${status === 401 ? '. Check --url.username and --url.password-file.' : ''}`;
 }
 
 /** The findings of a running exporter. */
@@ -80,6 +173,6 @@ export async function fetchReport(target: Target): Promise<Report> {
   throw cannotGet(
     'findings',
     target,
-    status === 200 ? "the answer is not an exporter's report" : `HTTP status ${status}`,
+    status === 200 ? "the answer is not an exporter's report" : describeStatus(status),
   );
 }

@@ -1,0 +1,70 @@
+// An answer comes from another process, so every field that is printed is checked first.
+import type { Explanation } from '../model/explanation.ts';
+import type { Report } from '../model/finding.ts';
+
+type Shape = (value: unknown) => boolean;
+
+const text: Shape = (value) => typeof value === 'string';
+const number: Shape = (value) => typeof value === 'number';
+const optional =
+  (shape: Shape): Shape =>
+  (value) =>
+    value === undefined || shape(value);
+const oneOf =
+  (...words: unknown[]): Shape =>
+  (value) =>
+    words.includes(value);
+const listOf =
+  (shape: Shape, least = 0): Shape =>
+  (value) =>
+    Array.isArray(value) && value.length >= least && value.every(shape);
+const object =
+  (fields: Record<string, Shape>): Shape =>
+  (value) =>
+    typeof value === 'object' &&
+    value !== null &&
+    Object.entries(fields).every(([name, shape]) => shape(Reflect.get(value, name)));
+
+const finding = object({
+  id: text,
+  status: oneOf('ok', 'failing', 'unknown', 'skipped'),
+  severity: text,
+  reason: optional(text),
+  summary: text,
+  details: listOf(text),
+  remedy: text,
+});
+const report = object({
+  node: text,
+  kubeProxy: optional(object({ mode: optional(text), version: optional(text) })),
+  checks: listOf(finding, 1),
+});
+
+const verdict = oneOf('delivered', 'blocked', 'depends');
+const frontend = object({
+  protocol: text,
+  address: text,
+  port: number,
+  kind: optional(text),
+  service: optional(text),
+  portName: optional(text),
+});
+const trace = object({
+  frontend,
+  origin: object({ kind: text, address: text }),
+  verdict,
+  reason: text,
+  fix: optional(text),
+  steps: listOf(object({ where: text, what: text })),
+});
+const explanation = object({
+  node: text,
+  status: verdict,
+  frontends: listOf(frontend),
+  endpoints: listOf(object({ address: text, state: text })),
+  notes: listOf(text),
+  traces: listOf(trace),
+});
+
+export const isReport = (value: unknown): value is Report => report(value);
+export const isExplanation = (value: unknown): value is Explanation => explanation(value);
