@@ -39,13 +39,14 @@ export const conntrackStaleUdp: Check = {
         return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy, unknownReason.details);
       return ok('No UDP flow to a Service is pinned to a backend that is gone.');
     }
-    const services = listSome([...new Set(examples.map(({ service }) => service))]);
+    const services = [...new Set(examples.map(({ service }) => service))];
     return failing({
       reason: stale.stale_backend > 0 ? 'stale_backend' : 'untranslated',
-      summary: `${count} UDP ${count === 1 ? 'flow' : 'flows'} to ${services} ${count === 1 ? 'reaches' : 'reach'} no serving endpoint.`,
+      summary: `${count} UDP ${count === 1 ? 'flow' : 'flows'} to ${listSome(services)} ${count === 1 ? 'reaches' : 'reach'} no serving endpoint.`,
       details: examples.map(({ service, flow }) => `${service}: ${flow}`),
       remedy:
-        "Delete the flows on this node with `conntrack -D -p udp --orig-dst ADDRESS`, or restart the clients. Then sample in kube-proxy's log for why it did not.",
+        "Delete the flows on this node with `conntrack -D -p udp --orig-dst ADDRESS`, or restart the clients. Then look in kube-proxy's log for why it did not delete them.",
+      services,
     });
   },
 };

@@ -131,6 +131,7 @@ export const dataplaneDrift: Check = {
           `The oldest difference has lasted ${formatDuration(now - oldestDifferenceAt)}.`,
         ],
         remedy: remedyFor(comparison, view),
+        services: drifted.map(({ service }) => service),
       });
     }
     if (unknownReason)

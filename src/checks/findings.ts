@@ -1,7 +1,9 @@
-import { type Severity, type Status, STATUS_ORDER } from './check.ts';
-import type { Finding, Report } from '../model/finding.ts';
-
-const SEVERITY_ORDER: readonly Severity[] = ['critical', 'warning', 'info'];
+import { STATUS_ORDER } from './check.ts';
+import { formatDuration, SECOND } from '../lib/duration.ts';
+import { listSome } from '../lib/text.ts';
+import { SEVERITY_ORDER } from '../model/check.ts';
+import type { CheckEvent } from '../model/event.ts';
+import { countOf, type Finding, type NodeStatus, type Report, statusOf } from '../model/finding.ts';
 
 function worstFirst(findings: readonly Finding[]): Finding[] {
   return findings.toSorted(
@@ -29,21 +31,40 @@ export function groupByCause(findings: readonly Finding[]): FindingGroup[] {
   }));
 }
 
-/** The node as a whole. Info never counts against it. */
-export function overall(findings: readonly Finding[]): { status: 'ok' | 'failing' | 'unknown'; headline: string } {
-  const count = (status: Status): number => findings.filter((f) => f.status === status && f.severity !== 'info').length;
-  const checks = (n: number): string => (n === 1 ? '1 check' : `${n} checks`);
-  const [failing, undecided] = [count('failing'), count('unknown')];
-  const uncompared = findings.some(({ id, status }) => id === 'dataplane_drift' && status === 'skipped');
+/** The node as a whole. */
+export function overall(findings: readonly Finding[]): { status: NodeStatus; headline: string } {
+  const status = statusOf(findings);
+  const count = countOf(findings, status);
+  const checks = count === 1 ? '1 check' : `${count} checks`;
+  const uncompared = findings.some((finding) => finding.id === 'dataplane_drift' && finding.status === 'skipped');
   const caveat = (conjunction: string): string => (uncompared ? `, ${conjunction} Services were not compared` : '');
-  if (failing > 0)
-    return { status: 'failing', headline: `${checks(failing)} ${failing === 1 ? 'fails' : 'fail'}${caveat('and')}` };
-  if (undecided > 0) {
-    const headline = `Nothing fails, but ${checks(undecided)} could not be decided${caveat('and')}`;
-    return { status: 'unknown', headline };
-  }
-  return { status: 'ok', headline: uncompared ? `Nothing fails${caveat('but')}` : 'All is well' };
+  const headlines = {
+    failing: `${checks} ${count === 1 ? 'fails' : 'fail'}${caveat('and')}`,
+    unknown: `Nothing fails, but ${checks} could not be decided${caveat('and')}`,
+    ok: uncompared ? `Nothing fails${caveat('but')}` : 'All is well',
+  };
+  return { status, headline: headlines[status] };
 }
+
+/** `2026-03-01 14:05:09 UTC`. */
+export const formatTime = (time: string): string => time.replace(/T(\d\d:\d\d:\d\d)(\.\d+)?Z$/, ' $1 UTC');
+
+/** `for 4m12s`, or nothing where the report does not say. */
+export function howLong({ since }: Finding, { time }: Report): string {
+  const ms = Date.parse(time ?? '') - Date.parse(since ?? '');
+  return ms >= SECOND ? `for ${formatDuration(ms)}` : '';
+}
+
+/** What happened to the check. */
+export function describeEvent({ status, summary, services, failedForSeconds }: CheckEvent): string {
+  if (failedForSeconds === undefined) return status === 'unknown' ? `It can no longer be checked. ${summary}` : summary;
+  const affected = services.length > 0 ? `, and affected ${listSome(services)}` : '';
+  return `It failed for ${formatDuration(failedForSeconds * SECOND)}${affected}.`;
+}
+
+/** The word that an event is tagged with. */
+export const tagOf = ({ status, severity }: CheckEvent): string =>
+  status === 'failing' ? severity : status === 'unknown' ? status : 'resolved';
 
 export function describeProxy({ kubeProxy }: Report): string {
   if (!kubeProxy) return 'kube-proxy not seen';

@@ -55,6 +55,7 @@ export const healthCheckPortWrong: Check = {
           summary: `The health-check NodePort of ${listSome(wrong.map(({ service }) => service))} misleads its load balancer: ${reasons[first.problem]}.`,
           details: wrong.slice(0, MOST_NAMED).map(describe),
           remedy: remedyFor(first),
+          services: wrong.map(({ service }) => service),
         });
       }
       if (unknownReason) return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy);

@@ -92,6 +92,7 @@ export const servicePathBlocked: Check = {
           `Only a sample of the Services was traced. To see the whole way, run: ${explainCommand(first)}`,
         ],
         remedy: first.fix,
+        services: blocked.map(({ service }) => service),
       });
     }),
 };

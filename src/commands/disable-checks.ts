@@ -1,9 +1,19 @@
-import type { Finding, Report } from '../model/finding.ts';
+import type { CheckEvent } from '../model/event.ts';
+import { type Finding, type Report, statusOf } from '../model/finding.ts';
 
 function skip(finding: Finding): Finding {
   const summary = 'Turned off with --check.disable.';
   const causes = finding.causedBy && { causedBy: [] };
-  return { ...finding, status: 'skipped', reason: 'disabled', summary, details: [], remedy: '', ...causes };
+  return {
+    ...finding,
+    status: 'skipped',
+    reason: 'disabled',
+    summary,
+    details: [],
+    remedy: '',
+    services: undefined,
+    ...causes,
+  };
 }
 
 function withoutCauses(finding: Finding, disabled: readonly string[]): Finding {
@@ -26,5 +36,8 @@ export function disableChecks(report: Report, disabled: readonly string[]): Repo
   const checks = report.checks.map((finding) =>
     disabled.includes(finding.id) ? skip(finding) : withoutCauses(finding, disabled),
   );
-  return { ...report, checks };
+  const events = Array.isArray(report.events) && {
+    events: report.events.filter((event: CheckEvent | null) => !disabled.includes(event?.check ?? '')),
+  };
+  return { ...report, status: statusOf(checks), checks, ...events };
 }

@@ -1,10 +1,12 @@
+import { realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { SECOND } from '../lib/duration.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 import type { Assessment } from '../model/metric.ts';
-import { assess } from '../engine/assess.ts';
+import { Monitor } from '../engine/monitor.ts';
 import { createApp } from '../web/app.ts';
 import { listen } from '../web/listener/listen.ts';
 import { parseQuestion } from '../proxy/explain/question.ts';
@@ -31,13 +33,14 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
     setFlagsFromString('--no-maglev');
   }
 
+  const monitor = new Monitor(scheduler, judging, log);
   let starting: Promise<void> | undefined;
   let ready = false;
   async function assessNow(waitMs: number): Promise<Assessment> {
     const deadline = performance.now() + waitMs;
     // The first scrape would otherwise show every background collector as unknown.
     if (!ready) await Promise.race([starting, sleep(waitMs / 3)]);
-    return assess(await scheduler.sample(deadline - performance.now()), judging);
+    return monitor.sample(deadline - performance.now());
   }
 
   // The relay works with the collector turned off, if it is told where kube-proxy is.
@@ -50,6 +53,11 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
     metrics: METRICS,
     log,
     assess: assessNow,
+    events: () => monitor.events(),
+    runbooks: {
+      url: settings['web.runbook-url'],
+      folder: join(dirname(realpathSync(process.argv[1] ?? '')), 'runbooks'),
+    },
     async explain(target, from, signal) {
       const question = parseQuestion(target, from);
       await starting;
@@ -70,10 +78,12 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
   log.info({ version: EXPORTER_VERSION, address: listener.address }, `Listening on ${listener.address}.`);
   starting = scheduler.readInOrder(PATIENCE_MS).then(() => {
     scheduler.start();
+    monitor.start();
     ready = true;
   });
 
   log.info(`Stopping on ${await stopped}.`);
   await listener.close();
+  monitor.stop();
   scheduler.stop();
 }

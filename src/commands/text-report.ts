@@ -1,5 +1,15 @@
 import { styleText } from 'node:util';
-import { describeProxy, type FindingGroup, groupByCause, overall } from '../checks/findings.ts';
+import {
+  describeEvent,
+  describeProxy,
+  type FindingGroup,
+  formatTime,
+  groupByCause,
+  howLong,
+  overall,
+  tagOf,
+} from '../checks/findings.ts';
+import type { CheckEvent } from '../model/event.ts';
 import type { Finding, Report } from '../model/finding.ts';
 import { printable } from '../lib/text.ts';
 
@@ -10,17 +20,24 @@ const COLOURS = {
   info: 'blue',
   unknown: 'magenta',
   ok: 'green',
+  resolved: 'green',
   skipped: 'gray',
 } as const;
 const TAG_WIDTH = 10;
 
+function isEvent(event: Partial<CheckEvent> | null): event is CheckEvent {
+  const texts = [event?.time, event?.check, event?.severity, event?.summary];
+  return texts.every((text) => typeof text === 'string') && Array.isArray(event?.services);
+}
+
 /** For a terminal. A report may come from another process, so its text is made printable again. */
 export function formatReport(report: Report, colour: boolean): string {
-  const paint = (tone: keyof typeof COLOURS, text: string): string =>
-    colour && tone in COLOURS ? styleText(COLOURS[tone], text) : text;
+  const paint = (tone: string, text: string): string =>
+    colour && Object.hasOwn(COLOURS, tone) ? styleText(COLOURS[tone as keyof typeof COLOURS], text) : text;
   const idWidth = Math.max(...report.checks.map(({ id }) => id.length));
 
-  function lines({ id, status, severity, summary, details, remedy }: Finding, cause?: Finding): string[] {
+  function lines(finding: Finding, cause?: Finding): string[] {
+    const { id, status, severity, summary, details, remedy } = finding;
     if (status === 'ok' || status === 'skipped') {
       return [paint(status, status.padEnd(TAG_WIDTH)) + printable(`${id.padEnd(idWidth)}  ${summary}`)];
     }
@@ -28,7 +45,7 @@ export function formatReport(report: Report, colour: boolean): string {
     const body = [summary, ...details.map((detail) => `- ${detail}`), ...(remedy ? [`Fix: ${remedy}`] : [])];
     return [
       paint(tone, printable(tone).toUpperCase().padEnd(TAG_WIDTH)) +
-        printable(cause ? `${id}, caused by ${cause.id}` : id),
+        printable([id, cause && `caused by ${cause.id}`, howLong(finding, report)].filter(Boolean).join(', ')),
       ...body.map((line) => ' '.repeat(TAG_WIDTH) + printable(line)),
       '',
     ];
@@ -39,7 +56,16 @@ export function formatReport(report: Report, colour: boolean): string {
     ...effects.flatMap((effect) => lines(effect, finding)).map((line) => line && ' '.repeat(TAG_WIDTH) + line),
   ];
 
+  const eventLine = (event: CheckEvent): string =>
+    `  ${printable(formatTime(event.time))}  ${paint(tagOf(event), printable(tagOf(event)).padEnd(TAG_WIDTH))}` +
+    printable(`${event.check}: ${describeEvent(event)}`);
+  const events = (Array.isArray(report.events) ? report.events : []).filter(isEvent).map(eventLine);
+
   const { status, headline } = overall(report.checks);
   const title = `${printable(`${report.node} (${describeProxy(report)})`)}: ${paint(status, headline)}`;
-  return `${[title, '', ...groupByCause(report.checks).flatMap(group)].join('\n')}\n`;
+  const body = [
+    ...groupByCause(report.checks).flatMap(group),
+    ...(events.length > 0 ? ['', 'Recent events, the newest first:', ...events] : []),
+  ];
+  return `${[title, '', ...body].join('\n')}\n`;
 }

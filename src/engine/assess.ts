@@ -4,6 +4,8 @@ import type { History } from '../model/history.ts';
 import { printable } from '../lib/text.ts';
 import type { Assessment } from '../model/metric.ts';
 import type { Check } from '../model/check.ts';
+import { statusOf } from '../model/finding.ts';
+import type { Timeline } from './timeline.ts';
 
 export interface Judging {
   readonly checks: readonly Check[];
@@ -12,19 +14,41 @@ export interface Judging {
   readonly nodeName: (history: History) => string;
 }
 
-export function assess(observation: Observation, { checks, policy, disabledChecks, nodeName }: Judging): Assessment {
+/** What a running exporter remembers. A single reading of the node has no past. */
+export interface Past {
+  readonly timeline: Timeline;
+  /** Whether these findings are added to it. */
+  readonly advance?: boolean;
+}
+
+const EVENTS_IN_REPORT = 10;
+
+export function assess(observation: Observation, judging: Judging, past?: Past): Assessment {
+  const { checks, policy, disabledChecks, nodeName } = judging;
   const view = { ...observation, policy };
-  const findings = evaluate(checks, view, disabledChecks);
+  const time = new Date().toISOString();
+  const judged = evaluate(checks, view, disabledChecks);
+  if (past?.advance) past.timeline.advance(judged, view.now, time);
+  const findings = judged.map((finding) => ({
+    ...finding,
+    since: past?.timeline.since(finding.id, finding.status) ?? time,
+  }));
   const { lastKnown } = view.history;
-  const { user, system } = process.cpuUsage();
   return {
     ...view,
     findings,
-    usage: { cpuSeconds: (user + system) / 1e6, residentBytes: process.memoryUsage.rss() },
+    records: past?.timeline.records ?? [],
+    get usage() {
+      const { user, system } = process.cpuUsage();
+      return { cpuSeconds: (user + system) / 1e6, residentBytes: process.memoryUsage.rss() };
+    },
     report: {
       node: printable(nodeName(view.history), 253),
+      status: statusOf(findings),
+      time,
       kubeProxy: lastKnown && { mode: lastKnown.mode, version: lastKnown.version },
       checks: findings,
+      events: past?.timeline.recentFaults(EVENTS_IN_REPORT) ?? [],
     },
   };
 }

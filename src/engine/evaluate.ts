@@ -1,5 +1,6 @@
 import { messageOf, printable } from '../lib/text.ts';
 import { type Check, type CheckResult, skipped, unknown } from '../model/check.ts';
+import { MOST_NAMED } from '../model/audit-facts.ts';
 import type { View } from '../model/view.ts';
 import { type Finding, needsAttention } from '../model/finding.ts';
 
@@ -50,6 +51,9 @@ export function evaluate(checks: readonly Check[], view: View, disabled: readonl
       details: (result.details ?? []).map((detail) => printable(detail)),
       remedy: printable(remedy ?? ''),
       causedBy,
+      ...(result.services && {
+        services: [...new Set(result.services)].slice(0, MOST_NAMED).map((name) => printable(name)),
+      }),
     };
   });
 }

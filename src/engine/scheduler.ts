@@ -18,6 +18,8 @@ interface Slot {
   timer?: NodeJS.Timeout;
 }
 
+type Listener = (name: CollectorName, reading: Reading<unknown>) => void;
+
 const SAMPLE_PERIOD_MS = 5 * SECOND;
 const TOO_OLD: Gap = { state: 'pending', why: 'its last reading is too old' };
 
@@ -40,6 +42,7 @@ function endsWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
 export class Scheduler {
   readonly #slots: Slot[] = [];
   readonly #scraped: Slot[];
+  readonly #listeners: Listener[];
   #history: History = {};
   readonly #durationsMs: Partial<Record<CollectorName, number>> = {};
   #sampleTimer?: NodeJS.Timeout;
@@ -48,14 +51,19 @@ export class Scheduler {
   constructor(
     private readonly readers: Readers,
     private readonly staleAfterMs: number,
-    private readonly onReading: (name: CollectorName, reading: Reading<unknown>) => void,
+    onReading: Listener,
   ) {
+    this.#listeners = [onReading];
     for (const name of Object.keys(readers) as CollectorName[]) {
       const reader = readers[name];
       if ('read' in reader)
         this.#slots.push({ name, reader, reading: { state: 'pending', why: 'not read yet' }, expiresAt: Infinity });
     }
     this.#scraped = this.#slots.filter(({ reader }) => reader.periodMs === undefined);
+  }
+
+  subscribe(listener: Listener): void {
+    this.#listeners.push(listener);
   }
 
   /** Reads every reader once, in order, moving on from one that takes longer than `patienceMs`. */
@@ -79,7 +87,7 @@ export class Scheduler {
   }
 
   /** Reads the cheap readers afresh, sharing any read under way, and waits for them no longer than `waitMs`. */
-  async sample(waitMs: number): Promise<Observation> {
+  async sample(waitMs: number): Promise<{ observation: Observation; isWhole: boolean }> {
     this.#sampleTimer?.refresh();
     const late = new Set(this.#scraped);
     // Requests leave when this turn ends, so from the next one the kernel is read while kube-proxy works.
@@ -93,7 +101,8 @@ export class Scheduler {
     const observation = this.observe();
     const timeout: Gap = { state: 'timeout', why: `no answer within the scrape's ${formatDuration(waitMs)}` };
     const overrides = Object.fromEntries([...late].map(({ name }) => [name, timeout]));
-    return { ...observation, snapshot: { ...observation.snapshot, ...overrides } };
+    const snapshot = { ...observation.snapshot, ...overrides };
+    return { observation: { ...observation, snapshot }, isWhole: late.size === 0 };
   }
 
   /** With `keepOld`, a reading stands however old it is. */
@@ -148,6 +157,6 @@ export class Scheduler {
     slot.expiresAt = reading.state === 'ok' ? performance.now() + lifetimeMs : Infinity;
     const { snapshot, now } = this.observe();
     this.#history = advanceHistory(this.#history, snapshot, now, this.staleAfterMs);
-    this.onReading(slot.name, reading);
+    for (const listener of this.#listeners) listener(slot.name, reading);
   }
 }

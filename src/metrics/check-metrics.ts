@@ -1,5 +1,7 @@
 import type { Metric } from '../model/metric.ts';
 
+const seconds = (ms: number): number => Math.round(ms) / 1000;
+
 export const CHECK_METRICS: readonly Metric[] = [
   {
     name: 'kube_proxy_check_failing',
@@ -27,5 +29,37 @@ export const CHECK_METRICS: readonly Metric[] = [
       findings
         .filter(({ status }) => status === 'failing')
         .forEach(({ id, reason, severity }) => emit(1, { check: id, reason, severity })),
+  },
+  {
+    name: 'kube_proxy_check_failures_total',
+    type: 'counter',
+    labels: ['check'],
+    help: 'How often the check has started to fail, also between scrapes. A fault that was unknown for a while counts once. Each restart of kube-proxy can count for kube_proxy_down.',
+    collect: ({ records }, emit) => records.forEach(({ id, failures }) => emit(failures, { check: id })),
+  },
+  {
+    name: 'kube_proxy_check_failing_seconds_total',
+    type: 'counter',
+    labels: ['check'],
+    help: 'How long the check has been seen to fail, in all.',
+    collect: ({ records }, emit) => records.forEach(({ id, failingMs }) => emit(seconds(failingMs), { check: id })),
+  },
+  {
+    name: 'kube_proxy_check_failing_duration_seconds',
+    type: 'gauge',
+    labels: ['check', 'severity'],
+    help: 'How long the present fault has been seen, with this severity or a worse one. Present until the check passes again. While the check is unknown, it stays and does not grow.',
+    collect: ({ records }, emit) =>
+      records.forEach(({ id, fault }) =>
+        emit(fault && seconds(fault.failingMs), { check: id, severity: fault?.severity }),
+      ),
+  },
+  {
+    name: 'kube_proxy_check_cause',
+    type: 'gauge',
+    labels: ['check', 'reason', 'cause'],
+    help: "The present fault in words, which are its finding's summary. Present until the check passes again. For one reason, the words change at most every 2 minutes.",
+    collect: ({ records }, emit) =>
+      records.forEach(({ id, fault }) => emit(fault && 1, { check: id, reason: fault?.reason, cause: fault?.cause })),
   },
 ];

@@ -39,7 +39,7 @@ function seriesOf(metric: Metric, emitted: Emitted): Series[] {
   const series: Series[] = [];
   for (const [given = {}, ...values] of emitted) {
     const labels: Series['labels'] = {};
-    for (const [name, text] of Object.entries(given)) if (text !== undefined) labels[name] = printable(text, 200);
+    for (const [name, text] of Object.entries(given)) if (text !== undefined) labels[name] = printable(text, 400);
     const add = (suffix: string, value: number | undefined, le?: string): void => {
       if (value === undefined) return;
       const metricName = metric.name + suffix;

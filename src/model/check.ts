@@ -3,6 +3,8 @@ import type { View } from './view.ts';
 
 export type Severity = 'critical' | 'warning' | 'info';
 
+export const SEVERITY_ORDER: readonly Severity[] = ['critical', 'warning', 'info'];
+
 export type Status = 'ok' | 'failing' | 'unknown' | 'skipped';
 
 export interface CheckResult {
@@ -14,6 +16,8 @@ export interface CheckResult {
   /** Observed against expected. */
   readonly details?: readonly string[];
   readonly remedy?: string;
+  /** The Services that a fault affects, where they are known. */
+  readonly services?: readonly string[];
   /** Where it differs from the check's. */
   readonly severity?: Severity;
 }

@@ -1,4 +1,5 @@
 import type { Severity, Status } from './check.ts';
+import type { CheckEvent } from './event.ts';
 
 export interface Finding {
   readonly id: string;
@@ -10,13 +11,33 @@ export interface Finding {
   readonly remedy: string;
   /** The failing checks that cause this one, the first cause first. An older exporter's report lacks it. */
   readonly causedBy?: readonly string[];
+  /** Some of the Services that the fault affects, where they are known. */
+  readonly services?: readonly string[];
+  /** Since when it has had this status, in RFC 3339, as far as this process saw. An older exporter's report lacks it. */
+  readonly since?: string;
 }
+
+export type NodeStatus = 'ok' | 'failing' | 'unknown';
 
 /** What `/api/v1/findings` and `check --output=json` print. */
 export interface Report {
   readonly node: string;
   readonly kubeProxy?: { readonly mode?: string; readonly version?: string };
   readonly checks: readonly Finding[];
+  /** An older exporter's report lacks this, the time and the events. */
+  readonly status?: NodeStatus;
+  /** RFC 3339, by the node's clock. */
+  readonly time?: string;
+  /** The newest starts and ends of faults, the newest first. */
+  readonly events?: readonly CheckEvent[];
+}
+
+/** The findings with this status that count against the node, which information never does. */
+export const countOf = (findings: readonly Finding[], status: Status): number =>
+  findings.filter((finding) => finding.status === status && finding.severity !== 'info').length;
+
+export function statusOf(findings: readonly Finding[]): NodeStatus {
+  return (['failing', 'unknown'] as const).find((status) => countOf(findings, status) > 0) ?? 'ok';
 }
 
 export const needsAttention = ({ status }: Pick<Finding, 'status'>): boolean =>

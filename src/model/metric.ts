@@ -1,9 +1,11 @@
 import type { Observation, View } from './view.ts';
 import type { Finding, Report } from './finding.ts';
+import type { CheckRecord } from './event.ts';
 import type { Distribution } from './kube-proxy-facts.ts';
 
 export interface MetricInput extends View {
   readonly findings: readonly Finding[];
+  readonly records: readonly CheckRecord[];
   /** How long each collector's last read took. */
   readonly durationsMs: Observation['durationsMs'];
   readonly usage: { readonly cpuSeconds: number; readonly residentBytes: number };
@@ -33,7 +35,7 @@ export type Metric =
 
 /** What every surface shows, so that none can disagree with another. */
 export interface Assessment extends MetricInput {
-  readonly report: Report;
+  readonly report: Report & Required<Pick<Report, 'status' | 'time' | 'events'>>;
 }
 
 /** One series for each key, which becomes the value of `label`. */

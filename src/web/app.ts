@@ -5,10 +5,12 @@ import { SECOND } from '../lib/duration.ts';
 import { messageOf } from '../lib/text.ts';
 import { CONTENT_TYPE, renderMetrics } from '../metrics/render.ts';
 import type { Assessment, Metric } from '../model/metric.ts';
+import type { EventList } from '../model/event.ts';
 import { bounded } from '../lib/http-body.ts';
 import { MAX_PAGE_BYTES } from '../model/kube-proxy-facts.ts';
 import { type Explain, explainRoute } from './explain-route.ts';
 import { ROUTES } from './routes.ts';
+import { runbookLink, runbookRoute, type Runbooks } from './runbooks.ts';
 import { CONTENT_SECURITY_POLICY, renderStatusPage } from './status-page.ts';
 import express, { type NextFunction, type Request, type Response } from 'express';
 
@@ -17,6 +19,8 @@ export interface AppOptions {
   readonly metrics: readonly Metric[];
   readonly log: Logger;
   readonly assess: (waitMs: number) => Promise<Assessment>;
+  readonly events: () => EventList;
+  readonly runbooks: Runbooks;
   readonly explain: Explain;
   readonly isReady: () => boolean;
   /** Given only when the relay is on. */
@@ -70,6 +74,8 @@ export function createApp({
   metrics,
   log,
   assess,
+  events,
+  runbooks,
   explain,
   isReady,
   openProxyPage,
@@ -87,10 +93,12 @@ export function createApp({
   app.get(ROUTES.findings, async (request, response) => {
     response.json((await assess(waitMsFor(request))).report);
   });
+  app.get(ROUTES.events, (_request, response) => void response.json(events()));
+  app.get(`${ROUTES.runbooks}/:file`, runbookRoute(runbooks));
   app.get(ROUTES.explain, explainRoute(explain));
   app.get(ROUTES.status, async (request, response) => {
-    const links = [telemetryPath, ROUTES.findings, ...(openProxyPage ? [ROUTES.relay] : [])];
-    const page = renderStatusPage((await assess(waitMsFor(request))).report, links);
+    const links = [telemetryPath, ROUTES.findings, ROUTES.events, ...(openProxyPage ? [ROUTES.relay] : [])];
+    const page = renderStatusPage(await assess(waitMsFor(request)), links, (id) => runbookLink(runbooks, id));
     response.setHeader('Content-Security-Policy', CONTENT_SECURITY_POLICY).type('html').end(page);
   });
   app.get(ROUTES.healthy, (_request, response) => plain(response, 200, 'Healthy.'));

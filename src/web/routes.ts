@@ -2,7 +2,9 @@
 export const ROUTES = {
   status: '/',
   findings: '/api/v1/findings',
+  events: '/api/v1/events',
   explain: '/api/v1/explain',
+  runbooks: '/runbooks',
   healthy: '/-/healthy',
   ready: '/-/ready',
   relay: '/metrics/kube-proxy',

@@ -2,6 +2,7 @@ import type { Policy } from '../../src/model/view.ts';
 import { advanceHistory } from '../../src/engine/history/history.ts';
 import type { History } from '../../src/model/history.ts';
 import { assess } from '../../src/engine/assess.ts';
+import { Timeline } from '../../src/engine/timeline.ts';
 import type { RuleSet } from '../../src/model/kernel-facts.ts';
 import { noServers } from '../../src/collectors/ipvs.ts';
 import { parseConfigz } from '../../src/proxy/reports/configz.ts';
@@ -73,6 +74,7 @@ export class SimulatedNode {
   readingAgeMs = 0;
   private now = 0;
   private history: History = {};
+  timeline = new Timeline(CHECKS.map(({ id }) => id));
 
   constructor(build = '1.34.3-iptables', policy: Partial<Policy> = {}) {
     this.page = readPage(fixture(build, 'metrics.txt'));
@@ -150,6 +152,7 @@ export class SimulatedNode {
 
   restartExporter(): void {
     this.history = {};
+    this.timeline = new Timeline(CHECKS.map(({ id }) => id));
   }
 
   /** Lets time pass, sampling every 5 s. `each` runs before every sample. */
@@ -192,6 +195,7 @@ export class SimulatedNode {
     return assess(
       { snapshot, history: this.history, durationsMs, now: at },
       { checks: CHECKS, policy: this.policy, disabledChecks: [], nodeName: () => 'n1' },
+      { timeline: this.timeline, advance: true },
     );
   }
 

@@ -50,7 +50,8 @@ describe('a full conntrack table that cuts kube-proxy off', () => {
   node.kernel.conntrack.entries = node.kernel.conntrack.limit;
   node.kernel.conntrack_stats.drop = 9;
   node.gaps.kubeproxy = { state: 'timeout', why: 'no answer' };
-  const { report } = node.assess();
+  const assessment = node.assess();
+  const { report } = assessment;
 
   test('is printed first, with its effects under it and no restart advised', () => {
     const text = formatReport(report, false);
@@ -61,7 +62,7 @@ describe('a full conntrack table that cuts kube-proxy off', () => {
   });
 
   test('holds its effects on the status page', () => {
-    expect(renderStatusPage(report, [])).toMatch(/id="conntrack_full"(?:(?!<\/section>).)*id="kube_proxy_down"/s);
+    expect(renderStatusPage(assessment, [], String)).toMatch(/id="conntrack_full"(?:(?!<\/section>).)*id="kube_proxy_down"/s);
   });
 
   test.each([undefined, null, 'conntrack_full', ['no_such_check'], ['kube_proxy_down', 'conntrack_full']])(

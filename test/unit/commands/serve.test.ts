@@ -37,6 +37,7 @@ test('serves metrics, findings and the page, and ends cleanly on SIGTERM', async
         details: expect.any(Array),
         remedy: '',
         causedBy: [],
+        since: expect.stringMatching(/^\d{4}-.*Z$/),
       },
     ]),
   });

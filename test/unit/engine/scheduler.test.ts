@@ -21,7 +21,7 @@ test('a reader that hangs or throws holds up no other, and is not started twice'
   for (let round = 0; round < 2; round++) {
     const sample = scheduler.sample(9000);
     await vi.advanceTimersByTimeAsync(1000);
-    expect((await sample).snapshot).toMatchObject({
+    expect((await sample).observation.snapshot).toMatchObject({
       conntrack: { state: 'timeout' },
       arp: { state: 'denied' },
       sysctl: { state: 'ok' },
