@@ -1,5 +1,5 @@
 import { STATUS_ORDER } from './check.ts';
-import { formatDuration, SECOND } from '../lib/duration.ts';
+import { formatDuration, msBetween, SECOND } from '../lib/duration.ts';
 import { listSome } from '../lib/text.ts';
 import { SEVERITY_ORDER } from '../model/check.ts';
 import type { CheckEvent } from '../model/event.ts';
@@ -49,10 +49,10 @@ export function overall(findings: readonly Finding[]): { status: NodeStatus; hea
 /** `2026-03-01 14:05:09 UTC`. */
 export const formatTime = (time: string): string => time.replace(/T(\d\d:\d\d:\d\d)(\.\d+)?Z$/, ' $1 UTC');
 
-/** `for 4m12s`, or nothing where the report does not say. */
-export function howLong({ since }: Finding, { time }: Report): string {
-  const ms = Date.parse(time ?? '') - Date.parse(since ?? '');
-  return ms >= SECOND ? `for ${formatDuration(ms)}` : '';
+/** A sentence on how long the finding has stood, or nothing where the report does not say. */
+export function howLong({ status, since }: Finding, { time }: Report): string {
+  const ms = msBetween(since ?? '', time ?? '');
+  return ms >= SECOND ? `It has been ${status} for ${formatDuration(ms)}.` : '';
 }
 
 /** What happened to the check. */

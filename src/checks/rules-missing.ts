@@ -51,7 +51,7 @@ function judgeFamily(view: View, rules: RulesFacts, mode: Mode, family: Family):
   if (firstSyncedAt === undefined || rules.asOf < firstSyncedAt) return STARTING;
   return failing({
     reason: part,
-    summary: `Something removed kube-proxy's ${family} rules: ${reasons[part]}.`,
+    summary: `Something removed or edited kube-proxy's ${family} rules: ${reasons[part]}.`,
     details: PARTS.flatMap((each) => missing[each]).map((what) => `Missing for ${family}: ${what}.`),
     remedy: REMEDY,
   });

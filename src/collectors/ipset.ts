@@ -1,7 +1,7 @@
 import type { Family } from '../lib/ip.ts';
 import { factsOf, Unavailable } from '../model/reading.ts';
 import type { ReadContext, Reader } from '../model/collector.ts';
-import type { IpsetFacts } from '../model/kernel-facts.ts';
+import type { IpsetFacts, IpsetHeader } from '../model/kernel-facts.ts';
 import { ipsetName, OWN_IPSETS } from '../proxy/ipset-names.ts';
 import { pacedReader } from './pacing.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
@@ -40,13 +40,23 @@ function ipsetReader(paths: KernelPaths): Reader<IpsetFacts> {
   return pacedReader((context) => readIpsets(paths, context));
 }
 
+const ALWAYS_DETAILED = 4;
+const IF_ROOM = `Where the page would exceed 400 series, only the ${ALWAYS_DETAILED} fullest sets have it.`;
+
+const shareUsed = ({ entries = 0, limit }: IpsetHeader): number => (limit ? entries / limit : 0);
+
 function perSet(name: string, field: 'entries' | 'limit' | 'memoryBytes', help: string): Metric {
   return {
     name,
     type: 'gauge',
     labels: ['set'],
     help,
-    collect: ({ snapshot }, emit) => factsOf(snapshot.ipset)?.own.forEach((set) => emit(set[field], { set: set.name })),
+    collect({ snapshot }, emit) {
+      const sets = factsOf(snapshot.ipset)?.own ?? [];
+      const fullest = sets.toSorted((a, b) => shareUsed(b) - shareUsed(a)).slice(0, ALWAYS_DETAILED);
+      for (const set of sets)
+        emit(set[field], { set: set.name }, { optional: field !== 'entries' && !fullest.includes(set) });
+    },
   };
 }
 
@@ -62,8 +72,12 @@ export const ipsetCollector: Collector<'ipset'> = {
   open: ({ paths }) => ipsetReader(paths),
   metrics: [
     perSet('kube_proxy_ipset_entries', 'entries', "Entries in each of kube-proxy's sets."),
-    perSet('kube_proxy_ipset_entries_limit', 'limit', "Each set's maxelem, or the size of a bitmap's range."),
-    perSet('kube_proxy_ipset_memory_bytes', 'memoryBytes', "Kernel memory of each of kube-proxy's sets."),
+    perSet(
+      'kube_proxy_ipset_entries_limit',
+      'limit',
+      `Each set's maxelem, or the size of a bitmap's range. ${IF_ROOM}`,
+    ),
+    perSet('kube_proxy_ipset_memory_bytes', 'memoryBytes', `Kernel memory of each of kube-proxy's sets. ${IF_ROOM}`),
     ofOtherSets('kube_proxy_ipset_other_sets', 'sets', "Sets that are not kube-proxy's."),
     ofOtherSets('kube_proxy_ipset_other_entries', 'entries', 'Entries in all those sets.'),
     ofOtherSets('kube_proxy_ipset_other_memory_bytes', 'memoryBytes', 'Kernel memory of all those sets.'),

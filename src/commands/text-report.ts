@@ -42,10 +42,15 @@ export function formatReport(report: Report, colour: boolean): string {
       return [paint(status, status.padEnd(TAG_WIDTH)) + printable(`${id.padEnd(idWidth)}  ${summary}`)];
     }
     const tone = status === 'failing' ? severity : status;
-    const body = [summary, ...details.map((detail) => `- ${detail}`), ...(remedy ? [`Fix: ${remedy}`] : [])];
+    const body = [
+      summary,
+      ...details.map((detail) => `- ${detail}`),
+      remedy && `Fix: ${remedy}`,
+      howLong(finding, report),
+    ].filter(Boolean);
     return [
       paint(tone, printable(tone).toUpperCase().padEnd(TAG_WIDTH)) +
-        printable([id, cause && `caused by ${cause.id}`, howLong(finding, report)].filter(Boolean).join(', ')),
+        printable(cause ? `${id}, caused by ${cause.id}` : id),
       ...body.map((line) => ' '.repeat(TAG_WIDTH) + printable(line)),
       '',
     ];

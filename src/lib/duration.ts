@@ -36,3 +36,6 @@ export function formatDuration(ms: number): string {
   if (seconds >= 3600) return pair(seconds / 3600, 'h', (seconds % 3600) / 60, 'm');
   return seconds >= 60 ? pair(seconds / 60, 'm', seconds % 60, 's') : `${seconds}s`;
 }
+
+/** Of two RFC 3339 times. NaN if either is not one. */
+export const msBetween = (from: string, to: string): number => Date.parse(to) - Date.parse(from);

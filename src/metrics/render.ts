@@ -4,84 +4,52 @@ import type { Labels, Metric, MetricInput } from '../model/metric.ts';
 
 export const CONTENT_TYPE: string = Registry.PROMETHEUS_CONTENT_TYPE;
 
+/** A page that would have more series than this leaves out the optional ones. */
+export const MOST_SERIES = 400;
+
 interface Series {
-  metricName: string;
-  labels: Record<string, string>;
-  sharedLabels: object;
-  value: number;
+  readonly metricName: string;
+  readonly labels: Record<string, string>;
+  readonly value: number;
+  readonly optional?: boolean;
 }
 
-// Without it prom-client makes a WeakMap entry for every series of every page.
-const NO_SHARED_LABELS = {};
-
-/** What a metric emitted: each series' labels, and its value or its sum, count and buckets. */
-type Emitted = [labels: Labels | undefined, ...values: (number | undefined)[]][];
-
-function emittedBy(metric: Metric, input: MetricInput): Emitted {
-  const emitted: Emitted = [];
+function seriesOf(metric: Metric, input: MetricInput): Series[] {
+  const series: Series[] = [];
+  function add(suffix: string, value: number | boolean | undefined, given: Labels = {}, optional?: boolean): void {
+    if (value === undefined) return;
+    const labels: Series['labels'] = {};
+    for (const [name, text] of Object.entries(given)) if (text !== undefined) labels[name] = printable(text, 400);
+    series.push({ metricName: metric.name + suffix, labels, value: Number(value), optional });
+  }
   switch (metric.type) {
     case 'gauge':
     case 'counter':
-      metric.collect(input, (value, labels) => {
-        if (value !== undefined) emitted.push([labels, Number(value)]);
-      });
+      metric.collect(input, (value, labels, options) => add('', value, labels, options?.optional));
       break;
     default:
       metric.collect(input, (value, labels) => {
-        if (value)
-          emitted.push([labels, value.sum, value.count, ...(metric.bounds ?? []).map((le) => value.buckets.get(le))]);
+        if (!value) return;
+        for (const le of metric.bounds ?? []) add('_bucket', value.buckets.get(le), { ...labels, le: String(le) });
+        if (metric.type === 'histogram') add('_bucket', value.count, { ...labels, le: '+Inf' });
+        add('_sum', value.sum, labels);
+        add('_count', value.count, labels);
       });
-  }
-  return emitted;
-}
-
-function seriesOf(metric: Metric, emitted: Emitted): Series[] {
-  const series: Series[] = [];
-  for (const [given = {}, ...values] of emitted) {
-    const labels: Series['labels'] = {};
-    for (const [name, text] of Object.entries(given)) if (text !== undefined) labels[name] = printable(text, 400);
-    const add = (suffix: string, value: number | undefined, le?: string): void => {
-      if (value === undefined) return;
-      const metricName = metric.name + suffix;
-      series.push({ metricName, labels: le ? { ...labels, le } : labels, sharedLabels: NO_SHARED_LABELS, value });
-    };
-    if (metric.type !== 'histogram' && metric.type !== 'summary') {
-      add('', values[0]);
-      continue;
-    }
-    const [sum, count, ...buckets] = values;
-    metric.bounds?.forEach((le, index) => add('_bucket', buckets[index], String(le)));
-    if (metric.type === 'histogram') add('_bucket', count, '+Inf');
-    add('_sum', sum);
-    add('_count', count);
   }
   return series;
 }
 
-const lastRendered = new Map<Metric, { key: string; text: Promise<string> }>();
-
-/** Most metrics are as they were at the last scrape, and formatting is the larger part of rendering. */
-function textOf(metric: Metric, emitted: Emitted): Promise<string> {
-  const key = JSON.stringify(emitted);
-  const last = lastRendered.get(metric);
-  // JSON writes null for NaN, the infinities and a missing bucket alike.
-  if (last?.key === key && !key.includes(',null')) return last.text;
-  const { name, help, type } = metric;
-  const values = seriesOf(metric, emitted);
-  const registry = new Registry();
-  // prom-client's own counters and histograms cannot be set to a value, but a registry takes anything with get().
-  registry.registerMetric({ name, get: () => ({ name, help, type, values }) } as unknown as RegistryMetric);
-  const text = registry.getSingleMetricAsString(name);
-  lastRendered.set(metric, { key, text });
-  return text;
-}
-
 /** The /metrics page. A metric without series is left off. */
-export async function renderMetrics(metrics: readonly Metric[], input: MetricInput): Promise<string> {
-  const texts: Promise<string>[] = [];
-  for (const metric of metrics) {
-    const emitted = emittedBy(metric, input);
-    if (emitted.length > 0) texts.push(textOf(metric, emitted));
+export function renderMetrics(metrics: readonly Metric[], input: MetricInput): Promise<string> {
+  const all = metrics.map((metric) => ({ metric, series: seriesOf(metric, input) }));
+  const hasRoom = all.reduce((count, { series }) => count + series.length, 0) <= MOST_SERIES;
+  const registry = new Registry();
+  for (const { metric, series } of all) {
+    const { name, help, type } = metric;
+    const values = hasRoom ? series : series.filter(({ optional }) => !optional);
+    // prom-client's own counters and histograms cannot be set to a value, but a registry takes anything with get().
+    if (values.length > 0)
+      registry.registerMetric({ name, get: () => ({ name, help, type, values }) } as unknown as RegistryMetric);
   }
-  return `${(await Promise.all(texts)).join('\n\n')}\n`;
+  return registry.metrics();
 }

@@ -14,8 +14,11 @@ export interface MetricInput extends View {
 /** A label whose value is undefined is left off. */
 export type Labels = Readonly<Record<string, string | undefined>>;
 
-/** Adds one series. An undefined value adds none: what could not be read is absent, never 0. */
-export type Emit<Value> = (value: Value | undefined, labels?: Labels) => void;
+/**
+ * Adds one series. An undefined value adds none: what could not be read is absent, never 0. An optional series is left
+ * off a page that would otherwise be too large.
+ */
+export type Emit<Value> = (value: Value | undefined, labels?: Labels, options?: { optional: boolean }) => void;
 
 interface Described {
   readonly name: string;

@@ -22,9 +22,8 @@ function card(context: Context, finding: Finding, effects: readonly Finding[], c
   const { id, status, severity, summary, details, remedy } = finding;
   const heading = cause ? 'h3' : 'h2';
   const tone = status === 'failing' ? severity : status;
-  const age = howLong(finding, context.report);
   const notes = [
-    age && `It has been ${status} ${age}.`,
+    howLong(finding, context.report),
     cause && `Caused by ${cause.id}.`,
     status === 'failing' && `<a href="${escape(context.runbookOf(id))}" rel="noreferrer">Runbook</a>`,
   ].filter(Boolean);

@@ -26,7 +26,7 @@ test.concurrent('a broken node shows the cause first, with its effects under it'
   await exporter.waitForCheck('sync_failing', 'failing');
   await exporter.waitForCheck('dataplane_drift', 'failing');
 
-  const page = await browser.newPage({ viewport: { width: 980, height: 720 } });
+  const page = await browser.newPage({ viewport: { width: 980, height: 1000 } });
   await page.goto(exporter.url);
   const [first, ...rest] = await page.locator('section h2').allTextContents();
   expect(first).toBe('critical sync_failing');
@@ -35,10 +35,14 @@ test.concurrent('a broken node shows the cause first, with its effects under it'
   // Any stray INVALID packet adds this one, since nftables mode does not drop them.
   expect(rest.filter((heading) => heading !== 'info conntrack_invalid_unprotected')).toEqual([]);
   expect(await page.locator('#dataplane_drift').textContent()).toMatch(/default\/web.*10\.244\.3\.9/s);
+  expect(await page.locator('#events').textContent()).toMatch(/critical\s*dataplane_drift.*default\/web/s);
+  expect(await page.locator('#levels').textContent()).toMatch(/conntrack\s*[\d,]+ of [\d,]+ entries/);
   // `npm run screenshot` takes the README's picture from here.
   if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
   await page.setViewportSize({ width: 400, height: 800 });
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(400);
+  await page.locator('#sync_failing > p > a').click();
+  expect(await page.locator('body').textContent()).toContain('# KubeProxySyncFailing');
 });
 
 test.concurrent('names from outside stay text', async () => {

@@ -44,9 +44,10 @@ const fatalRule = Object.entries(EDITS).map<Fault>(([variant, edit]) => ({
   id: 'F36',
   variant,
   title: "A fatal rule in kube-proxy's own chains",
-  ...DRIFT,
-  tolerates: ['rules_missing'],
-  sideAlerts: ['KubeProxyRulesMissing'],
+  // Each of these edits cuts off every Service of the stage, so the drift is an effect and its alert is hidden.
+  checks: ['dataplane_drift', 'rules_missing'],
+  alerts: ['KubeProxyRulesMissing'],
+  sideAlerts: ['KubeProxyDataplaneDrift'],
   async setUp(stage) {
     const node = await stage.addNode({ exporter: { api: true } });
     const { make, undo, breaks } = await edit(stage, node);

@@ -8,6 +8,7 @@ import { healthySurroundings } from './healthy-surroundings.ts';
 import { kubeProxyFaults } from './kube-proxy-faults.ts';
 import { monitoringFaults } from './monitoring-faults.ts';
 import { portScenarios } from './port-faults.ts';
+import { recurringFaults } from './recurring-faults.ts';
 import { rulesetFaults } from './ruleset-faults.ts';
 import { nameOf, type Scenario } from './scenario.ts';
 import { misleadingSigns } from './misleading-signs.ts';
@@ -37,6 +38,7 @@ export const scoreboard: Scenario[] = [
   ...blockedPathsInGuests,
   ...portScenarios,
   ...unansweredFlowScenarios,
+  ...recurringFaults,
   ...rulesetFaults,
   ...select(AUDIT_SAMPLE, auditScenarios),
   ...misleadingSigns,

@@ -165,6 +165,8 @@ const wrongNodeName: Fault = {
   title: 'kube-proxy has the wrong node name',
   checks: ['node_name_mismatch'],
   alerts: ['KubeProxyNodeNameMismatch'],
+  // kube-proxy looks for the Node for 30 real seconds before it serves, which to the sped-up rules is 6 minutes.
+  sideAlerts: ['KubeProxyNotResponding'],
   tolerates: ['kube_proxy_down'],
   async setUp(stage) {
     const node = await stage.addNode();

@@ -62,7 +62,9 @@ describe('a full conntrack table that cuts kube-proxy off', () => {
   });
 
   test('holds its effects on the status page', () => {
-    expect(renderStatusPage(assessment, [], String)).toMatch(/id="conntrack_full"(?:(?!<\/section>).)*id="kube_proxy_down"/s);
+    expect(renderStatusPage(assessment, [], String)).toMatch(
+      /id="conntrack_full"(?:(?!<\/section>).)*id="kube_proxy_down"/s,
+    );
   });
 
   test.each([undefined, null, 'conntrack_full', ['no_such_check'], ['kube_proxy_down', 'conntrack_full']])(

@@ -76,7 +76,10 @@ describe('--check.disable with --url', () => {
     const down = (stdout: string) =>
       JSON.parse(stdout).checks.find(({ id }: { id: string }) => id === 'kube_proxy_down');
     expect(down(remote.stdout)).toMatchObject({ status: 'skipped', reason: 'disabled' });
-    expect([remote.code, down(remote.stdout)]).toEqual([local.code, down(local.stdout)]);
+    expect([remote.code, down(remote.stdout)]).toEqual([
+      local.code,
+      { ...down(local.stdout), since: expect.any(String) },
+    ]);
     expect(remote.stdout).not.toMatch(/"causedBy": \[[^\]]*kube_proxy_down/);
   });
 

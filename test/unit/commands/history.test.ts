@@ -30,7 +30,9 @@ test('a fault that nobody asked about shows in the log, the events, the counters
   expect(await metrics()).toMatch(/^kube_proxy_check_failing_seconds_total\{check="kube_proxy_down"\} (?!0$)/m);
   expect(await (await get('/')).text()).toMatch(/Recent events.*resolved.*kube_proxy_down/s);
   const { stdout } = await exporter.run(['check', `--url=${address}`]);
-  expect(stdout).toMatch(/ UTC {2}resolved {2}kube_proxy_down: It failed for \d+s\.\n.* UTC {2}critical {2}kube_proxy_down: /);
+  expect(stdout).toMatch(
+    / UTC {2}resolved {2}kube_proxy_down: It failed for \d+s\..* UTC {2}critical {2}kube_proxy_down: /s,
+  );
 });
 
 test("a client's own short deadline is no event", async () => {

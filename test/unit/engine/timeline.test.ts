@@ -28,7 +28,13 @@ function play(...findings: (Finding | Finding['status'])[]) {
     seconds += 10;
   };
   findings.forEach(feed);
-  return { timeline, lines, feed, record: () => timeline.records[0]!, list: () => timeline.list('n1', timeAt(seconds)) };
+  return {
+    timeline,
+    lines,
+    feed,
+    record: () => timeline.records[0]!,
+    list: () => timeline.list('n1', timeAt(seconds)),
+  };
 }
 
 test('a fault that heals leaves its start, its end, its length and its Services', () => {

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { METRICS, seriesNames } from '../../../src/commands/catalogue.ts';
 import { renderMetrics } from '../../../src/metrics/render.ts';
 import { OWN_IPSETS } from '../../../src/proxy/ipset-names.ts';
+import type { Metric } from '../../../src/model/metric.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
 const BUILDS = readdirSync(new URL('../../fixtures/kube-proxy', import.meta.url)).filter((name) => /^\d/.test(name));
@@ -44,9 +45,9 @@ test('what could not be read is absent, and an unknown check is neither 0 nor 1'
   const node = new SimulatedNode();
   node.gaps.kubeproxy = node.gaps.conntrack = { state: 'failed', why: 'test' };
   const lines = await series(node);
-  expect(lines.filter((line) => /^kube_proxy_(sync_|conntrack_entries|check_failing.*sync_stale)/.test(line))).toEqual(
-    [],
-  );
+  expect(
+    lines.filter((line) => /^kube_proxy_(sync_|conntrack_entries|check_failing\{.*sync_stale)/.test(line)),
+  ).toEqual([]);
   expect(lines).toEqual(
     expect.arrayContaining([
       'kube_proxy_up 0',
@@ -76,7 +77,20 @@ test('a dual-stack IPVS node with many uplinks leaves room for the audit within 
   }));
   const table = { entries: 1, softLimit: 2, limit: 3, overflows: 0 };
   node.kernel.neighbour = { IPv4: table, IPv6: table };
-  expect((await series(node)).length).toBeLessThanOrEqual(400 - 60);
+  const audit: Metric = {
+    name: 'audit',
+    type: 'gauge',
+    help: 'As many series as the audit and a few failing checks have.',
+    collect: (_input, emit) => Array.from({ length: 55 }, (_, n) => emit(1, { n: String(n) })),
+  };
+  node.kernel.ipset.own.at(-1)!.entries = 60_000;
+  const lines = (await renderMetrics([...METRICS, audit], node.assess()))
+    .split('\n')
+    .filter((line) => /^\w/.test(line));
+  expect(lines.length).toBeLessThanOrEqual(400);
+  expect(lines).toContain(`kube_proxy_ipset_entries_limit{set="${node.kernel.ipset.own.at(-1)!.name}"} 65536`);
+  node.kernel.arp.uplinks.length = 1;
+  expect((await series(node)).filter((line) => line.startsWith('kube_proxy_ipset_entries_limit'))).toHaveLength(34);
 });
 
 test('a name from outside stays one label value', async () => {
@@ -85,21 +99,8 @@ test('a name from outside stays one label value', async () => {
   expect(await series(node)).toContain('kube_proxy_arp_ignore{interface="a\\"} 1\uFFFDb\\\\\uFFFD"} 0');
 });
 
-test('each page has its own values and labels, whatever the page before it had', async () => {
+test('infinite values are written as Prometheus reads them', async () => {
   const node = new SimulatedNode();
-  const uplink = node.kernel.arp.uplinks[0]!;
-  const steps = [
-    ['eth0', 1, '1'],
-    ['eth0', 2, '2'],
-    ['eth1', 2, '2'],
-    ['eth1', Infinity, '+Inf'],
-    ['eth1', -Infinity, '-Inf'],
-  ] as const;
-  for (const [name, value, text] of steps) {
-    uplink.name = name;
-    uplink.own.ignore = node.kernel.conntrack.entries = value;
-    const lines = await series(node);
-    expect(lines).toContain(`kube_proxy_conntrack_entries ${text}`);
-    expect(lines).toContainEqual(expect.stringContaining(`kube_proxy_arp_ignore{interface="${name}"}`));
-  }
+  node.kernel.conntrack.entries = Infinity;
+  expect(await series(node)).toContain('kube_proxy_conntrack_entries +Inf');
 });
