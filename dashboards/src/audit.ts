@@ -5,25 +5,26 @@ import { table, worstNodes } from './tables.ts';
 
 const NO_DRIFT = 'None seen. Needs the audit to be on';
 
-const DRIFTED = q.gauge('kube_proxy_dataplane_drifted_service', 'service_name', 'problem');
+const WRONG_HEALTH_PORTS = q.gauge('kube_proxy_health_check_ports_wrong');
 const DRIFTED_COUNT = q.perNode(q.select('kube_proxy_dataplane_services', 'state="drifted"'));
 const STALE_FLOWS = q.gauge('kube_proxy_conntrack_stale_udp_flows', 'kind');
 const FULL_PASS_AGE = q.gauge('kube_proxy_dataplane_last_full_pass_age_seconds');
 
-export const fleetAuditRow = (): Row => [
-  'Dataplane audit',
-  [
+export const fleetAuditRow = (): Row => ({
+  title: 'Dataplane audit',
+  onlyFor: 'when the audit is on',
+  panels: [
     stat({
       title: 'Nodes audited',
       description: 'Nodes whose kernel is being compared with the API server. On the others, drift would not be seen.',
-      width: 6,
+      width: 4,
       queries: { Nodes: q.countNodes(DRIFTED_COUNT) },
     }),
     stat({
       title: 'Nodes with drift',
       description: 'Audited nodes on which a Service has differed from the API server for longer than the grace.',
       empty: AUDIT_ONLY,
-      width: 6,
+      width: 4,
       color: 'red',
       queries: { Nodes: q.countNodes(`${DRIFTED_COUNT} > 0`, DRIFTED_COUNT) },
     }),
@@ -36,27 +37,27 @@ export const fleetAuditRow = (): Row => [
       queries: { Nodes: q.countNodes(`${q.perNode(STALE_FLOWS)} > 0`, STALE_FLOWS) },
     }),
     stat({
+      title: 'Nodes with a wrong health-check port',
+      description: 'Audited nodes on which a health-check NodePort misleads its load balancer.',
+      empty: AUDIT_ONLY,
+      width: 6,
+      color: 'yellow',
+      queries: { Nodes: q.countNodes(`${WRONG_HEALTH_PORTS} > 0`, WRONG_HEALTH_PORTS) },
+    }),
+    stat({
       title: 'Oldest full pass',
       description:
         'The longest that any audited node has gone without comparing every Service. At most 10 minutes is normal.',
       empty: AUDIT_ONLY,
-      width: 6,
+      width: 4,
       unit: 's',
       queries: { Age: `max(${FULL_PASS_AGE})` },
-    }),
-    table({
-      title: 'Drifted Services',
-      description: 'On how many nodes each Service is wrong. A node names only its 10 worst.',
-      empty: NO_DRIFT,
-      width: 12,
-      labels: { cluster: 'Cluster', service_name: 'Service', problem: 'Problem' },
-      columns: [{ heading: 'Nodes', query: `count by (cluster, service_name, problem) (${DRIFTED})` }],
-      sortBy: 'Nodes',
     }),
     worstNodes({
       title: 'Drift by node',
       description: 'The 20 nodes with the most drifted Services.',
       empty: NO_DRIFT,
+      width: 12,
       heading: 'Services',
       query: `${DRIFTED_COUNT} > 0`,
     }),
@@ -65,36 +66,26 @@ export const fleetAuditRow = (): Row => [
       description:
         "The oldest Services that wait for the cloud controller's clean-up finalizer, by the API server's clock.",
       empty: NO_DRIFT,
-      width: 24,
-      height: 7,
+      width: 12,
       labels: { cluster: 'Cluster', service_name: 'Service' },
       columns: [
         {
           heading: 'Waiting',
           unit: 's',
-          query: `max by (cluster, service_name) (${q.select('kube_proxy_load_balancer_deleting_seconds')})`,
+          query: `max by (${q.CLUSTER}, service_name) (${q.select('kube_proxy_load_balancer_deleting_seconds')})`,
         },
       ],
       sortBy: 'Waiting',
     }),
   ],
-];
+});
 
 const audited = { empty: AUDIT_ONLY, width: 8 };
 
-export const nodeAuditRow = (): Row => [
-  'Dataplane audit',
-  [
-    table({
-      title: 'Drifted Services',
-      description: "The 10 worst. The exporter's status page and `check` give the expected and found addresses.",
-      empty: NO_DRIFT,
-      width: 8,
-      height: 8,
-      labels: { service_name: 'Service', problem: 'Problem' },
-      columns: [{ query: `max by (service_name, problem) (${DRIFTED})` }],
-      sortBy: 'Service',
-    }),
+export const nodeAuditRow = (): Row => ({
+  title: 'Dataplane audit',
+  onlyFor: 'when the audit is on',
+  panels: [
     graph({
       ...audited,
       title: 'Services by state',
@@ -108,7 +99,7 @@ export const nodeAuditRow = (): Row => [
       title: 'Differences',
       description: 'Frontends and backends that have differed from the API server for longer than the grace.',
       unit: 'short',
-      queries: { '{{kind}}': q.gauge('kube_proxy_dataplane_differences', 'kind') },
+      queries: { '{{kind}}': q.peak('kube_proxy_dataplane_differences', 'kind') },
     }),
     graph({
       ...audited,
@@ -126,7 +117,15 @@ export const nodeAuditRow = (): Row => [
       title: 'Stale UDP flows',
       description: 'Flows still in use that lead to no serving endpoint, or were never translated.',
       unit: 'short',
-      queries: { '{{kind}}': STALE_FLOWS },
+      queries: { '{{kind}}': q.peak('kube_proxy_conntrack_stale_udp_flows', 'kind') },
+    }),
+    graph({
+      title: 'Wrong health-check NodePorts',
+      description: "Those whose answer has contradicted the node's endpoints for longer than the grace.",
+      empty: AUDIT_ONLY,
+      width: 8,
+      unit: 'short',
+      queries: { wrong: q.peak('kube_proxy_health_check_ports_wrong') },
     }),
     graph({
       ...audited,
@@ -139,4 +138,4 @@ export const nodeAuditRow = (): Row => [
       },
     }),
   ],
-];
+});

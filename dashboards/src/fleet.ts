@@ -1,35 +1,79 @@
-import { StackingConfigBuilder, StackingMode } from '@grafana/grafana-foundation-sdk/common';
+import { GraphDrawStyle, StackingConfigBuilder, StackingMode } from '@grafana/grafana-foundation-sdk/common';
 import type { Dashboard } from '@grafana/grafana-foundation-sdk/dashboard';
 import { fleetAuditRow } from './audit.ts';
+import { fleetConfigurationRow } from './configuration.ts';
+import { affectedServices, failingChecks, failingNow, firingAlerts, NONE_FAILS, recentEvents } from './incident.ts';
 import { page, type Row, UIDS } from './page.ts';
 import { graph, IPVS_ONLY, stat } from './panels.ts';
 import * as q from './queries.ts';
+import { withCheckRunbook } from './runbooks.ts';
+import { failedInStep, nodeStates, NOT_INFO, type State, STATES } from './states.ts';
 import { STRICT_ARP, VERDICTS, YES_NO } from './strict-arp.ts';
 import { NODE_COLUMNS, table, USAGE, worstNodes } from './tables.ts';
 import { fleetTrafficRow } from './traffic.ts';
 
-const NO_TARGETS = 'No exporter is scraped';
-const NONE_FAILS = 'None on the nodes that could be read';
+const NO_TARGETS = 'Prometheus has no exporter to scrape';
 
-const COUNTED: [q.State, string][] = [
-  [q.STATES.healthy, 'Nodes on which every critical and warning check was decided, and none fails.'],
-  [q.STATES.critical, 'Nodes on which a critical check fails: traffic is broken, or about to be.'],
-  [q.STATES.warning, 'Nodes on which a warning check fails, and no critical one.'],
-  [q.STATES.unknown, 'Nodes on which nothing is seen to fail, but a critical or warning check could not be decided.'],
-  [q.STATES.down, 'Nodes whose exporter does not answer Prometheus. Nothing is known about them.'],
+const COUNTED: [State, string][] = [
+  [STATES.healthy, 'Nodes with no alert, on which every critical and warning check was decided and none fails.'],
+  [STATES.critical, 'Nodes with a critical alert or a failing critical check. Traffic is broken, or about to be.'],
+  [STATES.warning, 'Nodes with a warning alert or a failing warning check, and nothing critical.'],
+  [STATES.unknown, 'Nodes on which nothing is seen to fail, but a critical or warning check could not be decided.'],
+  [STATES.down, 'Nodes whose exporter does not answer Prometheus, and that have no critical alert.'],
 ];
+
+const REACHABLE = q.gauge('up');
+
+const overview = (): Row => ({
+  title: 'Now',
+  panels: [
+    stat({
+      title: 'Exporters',
+      description:
+        "If none can be scraped, the error is on Prometheus's Targets page. The usual cause is a firewall or security group that closes port 10349 on the nodes.",
+      empty: NO_TARGETS,
+      width: 6,
+      values: [
+        { code: 0, text: 'The exporters are unreachable', color: 'red' },
+        { code: 1, text: 'Some are unreachable', color: 'orange' },
+        { code: 2, text: 'All are scraped', color: 'text' },
+      ],
+      queries: { Exporters: `max(${REACHABLE}) + min(${REACHABLE})` },
+    }),
+    stat({
+      title: 'Nodes',
+      description: 'Nodes that have a target or an alert. Each is in one of the five counts beside this.',
+      empty: NO_TARGETS,
+      width: 3,
+      queries: { Nodes: `count(${nodeStates()})` },
+    }),
+    ...COUNTED.map(([{ code, text, color }, description]) =>
+      stat({
+        title: text,
+        description,
+        empty: NO_TARGETS,
+        width: 3,
+        color,
+        queries: { [text]: `sum((${nodeStates()}) == bool ${code})` },
+      }),
+    ),
+    firingAlerts('fleet'),
+    affectedServices('fleet'),
+    recentEvents('fleet'),
+  ],
+});
 
 function statesOverTime(): ReturnType<typeof graph> {
   const panel = graph({
     title: 'Nodes by state',
-    description: 'The counts above, over time.',
+    description: 'The counts above, over time. Each point counts a node in its worst state since the point before.',
     empty: NO_TARGETS,
     width: 12,
     height: 9,
     unit: 'none',
-    queries: { '{{state}}': `count_values("state", ${q.NODE_STATE})` },
+    queries: { '{{state}}': `count_values("state", ${nodeStates('step')})` },
   });
-  for (const [{ code, text, color }] of COUNTED) {
+  for (const { code, text, color } of Object.values(STATES)) {
     panel.overrideByName(String(code), [
       { id: 'color', value: { mode: 'fixed', fixedColor: color } },
       { id: 'displayName', value: text },
@@ -38,87 +82,63 @@ function statesOverTime(): ReturnType<typeof graph> {
   return panel.decimals(0).fillOpacity(60).stacking(new StackingConfigBuilder().mode(StackingMode.Normal));
 }
 
-const health = (): Row => [
-  'Health',
-  [
-    stat({
-      title: 'Nodes',
-      description: 'Exporters that Prometheus tries to scrape. Each is in one of the five counts beside this.',
-      empty: NO_TARGETS,
-      width: 4,
-      queries: { Nodes: `count(${q.gauge('up')})` },
-    }),
-    ...COUNTED.map(([{ code, text, color }, description]) =>
-      stat({
-        title: text,
-        description,
-        empty: NO_TARGETS,
-        width: 4,
-        color,
-        queries: { [text]: q.countNodes(`(${q.NODE_STATE}) == ${code}`) },
-      }),
-    ),
+const checks = (): Row => ({
+  title: 'Checks',
+  panels: [
     statesOverTime(),
+    graph({
+      title: 'Nodes failing each check',
+      description: 'When the recent events happened. A fault counts however short it was.',
+      empty: 'No failure was counted in this time range on the nodes that could be read',
+      width: 12,
+      height: 9,
+      unit: 'none',
+      queries: { '{{check}}': `count by (check) ${failedInStep([NOT_INFO], 'check')}` },
+    })
+      .decimals(0)
+      // A line cannot show a single point.
+      .drawStyle(GraphDrawStyle.Bars)
+      .fillOpacity(60),
     table({
       title: 'Causes',
       description: 'How many nodes fail each check, and why. A fault on many nodes is one row here.',
       empty: NONE_FAILS,
-      width: 12,
-      labels: { cluster: 'Cluster', severity: 'Severity', check: 'Check', reason: 'Reason' },
+      width: 14,
+      labels: { cluster: 'Cluster', severity: 'Severity', check: 'Check', reason: 'Reason', runbook: 'Runbook' },
       columns: [
         {
           heading: 'Nodes',
-          query: `count by (cluster, severity, check, reason) (${q.perNode(q.FAILING_CHECKS, 'severity', 'check', 'reason')})`,
+          query: withCheckRunbook(`count by (${q.CLUSTER}, severity, check, reason) (${failingChecks(NOT_INFO)})`),
         },
       ],
       sortBy: 'Nodes',
-    }),
-    table({
-      title: 'Failing checks by node',
-      description: 'Critical and warning checks that fail now. Click a node for its page.',
-      empty: NONE_FAILS,
-      width: 24,
-      labels: { ...NODE_COLUMNS, severity: 'Severity', check: 'Check', reason: 'Reason' },
-      columns: [{ query: q.perNode(q.FAILING_CHECKS, 'severity', 'check', 'reason') }],
-      sortBy: 'Severity',
     }),
     table({
       title: 'Nodes that cannot be judged',
       description: 'Nodes counted as unknown or as exporter down. They may be broken.',
       empty: 'None among the scraped nodes',
-      width: 12,
+      width: 10,
       labels: NODE_COLUMNS,
       columns: [
         {
           heading: 'State',
-          query: `(${q.NODE_STATE}) >= ${q.STATES.unknown.code} <= ${q.STATES.down.code}`,
-          values: Object.values(q.STATES),
+          query: `(${nodeStates()}) >= ${STATES.unknown.code} <= ${STATES.down.code}`,
+          values: Object.values(STATES),
         },
       ],
       sortBy: 'State',
     }),
-    table({
-      title: 'Modes and versions',
-      description: 'What kube-proxy last reported. Two rows for a cluster mean a rollout, or a node left behind.',
-      width: 12,
-      labels: { cluster: 'Cluster', mode: 'Mode', version: 'Version' },
-      columns: [
-        {
-          heading: 'Nodes',
-          query: `count by (cluster, mode, version) (${q.gauge('kube_proxy_info', 'mode', 'version')})`,
-        },
-      ],
-      sortBy: 'Nodes',
-    }),
+    failingNow('fleet'),
   ],
-];
+});
 
-const worst = (): Row => [
-  'Worst 20 nodes',
-  [
+const worst = (): Row => ({
+  title: 'Worst 20 nodes',
+  panels: [
     worstNodes({
       title: 'Sync wait',
       description: 'How long the oldest unserved change has waited. 0 on an idle node, however old its last sync.',
+      width: 8,
       heading: 'Waiting',
       unit: 's',
       bar: { warning: 30, critical: 120, max: 120 },
@@ -127,30 +147,34 @@ const worst = (): Row => [
     worstNodes({
       ...USAGE,
       title: 'Conntrack use',
+      width: 8,
       description: 'Flows against nf_conntrack_max. A full table drops new connections.',
       query: q.usage('kube_proxy_conntrack_entries'),
     }),
     worstNodes({
       ...USAGE,
-      title: 'ipset use',
-      description: "Each node's fullest set against its maxelem. With a full set, new Services do not work.",
-      empty: IPVS_ONLY,
-      labels: { set: 'Set' },
-      query: q.inMode('ipvs', `topk by (${q.NODE}) (1, ${q.usage('kube_proxy_ipset_entries', 'set')})`),
-    }),
-    worstNodes({
-      ...USAGE,
       title: 'Neighbour table use',
+      width: 8,
       description: "The fuller of each node's two tables against gc_thresh3. A full one refuses new neighbours.",
       labels: { ip_family: 'Family' },
       query: `topk by (${q.NODE}) (1, ${q.usage('kube_proxy_neighbour_entries', 'ip_family')})`,
     }),
   ],
-];
+});
 
-const strictArp = (): Row => [
-  'Strict ARP',
-  [
+const ipvs = (): Row => ({
+  title: 'ipsets and strict ARP',
+  onlyFor: 'in IPVS mode',
+  panels: [
+    worstNodes({
+      ...USAGE,
+      title: 'ipset use',
+      description: "Each node's fullest set against its maxelem. With a full set, new Services do not work.",
+      width: 24,
+      empty: IPVS_ONLY,
+      labels: { set: 'Set' },
+      query: q.inMode('ipvs', `topk by (${q.NODE}) (1, ${q.usage('kube_proxy_ipset_entries', 'set')})`),
+    }),
     stat({
       title: 'IPVS nodes with strict ARP',
       description: 'On how many IPVS nodes it is needed, set in kube-proxy, and in force in the kernel.',
@@ -183,7 +207,7 @@ const strictArp = (): Row => [
       sortBy: 'Verdict',
     }),
   ],
-];
+});
 
 export function fleetDashboard(): Dashboard {
   return page({
@@ -191,6 +215,6 @@ export function fleetDashboard(): Dashboard {
     title: 'kube-proxy / Fleet',
     description: "On which nodes kube-proxy's dataplane is wrong, and why.",
     scope: 'many nodes',
-    rows: [health(), worst(), fleetTrafficRow(), strictArp(), fleetAuditRow()],
+    rows: [overview(), checks(), fleetTrafficRow(), worst(), fleetConfigurationRow(), ipvs(), fleetAuditRow()],
   });
 }

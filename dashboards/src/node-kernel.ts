@@ -4,16 +4,16 @@ import * as q from './queries.ts';
 import { STRICT_ARP, YES_NO } from './strict-arp.ts';
 import { table, USAGE } from './tables.ts';
 
-export const conntrackRow = (): Row => [
-  'Conntrack',
-  [
+export const conntrackRow = (): Row => ({
+  title: 'Conntrack',
+  panels: [
     graph({
       title: 'Conntrack entries',
       description: "Flows, nf_conntrack_max, and the limit that kube-proxy's configuration calls for, if it sets one.",
       width: 8,
       unit: 'short',
       queries: {
-        entries: q.gauge('kube_proxy_conntrack_entries'),
+        entries: q.peak('kube_proxy_conntrack_entries'),
         limit: `${q.gauge('kube_proxy_conntrack_entries_limit')} > 0`,
         'configured limit': q.gauge('kube_proxy_conntrack_configured_entries_limit'),
       },
@@ -39,13 +39,42 @@ export const conntrackRow = (): Row => [
       queries: { invalid: q.perSecond('kube_proxy_conntrack_invalid_total') },
     }),
   ],
-];
+});
 
 const perInterface = (metric: string): string => `max by (interface) (${q.select(metric)})`;
 
-export const arpRow = (): Row => [
-  'ARP and neighbours',
-  [
+export const neighboursRow = (): Row => ({
+  title: 'Neighbours',
+  panels: [
+    graph({
+      title: 'Neighbour entries',
+      description: "The kernel-wide tables, pods' entries too, against gc_thresh3.",
+      width: 12,
+      unit: 'short',
+      queries: {
+        'entries {{ip_family}}': q.peak('kube_proxy_neighbour_entries', 'ip_family'),
+        'limit {{ip_family}}': q.gauge('kube_proxy_neighbour_entries_limit', 'ip_family'),
+      },
+    }),
+    graph({
+      title: 'Neighbours refused',
+      description: 'New neighbours that did not fit in the table. Packets to them are lost.',
+      width: 12,
+      unit: 'ops',
+      queries: { '{{ip_family}}': q.perSecond('kube_proxy_neighbour_overflows_total', 'ip_family') },
+    }),
+  ],
+});
+
+const ipvs = { empty: IPVS_ONLY, width: 12 };
+const inIpvs = (query: string): string => q.inMode('ipvs', query);
+const total = (metric: string): string => inIpvs(`sum by (${q.NODE}) (${q.gauge(metric, 'ip_family')})`);
+const perSet = (query: string): string => `max by (set) (${inIpvs(query)})`;
+
+export const ipvsRow = (): Row => ({
+  title: 'IPVS, ipsets and strict ARP',
+  onlyFor: 'in IPVS mode',
+  panels: [
     timeline({
       title: 'Strict ARP',
       description:
@@ -68,34 +97,6 @@ export const arpRow = (): Row => [
       ],
       sortBy: 'Interface',
     }),
-    graph({
-      title: 'Neighbour entries',
-      description: "The kernel-wide tables, pods' entries too, against gc_thresh3.",
-      width: 12,
-      unit: 'short',
-      queries: {
-        'entries {{ip_family}}': q.gauge('kube_proxy_neighbour_entries', 'ip_family'),
-        'limit {{ip_family}}': q.gauge('kube_proxy_neighbour_entries_limit', 'ip_family'),
-      },
-    }),
-    graph({
-      title: 'Neighbours refused',
-      description: 'New neighbours that did not fit in the table. Packets to them are lost.',
-      width: 12,
-      unit: 'ops',
-      queries: { '{{ip_family}}': q.perSecond('kube_proxy_neighbour_overflows_total', 'ip_family') },
-    }),
-  ],
-];
-
-const ipvs = { empty: IPVS_ONLY, width: 12 };
-const inIpvs = (query: string): string => q.inMode('ipvs', query);
-const total = (metric: string): string => inIpvs(`sum by (${q.NODE}) (${q.gauge(metric, 'ip_family')})`);
-const perSet = (query: string): string => `max by (set) (${inIpvs(query)})`;
-
-export const ipvsRow = (): Row => [
-  'ipsets and IPVS',
-  [
     table({
       ...ipvs,
       title: 'ipsets',
@@ -135,4 +136,4 @@ export const ipvsRow = (): Row => [
       queries: { '{{state}} {{ip_family}}': inIpvs(q.gauge('kube_proxy_ipvs_connections', 'state', 'ip_family')) },
     }),
   ],
-];
+});

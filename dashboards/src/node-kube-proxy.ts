@@ -5,15 +5,15 @@ import * as q from './queries.ts';
 const NOT_ON_K3S = 'Not read, or shared with other components (k3s)';
 
 // Before 1.33 there is no ip_family, so each legend reads well without it.
-export const syncRow = (): Row => [
-  'Syncs and API requests',
-  [
+export const syncRow = (): Row => ({
+  title: 'Syncs and API requests',
+  panels: [
     graph({
       title: 'Sync wait',
       description: 'How long the oldest unserved change has waited. This, not the age of the last sync, shows a stall.',
       width: 8,
       unit: 's',
-      queries: { 'waiting {{ip_family}}': q.gauge('kube_proxy_sync_wait_seconds', 'ip_family') },
+      queries: { 'waiting {{ip_family}}': q.peak('kube_proxy_sync_wait_seconds', 'ip_family') },
     }),
     graph({
       title: 'Time since the last good sync',
@@ -84,11 +84,11 @@ export const syncRow = (): Row => [
       },
     }),
   ],
-];
+});
 
-export const resourcesRow = (): Row => [
-  'Resources',
-  [
+export const resourcesRow = (): Row => ({
+  title: 'Resources',
+  panels: [
     graph({
       title: 'CPU',
       description: 'As a share of one core, without the tools that each runs. kube-proxy is left out on k3s.',
@@ -110,4 +110,4 @@ export const resourcesRow = (): Row => [
       },
     }),
   ],
-];
+});

@@ -1,26 +1,31 @@
 import { AnnotationQueryBuilder, type Dashboard } from '@grafana/grafana-foundation-sdk/dashboard';
 import { CHECKS } from '../../src/checks/all.ts';
+import { CHOSEN_FIRING } from './alerts.ts';
 import { nodeAuditRow } from './audit.ts';
-import { arpRow, conntrackRow, ipvsRow } from './node-kernel.ts';
+import { nodeConfigurationRow } from './configuration.ts';
+import { affectedServices, failingNow, firingAlerts, recentEvents } from './incident.ts';
+import { conntrackRow, ipvsRow, neighboursRow } from './node-kernel.ts';
 import { resourcesRow, syncRow } from './node-kube-proxy.ts';
 import { page, type Row, UIDS } from './page.ts';
 import { DATASOURCE, stat, timeline } from './panels.ts';
 import * as q from './queries.ts';
+import { checkStates, nodeStates, STATES } from './states.ts';
 import { table } from './tables.ts';
 import { nodeTrafficRow } from './traffic.ts';
 
 const NOT_SCRAPED = 'This node is not scraped';
 
-const checksRow = (): Row => [
-  'Checks',
-  [
+const overviewRow = (): Row => ({
+  title: 'Now',
+  panels: [
     stat({
       title: 'State',
-      description: 'Healthy only when every critical and warning check was decided, and none fails.',
+      description:
+        'Healthy only when the node has no alert, and every critical and warning check was decided and passes.',
       empty: NOT_SCRAPED,
       width: 6,
-      values: Object.values(q.STATES),
-      queries: { State: q.NODE_STATE },
+      values: Object.values(STATES),
+      queries: { State: nodeStates() },
     }),
     stat({
       title: 'Mode and version',
@@ -46,32 +51,34 @@ const checksRow = (): Row => [
       unit: 's',
       queries: { Uptime: q.gauge('kube_proxy_process_uptime_seconds') },
     }),
+    firingAlerts('node'),
+    affectedServices('node'),
+    failingNow('node'),
+    recentEvents('node'),
+  ],
+});
+
+const CHECKS_HEIGHT = 2 + Math.ceil(CHECKS.length * 0.6);
+
+const checksRow = (): Row => ({
+  title: 'Checks',
+  panels: [
     timeline({
       title: 'Check timeline',
       description:
-        'The node, and then each check. A check that does not apply shows as healthy. A gap means no scrape.',
+        'The node and then each check, in its worst state since the point before. A check that does not apply shows as healthy. A gap means no scrape.',
       empty: NOT_SCRAPED,
-      width: 24,
-      height: 2 + Math.ceil(CHECKS.length * 0.6),
-      values: Object.values(q.STATES),
-      queries: { 'whole node': q.NODE_STATE, '{{check}}': q.checkStates() },
-    }),
-    table({
-      title: 'Failing now',
-      description: "The exporter's status page and `check` give what was observed, and the fix.",
-      empty: 'None among the checks that could be decided',
-      width: 16,
-      height: 6,
-      labels: { severity: 'Severity', check: 'Check', reason: 'Reason' },
-      columns: [{ query: `max by (severity, check, reason) (${q.select('kube_proxy_check_reason')})` }],
-      sortBy: 'Severity',
+      width: 18,
+      height: CHECKS_HEIGHT,
+      values: Object.values(STATES),
+      queries: { 'whole node': nodeStates('step'), '{{check}}': checkStates('step') },
     }),
     table({
       title: 'Sources',
       description:
         'What the exporter could read, the failures first. Its log says why. Collectors that are off are left out.',
-      width: 8,
-      height: 6,
+      width: 6,
+      height: CHECKS_HEIGHT,
       labels: { collector: 'Collector' },
       columns: [
         {
@@ -86,7 +93,7 @@ const checksRow = (): Row => [
       sortBy: 'Read',
     }),
   ],
-];
+});
 
 function annotation(name: string, color: string, title: string, query: string): AnnotationQueryBuilder {
   return new AnnotationQueryBuilder().name(name).datasource(DATASOURCE).iconColor(color).titleFormat(title).expr(query);
@@ -97,10 +104,7 @@ function justStarted(uptime: string): string {
   return `${q.perNode(`min_over_time(${q.select(uptime)}[$__rate_interval])`)} < 90`;
 }
 
-/** An alert need not keep the job and instance labels, so those choices apply through `up`. */
-const FIRING = `max by (alertname, severity) (
-  ALERTS{alertname=~"KubeProxy.+", alertstate="firing", cluster=~"$cluster", node=~"$node"}
-  and on (cluster, node) ${q.select('up')})`;
+const FIRING = `max by (alertname, severity) (max_over_time(${CHOSEN_FIRING}[$__rate_interval]))`;
 
 export function nodeDashboard(): Dashboard {
   return page({
@@ -109,14 +113,16 @@ export function nodeDashboard(): Dashboard {
     description: "One node's checks, syncs and kernel tables.",
     scope: 'one node',
     rows: [
+      overviewRow(),
       checksRow(),
       syncRow(),
       nodeTrafficRow(),
-      nodeAuditRow(),
       conntrackRow(),
-      arpRow(),
-      ipvsRow(),
+      neighboursRow(),
+      nodeConfigurationRow(),
       resourcesRow(),
+      ipvsRow(),
+      nodeAuditRow(),
     ],
     annotations: [
       annotation('Alerts', 'red', '{{alertname}}', FIRING).tagKeys('severity'),

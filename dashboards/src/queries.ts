@@ -1,9 +1,10 @@
-import { CHECKS } from '../../src/checks/all.ts';
+/** The name of the label that tells clusters apart. It is a variable, which the chart sets from `clusterLabel`. */
+export const CLUSTER = '$cluster_label';
 
 /** What tells one node from another. A label that the targets lack drops out. */
-export const NODE = 'cluster, node, instance';
+export const NODE = `${CLUSTER}, node, instance`;
 
-const CHOSEN = 'job=~"$job", cluster=~"$cluster", node=~"$node", instance=~"$instance"';
+const CHOSEN = `job=~"$job", ${CLUSTER}=~"$cluster", node=~"$node", instance=~"$instance"`;
 
 export function select(metric: string, ...matchers: string[]): string {
   return `${metric}{${[CHOSEN, ...matchers].join(', ')}}`;
@@ -16,6 +17,16 @@ export function perNode(query: string, ...labels: string[]): string {
 
 export function gauge(metric: string, ...labels: string[]): string {
   return perNode(select(metric), ...labels);
+}
+
+/** The highest sample since the graph's previous point, so that a long time range does not skip a spike. */
+export function peak(metric: string, ...labels: string[]): string {
+  return perNode(`max_over_time(${select(metric)}[$__rate_interval])`, ...labels);
+}
+
+/** Sets a label, where a regular expression matches the whole of another. */
+export function relabel(query: string, label: string, value: string, source: string, pattern = '(.*)'): string {
+  return `label_replace(${query}, "${label}", "${value}", "${source}", "${pattern}")`;
 }
 
 export function perSecond(metric: string, ...labels: string[]): string {
@@ -42,45 +53,6 @@ export function nodesInMode(mode: string): string {
 
 export function inMode(mode: string, query: string): string {
   return `(${query}) and on (${NODE}) ${nodesInMode(mode)}`;
-}
-
-/** `unknown` must be 1 and `healthy` 0, the values of kube_proxy_check_unknown. */
-export const STATES = {
-  healthy: { code: 0, text: 'Healthy', color: 'green' },
-  unknown: { code: 1, text: 'Unknown', color: 'purple' },
-  down: { code: 2, text: 'Exporter down', color: 'orange' },
-  warning: { code: 3, text: 'Warning', color: 'yellow' },
-  critical: { code: 4, text: 'Critical', color: 'red' },
-  info: { code: 5, text: 'Info', color: 'blue' },
-} as const;
-export type State = (typeof STATES)[keyof typeof STATES];
-
-const INFO_CHECKS = CHECKS.filter(({ severity }) => severity === 'info').map(({ id }) => id);
-
-const UNKNOWN_CHECKS = select('kube_proxy_check_unknown', `check!~"${INFO_CHECKS.join('|')}"`);
-export const FAILING_CHECKS = select('kube_proxy_check_reason', 'severity!="info"');
-
-function failingAs(severity: 'critical' | 'warning' | 'info', matchers: string[] = [], ...labels: string[]): string {
-  const failing = select('kube_proxy_check_reason', `severity="${severity}"`, ...matchers);
-  return `${perNode(failing, ...labels)} * ${STATES[severity].code}`;
-}
-
-/** One state code for every target. The first clause that has the node decides. */
-export const NODE_STATE = [
-  `(${gauge('up')} == 0) + ${STATES.down.code}`,
-  failingAs('critical'),
-  failingAs('warning'),
-  perNode(UNKNOWN_CHECKS),
-  // It answers, but with no checks.
-  gauge('up'),
-].join('\nor ');
-
-/** One state code for each check of each node. */
-export function checkStates(...matchers: string[]): string {
-  return [
-    ...(['critical', 'warning', 'info'] as const).map((severity) => failingAs(severity, matchers, 'check')),
-    perNode(select('kube_proxy_check_unknown', ...matchers), 'check'),
-  ].join('\nor ');
 }
 
 /** 0 where there are nodes and none fits; absent where there are no nodes. */

@@ -1,19 +1,20 @@
 import type { Shown } from './panels.ts';
 import * as q from './queries.ts';
+import { checkStates, STATES } from './states.ts';
 
 const UNREAD = -1;
 
 export const YES_NO: readonly Shown[] = [
-  { ...q.STATES.unknown, code: UNREAD },
+  { ...STATES.unknown, code: UNREAD },
   { code: 0, text: 'No', color: 'text' },
   { code: 1, text: 'Yes', color: 'blue' },
 ];
 
 export const VERDICTS: readonly Shown[] = [
-  { ...q.STATES.healthy, text: 'OK' },
-  q.STATES.unknown,
-  { ...q.STATES.warning, text: 'Wrong (warning)' },
-  { ...q.STATES.critical, text: 'Wrong (critical)' },
+  { ...STATES.healthy, text: 'OK' },
+  STATES.unknown,
+  { ...STATES.warning, text: 'Wrong (warning)' },
+  { ...STATES.critical, text: 'Wrong (critical)' },
 ];
 
 function onIpvsNodes(query: string, whenAbsent: number): string {
@@ -25,5 +26,5 @@ export const STRICT_ARP = {
   Needed: onIpvsNodes(q.gauge('kube_proxy_strict_arp_needed'), UNREAD),
   Configured: onIpvsNodes(q.gauge('kube_proxy_strict_arp_configured'), UNREAD),
   Effective: onIpvsNodes(q.gauge('kube_proxy_strict_arp_effective'), UNREAD),
-  Verdict: onIpvsNodes(q.perNode(q.checkStates('check=~"strict_arp_.+"')), q.STATES.unknown.code),
+  Verdict: onIpvsNodes(q.perNode(checkStates('now', 'check=~"strict_arp_.+"')), STATES.unknown.code),
 };

@@ -3,7 +3,8 @@ import type { DynamicConfigValue } from '@grafana/grafana-foundation-sdk/dashboa
 import { PanelBuilder as TableBuilder } from '@grafana/grafana-foundation-sdk/table';
 import { UIDS } from './page.ts';
 import { described, mappings, type PanelText, refId, type Shown, tableTargets, thresholds } from './panels.ts';
-import { STATES } from './queries.ts';
+import { CLUSTER, relabel } from './queries.ts';
+import { STATES } from './states.ts';
 
 export const NODE_COLUMNS = { cluster: 'Cluster', node: 'Node', instance: 'Instance' };
 
@@ -26,21 +27,34 @@ interface TableOptions extends PanelText {
   sortBy: string;
 }
 
-const NODE_LINK = {
-  title: "Open the node's page",
-  url:
-    `/d/${UIDS.node}?\${datasource:queryparam}&\${job:queryparam}&\${__url_time_range}` +
-    Object.entries(NODE_COLUMNS)
-      .map(([label, heading]) => `&var-${label}=\${__data.fields.${heading}}`)
-      .join(''),
-};
+function nodeLink(...labels: (keyof typeof NODE_COLUMNS)[]): DynamicConfigValue {
+  const choices = labels.map((label) => `&var-${label}=\${__data.fields.${NODE_COLUMNS[label]}:percentencode}`);
+  const url = `/d/${UIDS.node}?\${datasource:queryparam}&\${job:queryparam}&\${__url_time_range}${choices.join('')}`;
+  return { id: 'links', value: [{ title: "Open the node's page", url }] };
+}
+
+const RUNBOOK_STYLE: DynamicConfigValue[] = [
+  { id: 'links', value: [{ title: 'Open the runbook', url: '${__value.raw:raw}', targetBlank: true }] },
+  { id: 'mappings', value: [{ type: 'regex', options: { pattern: '.+', result: { text: 'Open' } } }] },
+  { id: 'custom.width', value: 100 },
+];
+
+/** A cell shows one line, and the rest when it is inspected. */
+const SENTENCE_STYLE: DynamicConfigValue[] = [
+  { id: 'custom.minWidth', value: 320 },
+  { id: 'custom.inspect', value: true },
+];
 
 const COLORED: DynamicConfigValue = { id: 'custom.cellOptions', value: { type: 'color-text' } };
 
 function labelStyle(label: string): DynamicConfigValue[] {
   // Else an empty cell would show, and put in the link, the text meant for an empty table.
   const style: DynamicConfigValue[] = [{ id: 'noValue', value: '' }];
-  if (label === 'node' || label === 'instance') style.push({ id: 'links', value: [NODE_LINK] });
+  if (label === 'node') style.push(nodeLink('cluster', 'node'));
+  if (label === 'instance') style.push(nodeLink('cluster', 'node', 'instance'));
+  if (label === 'runbook') style.push(...RUNBOOK_STYLE);
+  if (label === 'cause' || label === 'problem') style.push(...SENTENCE_STYLE);
+  if (label === 'alertname' || label === 'check') style.push({ id: 'custom.minWidth', value: 240 });
   if (label === 'severity') {
     const options = Object.fromEntries(
       (['critical', 'warning', 'info'] as const).map((s) => [s, { color: STATES[s].color }]),
@@ -64,6 +78,12 @@ function valueStyle({ unit = 'none', values, bar }: ValueColumn): DynamicConfigV
   return style;
 }
 
+/** Leaves only the table's labels. The cluster's is called `cluster` from here on, since columns are found by name. */
+function onlyShown(query: string, labels: string[]): string {
+  const named = labels.includes('cluster') ? relabel(query, 'cluster', '$1', CLUSTER) : query;
+  return `max by (${labels.join(', ')}) (${named})`;
+}
+
 export function table(options: TableOptions): TableBuilder {
   const { labels, columns, sortBy } = options;
   // What Grafana's Prometheus source calls a query's values.
@@ -76,7 +96,7 @@ export function table(options: TableOptions): TableBuilder {
   const hidden = ['Time', ...headings.filter(([, heading]) => !heading).map(([field]) => field)];
 
   const panel = described(new TableBuilder(), options, 9)
-    .targets(tableTargets(columns.map(({ query }) => query)))
+    .targets(tableTargets(columns.map(({ query }) => onlyShown(query, Object.keys(labels)))))
     .unit('string')
     .thresholds(thresholds('text'))
     .filterable(true)
@@ -96,13 +116,12 @@ export function table(options: TableOptions): TableBuilder {
   return panel;
 }
 
-type WorstOptions = Omit<PanelText, 'width'> & ValueColumn & { heading: string; labels?: Record<string, string> };
+type WorstOptions = PanelText & ValueColumn & { heading: string; labels?: Record<string, string> };
 
 /** The 20 nodes with the highest values. An instant query, since over a range topk returns every node that ever led. */
 export function worstNodes({ labels, query, ...options }: WorstOptions): TableBuilder {
   return table({
     ...options,
-    width: 12,
     labels: { ...NODE_COLUMNS, ...labels },
     columns: [{ ...options, query: `topk(20, ${query})` }],
     sortBy: options.heading,

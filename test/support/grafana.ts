@@ -30,17 +30,17 @@ export interface Series {
   value: number;
 }
 
-/** The user's choices by variable. One left out is at "All", or empty where there is no such choice. */
+/** The user's choices by variable. One left out is at its constant or "All", or empty where it has neither. */
 export type Choices = Record<string, string>;
 
 export class Dashboard {
   readonly json: any;
-  /** Without the rows. */
+  /** Without the rows, and with the panels that collapsed rows hold. */
   readonly panels: Panel[];
 
   constructor(readonly name: 'fleet' | 'node') {
     this.json = JSON.parse(readFileSync(new URL(`../../dashboards/${name}.json`, import.meta.url), 'utf8'));
-    this.panels = this.json.panels.filter(({ type }: Panel) => type !== 'row');
+    this.panels = this.json.panels.flatMap((panel: Panel) => (panel.type === 'row' ? panel.panels : panel));
   }
 
   panel(title: string): Panel {
@@ -59,17 +59,25 @@ export class Dashboard {
     return this.json.annotations.list.find((each: any) => each.name === name).expr;
   }
 
-  /** A query variable's label, and the series that it is taken from. */
-  variableQuery(name: string): { series: string; label: string } {
-    const [, series = '', label = ''] = /^label_values\((.+), (\w+)\)$/.exec(this.variable(name).query) ?? [];
+  /** A label_values variable's label, and the series that it is taken from. */
+  variableQuery(name: string, choices?: Choices): { series: string; label: string } {
+    const query = this.interpolate(this.variable(name).query, choices);
+    const [, series = '', label = ''] = /^label_values\((.+), (\w+)\)$/.exec(query) ?? [];
     return { series, label };
   }
 
+  /** The PromQL of the job variable. */
+  jobQuery(): string {
+    return this.interpolate(/^query_result\((.+)\)$/.exec(this.variable('job').query)![1]!);
+  }
+
+  /** Grafana leaves alone what is not a variable, such as the $1 of label_replace. */
   interpolate(query: string, choices: Choices = {}): string {
-    const values: Choices = { job: 'kube-proxy-exporter', __rate_interval: '1m', ...choices };
-    return query.replaceAll(/\$(\w+)/g, (_, name: string) => {
+    const values: Choices = { job: 'kube-proxy-exporter', __rate_interval: '1m', __range: '10800s', ...choices };
+    return query.replaceAll(/\$([a-z_]\w*)/g, (_, name: string) => {
       if (values[name] !== undefined) return values[name];
-      const { includeAll, allValue } = this.variable(name);
+      const { type, query: constant, includeAll, allValue } = this.variable(name);
+      if (type === 'constant') return constant;
       return includeAll ? allValue : '';
     });
   }
@@ -114,6 +122,8 @@ export interface Table {
   rows: Record<string, string>[];
   /** The variables that a click on a row's cell would set, if it is a link. */
   link(row: number, heading: string): { path: string; choices: Choices } | undefined;
+  /** Where a click on a row's Runbook cell leads. */
+  runbook(row: number): string | undefined;
 }
 
 /** A table as shown, from each of its queries' results. */
@@ -142,9 +152,13 @@ export async function renderTable(panel: Panel, results: Series[][]): Promise<Ta
       const url = frame.fields[headings.indexOf(heading)]?.config.links?.[0]?.url;
       if (!url) return undefined;
       const cells = grafana.getFieldDisplayValuesProxy({ frame, rowIndex });
-      const settings = [...url.matchAll(/var-(\w+)=\${__data\.fields\.(\w+)}/g)];
+      const settings = [...url.matchAll(/var-(\w+)=\${__data\.fields\.(\w+):percentencode}/g)];
       const choices = Object.fromEntries(settings.map(([, name, field]) => [name, cells[field!]?.text ?? '']));
       return { path: url.split('?')[0]!, choices };
+    },
+    runbook(row) {
+      const field = frame.fields[headings.indexOf('Runbook')];
+      return field?.config.links?.[0]?.url.replace('${__value.raw:raw}', field.values[row]);
     },
   };
 }

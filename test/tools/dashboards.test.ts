@@ -20,6 +20,10 @@ const HEALTHY: Page = {
 const failing = (severity: string): Page => ({
   [`kube_proxy_check_reason{check="c",reason="r",severity="${severity}"}`]: 1,
 });
+const lastSeenFailing = (check: string, severity: string, seconds: number): Page => ({
+  [`kube_proxy_check_failing_duration_seconds{check="${check}",severity="${severity}"}`]: seconds,
+  [`kube_proxy_check_cause{check="${check}",reason="r",cause="In words."}`]: 1,
+});
 const unknown = (check: string): Page => ({ [`kube_proxy_check_unknown{check="${check}"}`]: 1 });
 
 /** A number lasts throughout; a string is a value every 30 s in promtool's notation. */
@@ -30,12 +34,20 @@ function target(labels: string, page: Page, job = JOB) {
   }));
 }
 
+/** As the rules label an alert: no job, and an instance only where there is no node. */
+function alert(name: string, labels: string, { severity = 'critical', state = 'firing', fault = name } = {}) {
+  const series = `ALERTS{alertname="KubeProxy${name}",fault="KubeProxy${fault}",severity="${severity}",alertstate="${state}",${labels}}`;
+  return [{ series, values: '1+0x40' }];
+}
+
 function yields(expr: string, samples: Record<string, number>, at = '5m') {
   return { expr, eval_time: at, exp_samples: Object.entries(samples).map(([labels, value]) => ({ labels, value })) };
 }
 
-const query = (dashboard: Dashboard, title: string, choices?: Choices) =>
-  dashboard.interpolate(dashboard.panel(title).targets[0]!.expr, choices);
+const query = (dashboard: Dashboard, title: string, choices?: Choices, index = 0) =>
+  dashboard.interpolate(dashboard.panel(title).targets[index]!.expr, choices);
+
+const named = (name: string) => `node="${name}",instance="${name}:10349"`;
 
 const counts = (expected: Record<string, number>, choices?: Choices) =>
   Object.entries(expected).map(([title, count]) => yields(query(fleet, title, choices), { '{}': count }));
@@ -127,5 +139,205 @@ test('a restart is marked, after a long gap too, and a steady run is not', () =>
   check(
     [target(labels, { 'kube_proxy_process_uptime_seconds{}': '5000+30x9 stale _x19 10+30x20' })],
     [yields(expr, {}, '4m'), yields(expr, { [`{${labels}}`]: 10 }, '15m'), yields(expr, {}, '20m')],
+  );
+});
+
+test('a node that someone is notified about is never healthy', () => {
+  const names = ['held', 'slow', 'counted', 'pending', 'blind', 'informed', 'well'];
+  const gone = '1+0x4 stale';
+  check(
+    [
+      ...names.map((name) => target(named(name), HEALTHY)),
+      target(named('held'), lastSeenFailing('rules_missing', 'critical', 60)),
+      alert('SyncSlow', 'node="slow"', { severity: 'warning' }),
+      alert('FaultWidespread', '', { fault: 'ConntrackTableFull' }),
+      alert('ConntrackTableFull', 'node="counted"', { state: 'pending' }),
+      alert('Restarting', 'node="pending"', { state: 'pending' }),
+      alert('ExporterBlind', 'node="blind"', { severity: 'warning' }),
+      alert('ConntrackInvalidUnprotected', 'node="informed"', { severity: 'info' }),
+      target(named('down'), { 'up{}': 0 }),
+      alert('ExporterDown', 'node="down"', { severity: 'warning' }),
+      target(named('dark'), { 'up{}': 0 }),
+      alert('RulesMissing', 'node="dark"'),
+      target(named('gone'), { 'up{}': gone }),
+      alert('RulesMissing', 'node="gone"'),
+      target(named('removed'), { 'up{}': gone }),
+      target('node="moved",instance="old"', { 'up{}': gone }),
+      target(named('moved'), HEALTHY),
+      alert('RulesMissing', 'node="moved"'),
+      target('instance="nameless"', HEALTHY),
+      alert('RulesMissing', 'instance="nameless"'),
+      target('instance="other"', HEALTHY),
+    ],
+    [
+      ...Object.entries({ held: 4, slow: 3, counted: 4, pending: 0, blind: 1, informed: 0, well: 0 })
+        .concat(Object.entries({ down: 2, dark: 4, gone: 4, moved: 4 }))
+        .map(([name, state]) => yields(query(node, 'State', { node: name }), { [`{${named(name)}}`]: state })),
+      yields(query(node, 'State', { node: 'removed' }), {}),
+      yields(query(node, 'State'), { '{instance="nameless"}': 4, '{instance="other"}': 0 }),
+      ...counts({ Nodes: 13, Healthy: 4, Critical: 6, Warning: 1, Unknown: 1, 'Exporter down': 1 }),
+    ],
+  );
+});
+
+test("a node's page lists its own alerts and its cluster's, and no other's", () => {
+  check(
+    [
+      alert('RulesMissing', 'cluster="east",node="n1"'),
+      alert('SyncStale', 'cluster="east",node="n2"'),
+      alert('SyncFailing', 'cluster="west",node="n1"'),
+      alert('Restarting', 'cluster="east",node="n1"', { state: 'pending' }),
+      alert('FaultWidespread', 'cluster="east"', { fault: 'RulesMissing' }),
+      [{ series: 'ALERTS{alertname="KubeProxyDown",alertstate="firing",cluster="east"}', values: '1+0x40' }],
+    ],
+    [
+      yields(query(node, 'Firing alerts', { cluster: 'east', node: 'n1' }), {
+        '{alertname="KubeProxyRulesMissing",severity="critical"}': 1,
+        '{alertname="KubeProxyFaultWidespread",severity="critical"}': 1,
+      }),
+    ],
+  );
+});
+
+test('a failing check has its worst severity, its cause and its runbook, however the address is written', () => {
+  const row = (runbook_url: string, address: string) =>
+    yields(query(node, 'Failing now', { node: 'n1', runbook_url }), {
+      [`{severity="critical",check="rules_missing",reason="r",cause="In words."${address && `,runbook="${address}"`}}`]: 60,
+    });
+  check(
+    [
+      target(named('n1'), {
+        ...lastSeenFailing('rules_missing', 'warning', 90),
+        ...lastSeenFailing('rules_missing', 'critical', 60),
+      }),
+      target(named('older'), failing('warning')),
+    ],
+    [
+      row('https://wiki.example/?page={name}&v=2', 'https://wiki.example/?page=KubeProxyRulesMissing&v=2'),
+      row('https://wiki.example/runbooks', 'https://wiki.example/runbooks/KubeProxyRulesMissing.md'),
+      row('https://wiki.example/runbooks/', 'https://wiki.example/runbooks/KubeProxyRulesMissing.md'),
+      row('docs/runbooks', ''),
+      yields(query(node, 'Failing now', { node: 'older' }), { '{severity="warning",check="c",reason="r"}': -1 }),
+    ],
+  );
+});
+
+test('a fault of one scrape, and one between two scrapes, show in a step of a quarter of an hour', () => {
+  const counted = (seconds: number): Page => ({
+    ...HEALTHY,
+    'kube_proxy_check_failures_total{check="sync_stale"}': '0+0x9 1+0x30',
+    'kube_proxy_check_failing_seconds_total{check="sync_stale"}': `0+0x9 ${seconds}+0x30`,
+  });
+  const once = '_x10 1 stale';
+  const long = { __rate_interval: '15m', __range: '20m' };
+  const timeline = (name: string) => query(node, 'Check timeline', { ...long, node: name });
+  const event = (name: string, cause = '') => `{${named(name)},check="sync_stale"${cause}}`;
+  check(
+    [
+      target(named('seen'), {
+        ...counted(40),
+        'kube_proxy_check_failing_duration_seconds{check="sync_stale",severity="critical"}': once,
+        'kube_proxy_check_cause{check="sync_stale",reason="r",cause="In words."}': once,
+      }),
+      target(named('unseen'), counted(20)),
+      target(named('well'), { ...counted(0), 'kube_proxy_check_failures_total{check="sync_stale"}': 0 }),
+    ],
+    [
+      ...counts({ Healthy: 3 }).map((each) => ({ ...each, eval_time: '18m' })),
+      yields(timeline('seen'), { [`{${named('seen')}}`]: 4 }, '18m'),
+      yields(timeline('unseen'), { [`{${named('unseen')}}`]: 6 }, '18m'),
+      yields(query(fleet, 'Nodes by state', long), { '{state="0"}': 1, '{state="4"}': 1, '{state="6"}': 1 }, '18m'),
+      yields(query(fleet, 'Nodes failing each check', long), { '{check="sync_stale"}': 2 }, '18m'),
+      yields(query(fleet, 'Recent events', long), { [event('seen')]: 1, [event('unseen')]: 1 }, '20m'),
+      yields(
+        `round(${query(fleet, 'Recent events', long, 1)}, 10)`,
+        { [event('seen', ',cause="In words."')]: 40, [event('unseen')]: 20 },
+        '20m',
+      ),
+    ],
+  );
+});
+
+test('affected Services are counted over nodes, and a critical fault that names none is not left out', () => {
+  const drifted = {
+    ...lastSeenFailing('dataplane_drift', 'critical', 60),
+    'kube_proxy_dataplane_drifted_service{service_name="shop/cart",problem="no_backends"}': 1,
+  };
+  const blocked = (origin: string) => ({
+    [`kube_proxy_service_path_blocked_services{origin="${origin}",services="shop/web",obstacle="no route"}`]: 1,
+  });
+  check(
+    [
+      target(named('n1'), drifted),
+      target(named('n2'), { ...drifted, ...blocked('node'), ...blocked('pod') }),
+      target(named('n3'), lastSeenFailing('rules_missing', 'critical', 60)),
+    ],
+    [
+      yields(query(fleet, 'Affected Services'), {
+        '{service_name="shop/cart",problem="no_backends"}': 2,
+        '{service_name="shop/web",problem="no route"}': 1,
+        '{service_name="Not named",problem="rules_missing"}': 1,
+      }),
+    ],
+  );
+});
+
+test('another cluster label keeps clusters apart, and fills the Cluster column', () => {
+  const choices = { cluster_label: 'site' };
+  const same = `cluster="unrelated",${named('n1')}`;
+  check(
+    [
+      target(`site="east",${same}`, HEALTHY),
+      target(`site="west",${same}`, HEALTHY),
+      alert('RulesMissing', 'site="west",node="n1"'),
+    ],
+    [
+      ...counts({ Nodes: 2, Critical: 1 }, choices),
+      ...counts({ Nodes: 1, Critical: 0 }, { ...choices, cluster: 'east' }),
+      yields(query(fleet, 'Firing alerts', choices), {
+        '{cluster="west",node="n1",alertname="KubeProxyRulesMissing",severity="critical"}': 1,
+      }),
+    ],
+  );
+});
+
+test('exporters that have never answered are found, and called unreachable', () => {
+  const shown = (job: string, code: number) => yields(query(fleet, 'Exporters', { job }), { '{}': code });
+  check(
+    [
+      target('instance="i1:9000"', { 'up{}': 0 }),
+      target('instance="i2:10349"', { 'up{}': 0 }, 'job="by-port"'),
+      target('instance="i3:9000"', { 'up{}': 1, 'kube_proxy_exporter_build_info{}': 1 }, 'job="by-metric"'),
+      target('instance="i1:9100"', { 'up{}': 1 }, 'job="node-exporter"'),
+    ],
+    [
+      yields(fleet.jobQuery(), { [`{${JOB}}`]: 1, '{job="by-port"}': 1, '{job="by-metric"}': 1 }),
+      shown('kube-proxy-exporter|by-port', 0),
+      shown('by-port|by-metric', 1),
+      shown('by-metric', 2),
+    ],
+  );
+});
+
+test('a node differs if most of its own cluster has another value, and in a tie both do', () => {
+  const set = (cluster: string, name: string, value: string) =>
+    target(`cluster="${cluster}",${named(name)}`, { [`kube_proxy_config_info{setting="mode",value="${value}"}`]: 1 });
+  const row = (cluster: string, name: string, value: string) =>
+    [`{cluster="${cluster}",${named(name)},setting="mode",value="${value}"}`, 1] as const;
+  check(
+    [
+      set('east', 'n1', 'iptables'),
+      set('east', 'n2', 'iptables'),
+      set('east', 'n3', 'ipvs'),
+      set('west', 'n1', 'ipvs'),
+      set('tied', 'n1', 'ipvs'),
+      set('tied', 'n2', 'nftables'),
+    ],
+    [
+      yields(
+        query(fleet, 'Nodes whose settings differ'),
+        Object.fromEntries([row('east', 'n3', 'ipvs'), row('tied', 'n1', 'ipvs'), row('tied', 'n2', 'nftables')]),
+      ),
+    ],
   );
 });

@@ -10,9 +10,10 @@ const node = new Dashboard('node');
 const TARGET_LABELS = ['job', 'cluster', 'node', 'instance'];
 const UNITS = ['none', 'short', 'string', 'percentunit', 'bytes', 's', 'ops', 'reqps', 'pps'];
 const RATE_INTERVAL = '1234s';
-const SERIES = new Map([...seriesNames(), ['up', []], ['ALERTS', ['alertname', 'alertstate', 'severity']]]);
+const SERIES = new Map([...seriesNames(), ['up', []], ['ALERTS', ['alertname', 'alertstate', 'fault', 'severity']]]);
 
-const outline = (query: string) => outlineQuery(query.replaceAll('$__rate_interval', RATE_INTERVAL));
+const outline = (query: string) =>
+  outlineQuery(query.replaceAll(/\$__(rate_interval|range)/g, RATE_INTERVAL).replaceAll('$cluster_label', 'cluster'));
 const targetsOf = ({ panels }: Dashboard) => panels.flatMap((panel) => panel.targets);
 
 describe.each([fleet, node])('the $name dashboard', (dashboard) => {
@@ -33,9 +34,11 @@ describe.each([fleet, node])('the $name dashboard', (dashboard) => {
       query: 'prometheus',
       label: 'Data source',
     });
-    expect(dashboard.variable('job')).toMatchObject({ label: 'Job', multi: true, allValue: '.+' });
+    expect(dashboard.variable('job')).toMatchObject({ label: 'Job', multi: true, includeAll: true, refresh: 2 });
+    // Unlike the linter: a pattern would match the `up` of every other job.
+    expect(dashboard.variable('job')).not.toHaveProperty('allValue');
     expect(dashboard.variable('instance')).toMatchObject({ label: 'Instance', multi: true, allValue: '.+' });
-    for (const name of TARGET_LABELS) {
+    for (const name of TARGET_LABELS.slice(1)) {
       expect(dashboard.variable(name)).toMatchObject({ type: 'query', refresh: 2 });
       const { series, label } = dashboard.variableQuery(name);
       expect(label).toBe(name);
@@ -45,8 +48,29 @@ describe.each([fleet, node])('the $name dashboard', (dashboard) => {
   });
 
   test('asks only the chosen data source', () => {
-    const users = [...panels, ...targetsOf(dashboard), ...json.annotations.list, ...json.templating.list.slice(1)];
+    const variables = TARGET_LABELS.map((name) => dashboard.variable(name));
+    const users = [...panels, ...targetsOf(dashboard), ...json.annotations.list, ...variables];
     for (const { datasource } of users) expect(datasource.uid).toBe('${datasource}');
+  });
+
+  test('starts on the default data source, and has the two constants that the chart sets', () => {
+    expect(dashboard.variable('datasource').current).toMatchObject({ text: 'default', value: 'default' });
+    expect(dashboard.variable('cluster_label')).toMatchObject({ type: 'constant', hide: 2, query: 'cluster' });
+    expect(dashboard.variable('runbook_url')).toMatchObject({ type: 'constant', hide: 2 });
+  });
+
+  test('keeps its controls in sight, and the data source, job and cluster in its link', () => {
+    expect(JSON.stringify(json)).not.toContain('inControlsMenu');
+    for (const name of ['datasource', 'job', 'cluster']) expect(json.links[0].url).toContain(`\${${name}:queryparam}`);
+  });
+
+  test('starts with the incident, and collapses the rows that only some clusters have', () => {
+    const rows = (json.panels as Panel[]).filter(({ type }) => type === 'row');
+    const top = json.panels.slice(1, json.panels.indexOf(rows[1])).map(({ title }: Panel) => title);
+    expect(top).toEqual(expect.arrayContaining(['Firing alerts', 'Affected Services', 'Recent events']));
+    for (const { collapsed, panels: held } of rows) expect(collapsed).toBe(held.length > 0);
+    const open = (json.panels as Panel[]).filter(({ type }) => type !== 'row');
+    for (const { fieldConfig } of open) expect(fieldConfig.defaults.noValue).not.toMatch(/IPVS|audit/);
   });
 
   test.each(panels)('$title has a description, a unit, a query and a text for no data', (panel) => {
@@ -62,17 +86,17 @@ describe.each([fleet, node])('the $name dashboard', (dashboard) => {
 
   test('uses every variable in every selector', () => {
     for (const { metric, matchers } of selectors) {
-      for (const label of metric === 'ALERTS' ? ['cluster', 'node'] : TARGET_LABELS) {
+      for (const label of metric === 'ALERTS' ? ['cluster'] : TARGET_LABELS) {
         expect(matchers, metric).toContainEqual({ label, operator: '=~', value: `$${label}` });
       }
     }
-    for (const query of queries) for (const label of TARGET_LABELS) expect(query).toContain(`$${label}`);
+    for (const query of queries) expect(query).not.toMatch(/\bcluster=~/);
   });
 
-  test('takes the rate of every counter, over $__rate_interval', () => {
+  test('takes the rate or increase of every counter, over a window that follows the time range', () => {
     for (const { metric = '', range, inFunction } of selectors) {
-      expect(inFunction === 'rate', metric).toBe(/_(total|sum|count|bucket)$/.test(metric));
-      if (range) expect(range).toBe(RATE_INTERVAL);
+      expect(['rate', 'increase'].includes(inFunction!), metric).toBe(/_(total|sum|count|bucket)$/.test(metric));
+      if (range && metric !== 'up') expect(range).toBe(RATE_INTERVAL);
     }
   });
 
@@ -80,8 +104,8 @@ describe.each([fleet, node])('the $name dashboard', (dashboard) => {
     for (const { expr, legendFormat = '' } of [...targetsOf(dashboard), ...json.annotations.list]) {
       const { metrics, labels } = outline(expr);
       for (const metric of metrics) expect([...SERIES.keys()]).toContain(metric);
-      const known = [...TARGET_LABELS, ...metrics.flatMap((metric) => SERIES.get(metric)!)];
-      const made = [...expr.matchAll(/count_values\("(\w+)"/g)].map((match) => match[1]);
+      const made = [...expr.matchAll(/(?:count_values\(|, )"(\w+)", /g)].map((match) => match[1]);
+      const known = [...TARGET_LABELS, ...made, ...metrics.flatMap((metric) => SERIES.get(metric)!)];
       for (const label of labels) expect(known, expr).toContain(label);
       for (const [, label] of legendFormat.matchAll(/{{(\w+)}}/g)) expect([...labels, ...made], expr).toContain(label);
     }
@@ -107,13 +131,14 @@ describe.each([fleet, node])('the $name dashboard', (dashboard) => {
   });
 
   test('has panels that fill the grid and do not overlap', () => {
-    const cells = (json.panels as Panel[]).flatMap(({ gridPos: { x, y, w, h } }) => {
+    const all = (json.panels as Panel[]).flatMap((panel) => [panel, ...((panel.panels ?? []) as Panel[])]);
+    const cells = all.flatMap(({ gridPos: { x, y, w, h } }) => {
       expect(x + w).toBeLessThanOrEqual(24);
       return Array.from({ length: w * h }, (_, index) => (y + Math.floor(index / w)) * 24 + x + (index % w));
     });
     expect(new Set(cells).size).toBe(cells.length);
     expect(Math.max(...cells) + 1).toBe(cells.length);
-    expect(new Set(json.panels.map(({ id }: Panel) => id)).size).toBe(json.panels.length);
+    expect(new Set(all.map(({ id }) => id)).size).toBe(all.length);
     expect(new Set(panels.map(({ title }) => title)).size).toBe(panels.length);
   });
 
@@ -132,9 +157,30 @@ describe('tables, through @grafana/data', () => {
   test('a failing check links to its node, with or without a cluster label', async () => {
     const results = [n1, n2].map((labels) => ({ metric: { ...labels, ...failure }, value: 1 }));
     const table = await renderTable(fleet.panel('Failing checks by node'), [results]);
-    expect(table.headings).toEqual(['Cluster', 'Node', 'Instance', 'Severity', 'Check', 'Reason']);
-    expect(table.link(0, 'Node')).toEqual({ path: `/d/${node.json.uid}`, choices: n1 });
-    expect(table.link(1, 'Node')?.choices).toEqual({ ...n2, cluster: '' });
+    expect(table.headings).toEqual(['Cluster', 'Node', 'Instance', 'Severity', 'Check', 'Reason', 'Failing for']);
+    expect(table.link(0, 'Node')).toEqual({ path: `/d/${node.json.uid}`, choices: { cluster: 'east', node: 'n1' } });
+    expect(table.link(0, 'Instance')?.choices).toEqual(n1);
+    expect(table.link(1, 'Instance')?.choices).toEqual({ ...n2, cluster: '' });
+  });
+
+  test('an event is one row, with its cause if one was scraped, and a link to its runbook', async () => {
+    const runbook = 'https://wiki.example/KubeProxyRulesMissing';
+    const [first, second] = [n1, n2].map((labels) => ({ ...labels, check: 'rules_missing' }));
+    const table = await renderTable(fleet.panel('Recent events'), [
+      [
+        { metric: first!, value: 2 },
+        { metric: second!, value: 1 },
+      ],
+      [
+        { metric: { ...first, cause: 'The hooks are gone.', runbook }, value: 300 },
+        { metric: { ...second, runbook }, value: 20 },
+      ],
+    ]);
+    expect(table.rows.map(Object.values)).toEqual([
+      ['east', 'n1', n1.instance, 'rules_missing', 'The hooks are gone.', 'Open', '2', '5 mins'],
+      ['', 'n2', n2.instance, 'rules_missing', '', 'Open', '1', '20 s'],
+    ]);
+    expect(table.runbook(1)).toBe(runbook);
   });
 
   test('strict ARP is one row a node, and what was not read is not a no', async () => {

@@ -1,0 +1,74 @@
+// The state of each node and of each check, as a number that a panel can colour.
+import { CHECKS } from '../../src/checks/all.ts';
+import type { Severity } from '../../src/model/check.ts';
+import { alertedNodes } from './alerts.ts';
+import { gauge, perNode, select } from './queries.ts';
+
+/** `unknown` must be 1 and `healthy` 0, the values of kube_proxy_check_unknown. */
+export const STATES = {
+  healthy: { code: 0, text: 'Healthy', color: 'green' },
+  unknown: { code: 1, text: 'Unknown', color: 'purple' },
+  down: { code: 2, text: 'Exporter down', color: 'orange' },
+  warning: { code: 3, text: 'Warning', color: 'yellow' },
+  critical: { code: 4, text: 'Critical', color: 'red' },
+  info: { code: 5, text: 'Info', color: 'blue' },
+  brief: { code: 6, text: 'Failed briefly', color: 'super-light-red' },
+} as const;
+export type State = (typeof STATES)[keyof typeof STATES];
+
+const INFO_CHECKS = CHECKS.filter(({ severity }) => severity === 'info').map(({ id }) => id);
+export const NOT_INFO = `check!~"${INFO_CHECKS.join('|')}"`;
+
+/** These alerts say that something cannot be seen, and not that it is broken. */
+const CANNOT_SEE = 'KubeProxy(Exporter.+|CheckUndecided)';
+
+/** A graph has one point for each step, and a step can be hours long. `step` shows the worst since the last point. */
+type Span = 'now' | 'step';
+
+const worst = (selector: string, span: Span): string =>
+  span === 'now' ? selector : `max_over_time(${selector}[$__rate_interval])`;
+
+/** The duration stays while a failing check is unknown. Older exporters have only the reason. */
+function failingAs(severity: Severity, span: Span, matchers: string[], ...labels: string[]): string {
+  const failing = ['kube_proxy_check_failing_duration_seconds', 'kube_proxy_check_reason']
+    .map((metric) => worst(select(metric, `severity="${severity}"`, ...matchers), span))
+    .join(' or ');
+  return `${perNode(failing, ...labels)} * 0 + ${STATES[severity].code}`;
+}
+
+/** The exporter counts a fault that begins and ends between two scrapes. */
+export function failedInStep(matchers: string[], ...labels: string[]): string {
+  const seconds = select('kube_proxy_check_failing_seconds_total', ...matchers);
+  return `(${perNode(`increase(${seconds}[$__rate_interval])`, ...labels)} > 0)`;
+}
+
+const briefly = (span: Span, matchers: string[], ...labels: string[]): string[] =>
+  span === 'now' ? [] : [`${failedInStep(matchers, ...labels)} * 0 + ${STATES.brief.code}`];
+
+/** One state code for every node. The first clause that has the node decides. */
+export function nodeStates(span: Span = 'now'): string {
+  const up = span === 'now' ? gauge('up') : perNode(`min_over_time(${select('up')}[$__rate_interval])`);
+  const alerted = (severity: Severity): string =>
+    `${alertedNodes(`severity="${severity}"`, `alertname!~"${CANNOT_SEE}"`)} + ${STATES[severity].code}`;
+  return [
+    alerted('critical'),
+    failingAs('critical', span, []),
+    `(${up} == 0) + ${STATES.down.code}`,
+    alerted('warning'),
+    failingAs('warning', span, []),
+    ...briefly(span, [NOT_INFO]),
+    `${alertedNodes(`alertname=~"${CANNOT_SEE}"`)} + ${STATES.unknown.code}`,
+    perNode(select('kube_proxy_check_unknown', NOT_INFO)),
+    // It answers, but with no checks.
+    gauge('up'),
+  ].join('\nor ');
+}
+
+/** One state code for each check of each node. */
+export function checkStates(span: Span, ...matchers: string[]): string {
+  return [
+    ...(['critical', 'warning', 'info'] as const).map((severity) => failingAs(severity, span, matchers, 'check')),
+    ...briefly(span, matchers, 'check'),
+    perNode(worst(select('kube_proxy_check_unknown', ...matchers), span), 'check'),
+  ].join('\nor ');
+}
