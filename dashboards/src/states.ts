@@ -4,23 +4,20 @@ import type { Severity } from '../../src/model/check.ts';
 import { alertedNodes } from './alerts.ts';
 import { gauge, perNode, select } from './queries.ts';
 
-/** `unknown` must be 1 and `healthy` 0, the values of kube_proxy_check_unknown. */
+/** A node's highest code wins. `unknown` must be 1 and `healthy` 0, the values of kube_proxy_check_unknown. */
 export const STATES = {
   healthy: { code: 0, text: 'Healthy', color: 'green' },
   unknown: { code: 1, text: 'Unknown', color: 'purple' },
+  brief: { code: 1.5, text: 'Failed briefly', color: 'super-light-red' },
   down: { code: 2, text: 'Exporter down', color: 'orange' },
   warning: { code: 3, text: 'Warning', color: 'yellow' },
   critical: { code: 4, text: 'Critical', color: 'red' },
   info: { code: 5, text: 'Info', color: 'blue' },
-  brief: { code: 6, text: 'Failed briefly', color: 'super-light-red' },
 } as const;
 export type State = (typeof STATES)[keyof typeof STATES];
 
 const INFO_CHECKS = CHECKS.filter(({ severity }) => severity === 'info').map(({ id }) => id);
 export const NOT_INFO = `check!~"${INFO_CHECKS.join('|')}"`;
-
-/** These alerts say that something cannot be seen, and not that it is broken. */
-const CANNOT_SEE = 'KubeProxy(Exporter.+|CheckUndecided)';
 
 /** A graph has one point for each step, and a step can be hours long. `step` shows the worst since the last point. */
 type Span = 'now' | 'step';
@@ -45,23 +42,21 @@ export function failedInStep(matchers: string[], ...labels: string[]): string {
 const briefly = (span: Span, matchers: string[], ...labels: string[]): string[] =>
   span === 'now' ? [] : [`${failedInStep(matchers, ...labels)} * 0 + ${STATES.brief.code}`];
 
-/** One state code for every node. The first clause that has the node decides. */
+/** One state code for every node. */
 export function nodeStates(span: Span = 'now'): string {
   const up = span === 'now' ? gauge('up') : perNode(`min_over_time(${select('up')}[$__rate_interval])`);
-  const alerted = (severity: Severity): string =>
-    `${alertedNodes(`severity="${severity}"`, `alertname!~"${CANNOT_SEE}"`)} + ${STATES[severity].code}`;
-  return [
-    alerted('critical'),
-    failingAs('critical', span, []),
-    `(${up} == 0) + ${STATES.down.code}`,
-    alerted('warning'),
-    failingAs('warning', span, []),
-    ...briefly(span, [NOT_INFO]),
-    `${alertedNodes(`alertname=~"${CANNOT_SEE}"`)} + ${STATES.unknown.code}`,
-    perNode(select('kube_proxy_check_unknown', NOT_INFO)),
-    // It answers, but with no checks.
-    gauge('up'),
-  ].join('\nor ');
+  const { critical, warning, unknown, down } = STATES;
+  // `or` keeps all of these, because each has other labels, except for the last two: a brief failure hides an unknown.
+  const signs = [
+    alertedNodes({ critical: critical.code, warning: warning.code, unknown: unknown.code }),
+    failingAs('critical', span, [], 'severity'),
+    failingAs('warning', span, [], 'severity'),
+    `(${up} == 0) + ${down.code}`,
+    ...briefly(span, [NOT_INFO], 'check'),
+    perNode(select('kube_proxy_check_unknown', NOT_INFO), 'check'),
+  ];
+  // An exporter that answers with no checks is unknown.
+  return `${perNode(signs.join('\nor '))}\nor ${gauge('up')}`;
 }
 
 /** One state code for each check of each node. */

@@ -6,8 +6,11 @@ import { Lab, type LabNode, objects, type Prometheus, repeat, waitFor, WITHOUT_C
 const fleet = new Dashboard('fleet');
 const page = new Dashboard('node');
 
-const ALERT = `groups: [{ name: lab, rules: [{ alert: KubeProxyDataplaneDrift, labels: { severity: critical },
+const ALERT = `groups: [{ name: lab, rules: [{ alert: KubeProxyDataplaneDrift, 
+  labels: { severity: critical, fault: KubeProxyDataplaneDrift },
   expr: 'max by (node) (kube_proxy_check_failing{check="dataplane_drift"}) == 1' }] }]`;
+
+const RUNBOOK_URL = 'https://wiki.example/{name}';
 
 let lab: Lab;
 let prometheus: Prometheus;
@@ -49,24 +52,27 @@ beforeAll(async () => {
 
   const audit = { api: true, args: ['--audit.interval=2s', '--audit.grace=5s'] };
   const inGuest = async () => {
-    const args = ['--ipvs-strict-arp', '--conntrack-max-per-core=32768'];
+    const args = ['--ipvs-strict-arp', '--ipvs-scheduler=lc', '--conntrack-max-per-core=32768'];
     return add('ipvs', { guest: await lab.bootGuest(), initialNamespace: true, mode: 'ipvs', args });
   };
   const [ipvs, audited, broken, old, blind] = await Promise.all([
     inGuest(),
     add('audited', { mode: 'iptables' }, audit),
     add('broken', { mode: 'nftables' }, audit),
-    add('old', { version: '1.29.4' }),
+    add('old', { version: '1.29.4', args: ['--masquerade-all'] }),
     add('blind', { mode: 'nftables' }, { wrapper: WITHOUT_CAPABILITIES }),
   ]);
   // The exporter loads no module. In a cluster, kube-proxy loads this one when it cleans up the flows of DNS.
   await ipvs.run(['conntrack', '-L']);
   nodes = { ipvs, audited, broken, old, blind };
   stopChurn = repeat(3000, change);
+  // A counter must be scraped before it rises.
+  await prometheus.waitForQuery('kube_proxy_check_unknown{node="broken", check="dataplane_drift"} == 0');
   const { clusterIP } = (await lab.api.get(web)).spec;
   await broken.run(['nft', 'delete', 'element', 'ip', 'kube-proxy', 'service-ips', `{ ${clusterIP} . tcp . 80 }`]);
 
   await prometheus.waitForQuery('ALERTS{node="broken"}');
+  await prometheus.waitForQuery('kube_proxy_check_failing_seconds_total{check="dataplane_drift"} > 0');
   const programmed = 'count(sum by (node) (rate(kube_proxy_network_programming_duration_seconds_count[1m])) > 0) == 5';
   await prometheus.waitForQuery(programmed);
   await prometheus.waitForQuery('kube_proxy_service_flows_unanswered{node="ipvs"}');
@@ -103,14 +109,16 @@ async function values(dashboard: Dashboard, title: string, choices?: Choices): P
 async function table(dashboard: Dashboard, title: string, choices?: Choices) {
   const panel = dashboard.panel(title);
   const results = await Promise.all(
-    panel.targets.map(({ expr }) => prometheus.query(dashboard.interpolate(expr, choices))),
+    panel.targets.map(({ expr }) =>
+      prometheus.query(dashboard.interpolate(expr, { runbook_url: RUNBOOK_URL, ...choices })),
+    ),
   );
   return renderTable(panel, results);
 }
 
 async function options(dashboard: Dashboard, name: string, choices?: Choices): Promise<string[]> {
-  const { series, label } = dashboard.variableQuery(name);
-  return prometheus.api(`label/${label}/values`, { 'match[]': dashboard.interpolate(series, choices) });
+  const { series, label } = dashboard.variableQuery(name, choices);
+  return prometheus.api(`label/${label}/values`, { 'match[]': series });
 }
 
 const between = (low: number, high: number) => expect.toSatisfy((value: number) => value >= low && value <= high);
@@ -124,35 +132,51 @@ const on = (Node: string, cells: object) => ({ Node, Instance: INSTANCE, ...cell
 const everyNode = (cells: object) => ['ipvs', 'audited', 'broken', 'old', 'blind'].map((name) => on(name, cells));
 const sighted = (cells: object) => everyNode(cells).filter(({ Node }) => Node !== 'blind');
 const DRIFT = { Severity: 'critical', Check: 'dataplane_drift', Reason: 'no_backends' };
+const CAUSE = expect.stringContaining('default/web');
+const FAILING = { ...DRIFT, Cause: CAUSE, Runbook: 'Open', 'Failing for': SECONDS };
+const EVENT = { Check: 'dataplane_drift', Cause: CAUSE, Runbook: 'Open', 'New failures': '1', 'Time failing': SECONDS };
+const ALERTED = { Severity: 'critical', Alert: 'KubeProxyDataplaneDrift' };
 const WEB = { Service: 'default/web', Problem: 'no_backends' };
 
 /** For a table, rows that it must have; for others, series. */
 type Expected = object[] | Record<string, unknown>;
+
+const PARTLY_LISTED = ['Settings', 'Nodes whose settings differ', 'What blocks nftables mode'];
 
 async function expectPanel(dashboard: Dashboard, title: string, expected: Expected, choices?: Choices) {
   if (!Array.isArray(expected)) return expect(await values(dashboard, title, choices)).toMatchObject(expected);
   const { rows, headings } = await table(dashboard, title, choices);
   expect(headings).toEqual(Object.keys(expected[0]!));
   expect(rows).toEqual(expect.arrayContaining(expected));
-  if (dashboard === fleet) expect(rows).toHaveLength(expected.length);
+  if (dashboard === fleet && !PARTLY_LISTED.includes(title)) expect(rows).toHaveLength(expected.length);
 }
 
 const FLEET: Record<string, Expected> = {
+  Exporters: { Exporters: 1 },
   Nodes: { Nodes: 6 },
   Healthy: { Healthy: 3 },
   Critical: { Critical: 1 },
   Warning: { Warning: 0 },
   Unknown: { Unknown: 1 },
   'Exporter down': { 'Exporter down': 1 },
+  'Firing alerts': [{ ...ALERTED, Node: 'broken', Runbook: 'Open' }],
+  'Affected Services': [{ ...WEB, Nodes: '1' }],
+  'Recent events': [on('broken', EVENT)],
   'Nodes by state': { 0: 3, 1: 1, 2: 1, 4: 1 },
-  Causes: [{ ...DRIFT, Nodes: '1' }],
-  'Failing checks by node': [on('broken', DRIFT)],
+  'Nodes failing each check': { dataplane_drift: 1 },
+  Causes: [{ ...DRIFT, Runbook: 'Open', Nodes: '1' }],
+  'Failing checks by node': [on('broken', FAILING)],
   'Nodes that cannot be judged': [on('blind', { State: 'Unknown' }), on('dark', { State: 'Exporter down' })],
   'Modes and versions': [
     { Mode: 'ipvs', Version: expect.stringContaining('1.34.3'), Nodes: '1' },
     { Mode: 'iptables', Version: expect.stringContaining('1.34.3'), Nodes: '1' },
     { Mode: 'iptables', Version: expect.stringContaining('1.29.4'), Nodes: '1' },
     { Mode: 'nftables', Version: expect.stringContaining('1.34.3'), Nodes: '2' },
+  ],
+  Settings: [{ Setting: 'mode', 'Set to': 'nftables', Nodes: '2' }],
+  'Nodes whose settings differ': [on('old', { Setting: expect.stringMatching(/masqueradeAll/), 'Set to': 'true' })],
+  'What blocks nftables mode': [
+    { Reason: expect.stringContaining('scheduler'), Cause: expect.any(String), Runbook: 'Open', Nodes: '1' },
   ],
   'Sync wait': everyNode({ Waiting: SECONDS }),
   'Conntrack use': everyNode({ Used: PERCENT }),
@@ -169,7 +193,6 @@ const FLEET: Record<string, Expected> = {
   'Nodes with drift': { Nodes: 1 },
   'Nodes with stale UDP flows': { Nodes: 0 },
   'Oldest full pass': { Age: between(0, 60) },
-  'Drifted Services': [{ ...WEB, Nodes: '1' }],
   'Drift by node': [on('broken', { Services: '1' })],
   'Load balancers being deleted': [{ Service: 'default/stuck', Waiting: SECONDS }],
 };
@@ -182,7 +205,12 @@ const NODE: [node: string, title: string, expected: Expected][] = [
   ['old', 'kube-proxy uptime', { Uptime: between(1, 600) }],
   ['broken', 'Check timeline', { 'whole node': 4, dataplane_drift: 4, sync_stale: 0 }],
   ['blind', 'Check timeline', { 'whole node': 1, rules_missing: 1, sync_stale: 0 }],
-  ['broken', 'Failing now', [DRIFT]],
+  ['broken', 'Firing alerts', [{ ...ALERTED, Runbook: 'Open' }]],
+  ['broken', 'Failing now', [FAILING]],
+  ['broken', 'Recent events', [EVENT]],
+  ['ipvs', 'Settings', [{ Setting: 'mode', 'Set to': 'ipvs' }]],
+  ['ipvs', 'Switch to nftables mode', { Switch: 5 }],
+  ['broken', 'Switch to nftables mode', { Switch: 0 }],
   [
     'blind',
     'Sources',
@@ -205,7 +233,7 @@ const NODE: [node: string, title: string, expected: Expected][] = [
   ['audited', 'Traced paths', { 'node delivered': POSITIVE, 'node blocked': 0 }],
   ['audited', 'Unanswered connections', { unanswered: 0 }],
   ['audited', 'Wrong health-check NodePorts', { wrong: 0 }],
-  ['broken', 'Drifted Services', [WEB]],
+  ['broken', 'Affected Services', [WEB]],
   ['broken', 'Services by state', { matching: POSITIVE, drifted: 1, unrecognised: 0 }],
   ['broken', 'Differences', { missing_frontend: 1, stale_backend: 0 }],
   ['broken', 'Audit ages', { 'oldest difference': between(5, 600), grace: between(5, 60), 'last full pass': SOME }],
@@ -227,14 +255,14 @@ const NODE: [node: string, title: string, expected: Expected][] = [
 ];
 
 test('every panel has an expectation', () => {
-  expect(Object.keys(FLEET)).toEqual(fleet.panels.map(({ title }) => title));
-  expect([...new Set(NODE.map(([, title]) => title))]).toEqual(page.panels.map(({ title }) => title));
+  expect(new Set(Object.keys(FLEET))).toEqual(new Set(fleet.panels.map(({ title }) => title)));
+  expect(new Set(NODE.map(([, title]) => title))).toEqual(new Set(page.panels.map(({ title }) => title)));
 });
 
 test.each([fleet, page])(
   'the variables of the $name dashboard offer every node, and no other job',
   async (dashboard) => {
-    expect(await options(dashboard, 'job')).toEqual(['kube-proxy-exporter']);
+    expect(await prometheus.query(dashboard.jobQuery())).toMatchObject([{ metric: { job: 'kube-proxy-exporter' } }]);
     expect(await options(dashboard, 'cluster')).toEqual([]);
     expect(await options(dashboard, 'node')).toEqual(['audited', 'blind', 'broken', 'dark', 'ipvs', 'old']);
     expect(await options(dashboard, 'instance', { node: 'old' })).toEqual([nodes.old.exporter.target]);
@@ -244,10 +272,12 @@ test.each([fleet, page])(
 describe('fleet', () => {
   test.each(Object.entries(FLEET))('%s', (title, expected) => expectPanel(fleet, title, expected));
 
-  test("a failing check's link opens that node's page", async () => {
-    const link = (await table(fleet, 'Failing checks by node')).link(0, 'Node');
+  test("a failing check's link opens that node's page, and another its runbook", async () => {
+    const failing = await table(fleet, 'Failing checks by node');
+    expect(failing.runbook(0)).toBe('https://wiki.example/KubeProxyDataplaneDrift');
+    const link = failing.link(0, 'Node');
     expect(link?.choices.node).toBe('broken');
-    await expectPanel(page, 'Failing now', [DRIFT], link?.choices);
+    await expectPanel(page, 'Failing now', [FAILING], link?.choices);
   });
 });
 

@@ -245,8 +245,8 @@ test('a fault of one scrape, and one between two scrapes, show in a step of a qu
     [
       ...counts({ Healthy: 3 }).map((each) => ({ ...each, eval_time: '18m' })),
       yields(timeline('seen'), { [`{${named('seen')}}`]: 4 }, '18m'),
-      yields(timeline('unseen'), { [`{${named('unseen')}}`]: 6 }, '18m'),
-      yields(query(fleet, 'Nodes by state', long), { '{state="0"}': 1, '{state="4"}': 1, '{state="6"}': 1 }, '18m'),
+      yields(timeline('unseen'), { [`{${named('unseen')}}`]: 1.5 }, '18m'),
+      yields(query(fleet, 'Nodes by state', long), { '{state="0"}': 1, '{state="4"}': 1, '{state="1.5"}': 1 }, '18m'),
       yields(query(fleet, 'Nodes failing each check', long), { '{check="sync_stale"}': 2 }, '18m'),
       yields(query(fleet, 'Recent events', long), { [event('seen')]: 1, [event('unseen')]: 1 }, '20m'),
       yields(

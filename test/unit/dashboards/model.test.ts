@@ -80,6 +80,12 @@ describe.each([fleet, node])('the $name dashboard', (dashboard) => {
     expect(panel.fieldConfig.defaults.noValue).toMatch(/[a-z]/);
   });
 
+  test('is small enough for kubectl apply, and for the 16 KiB that VictoriaMetrics allows a query', () => {
+    // kubectl copies the ConfigMap, as JSON, into an annotation of at most 256 KiB.
+    expect(JSON.stringify(JSON.stringify(json)).length).toBeLessThan(200 * 1024);
+    for (const query of queries) expect(query.length).toBeLessThan(8 * 1024);
+  });
+
   test('has only valid PromQL', () => {
     expect(queries.flatMap((query) => outline(query).errors)).toEqual([]);
   });
@@ -101,7 +107,11 @@ describe.each([fleet, node])('the $name dashboard', (dashboard) => {
   });
 
   test('names only metrics of the catalogue, and only their labels', () => {
-    for (const { expr, legendFormat = '' } of [...targetsOf(dashboard), ...json.annotations.list]) {
+    // A table's queries are merged, so each may name the labels of the others.
+    const merged = panels.filter(({ type }) => type === 'table');
+    const others = panels.filter((panel) => !merged.includes(panel)).flatMap(({ targets }) => targets);
+    const tables = merged.map(({ targets }) => ({ expr: targets.map(({ expr }) => expr).join(' or ') }));
+    for (const { expr, legendFormat = '' } of [...tables, ...others, ...json.annotations.list]) {
       const { metrics, labels } = outline(expr);
       for (const metric of metrics) expect([...SERIES.keys()]).toContain(metric);
       const made = [...expr.matchAll(/(?:count_values\(|, )"(\w+)", /g)].map((match) => match[1]);
