@@ -1,4 +1,4 @@
-# An example for Alertmanager 0.25 and later: one incident is one page. docs/alerts.md explains it.
+# An example for Alertmanager 0.25 and later: one incident is one page. docs/routing.md explains it.
 # Every alert of the pack has the label `fault`. If your cluster label is not `cluster`, change it throughout.
 
 templates:

@@ -1,4 +1,4 @@
-# Generated from alerts/src: do not edit. docs/alerts.md shows how to change a setting.
+# Generated from alerts/src: do not edit. docs/routing.md shows how to change a setting.
 groups:
   - name: kube-proxy-exporter
     rules:
@@ -75,13 +75,13 @@ groups:
         for: 1m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyAddressCaptured
           reason: "{{/* only in the description */}}"
         annotations:
           summary: A Service has taken the API server's or the gateway's address.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq $labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}. The node talks to itself instead. Take the address off that Service.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyAddressCaptured.md
       - alert: KubeProxyAddressCaptured
         expr: |-
           node_check:kube_proxy_check_failing:held{check="address_captured", severity="warning"} == 1
@@ -92,6 +92,7 @@ groups:
         for: 1m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyAddressCaptured
           degree: mild
@@ -99,7 +100,6 @@ groups:
         annotations:
           summary: A Service has taken the API server's or the gateway's address.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq $labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}. The node talks to itself instead. Take the address off that Service.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyAddressCaptured.md
       - alert: KubeProxyNotResponding
         expr: |-
           node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity!~"warning|info"} == 1
@@ -117,13 +117,13 @@ groups:
         for: 5m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyNotResponding
           reason: "{{/* only in the description */}}"
         annotations:
           summary: kube-proxy is down.
           description: "kube-proxy on {{ or $labels.node $labels.instance }} is down: {{ if eq $labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq $labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq $labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}. Unless another dataplane serves them, Services there keep their old rules and no longer follow changes.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyNotResponding.md
       - alert: KubeProxyNotResponding
         expr: |-
           node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity="warning"} == 1
@@ -134,6 +134,7 @@ groups:
         for: 5m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyNotResponding
           degree: mild
@@ -141,7 +142,6 @@ groups:
         annotations:
           summary: kube-proxy is down.
           description: "kube-proxy on {{ or $labels.node $labels.instance }} is down: {{ if eq $labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq $labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq $labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}. Unless another dataplane serves them, Services there keep their old rules and no longer follow changes.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyNotResponding.md
       - alert: KubeProxyAPIUnreachable
         expr: |-
           node_check:kube_proxy_check_failing:held{check="api_unreachable", severity!~"warning|info"} == 1
@@ -152,13 +152,13 @@ groups:
         for: 2m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyAPIUnreachable
           reason: "{{/* only in the description */}}"
         annotations:
           summary: kube-proxy cannot read from the API server.
           description: 'kube-proxy on {{ or $labels.node $labels.instance }} cannot read from the API server: {{ if eq $labels.reason "connection_error" }}its connections fail{{ else if eq $labels.reason "unauthorized" }}its credentials are rejected (401){{ else if eq $labels.reason "forbidden" }}it lacks permission (403){{ else if eq $labels.reason "not_found" }}it asks for an API that is not served (404), which points to version skew{{ else if eq $labels.reason "throttled" }}its requests are throttled (429) and none gets through{{ else if eq $labels.reason "server_error" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}. It calls itself healthy, and serves an old view of Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyAPIUnreachable.md
       - alert: KubeProxyAPIUnreachable
         expr: |-
           node_check:kube_proxy_check_failing:held{check="api_unreachable", severity="warning"} == 1
@@ -169,6 +169,7 @@ groups:
         for: 2m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyAPIUnreachable
           degree: mild
@@ -176,7 +177,6 @@ groups:
         annotations:
           summary: kube-proxy cannot read from the API server.
           description: 'kube-proxy on {{ or $labels.node $labels.instance }} cannot read from the API server: {{ if eq $labels.reason "connection_error" }}its connections fail{{ else if eq $labels.reason "unauthorized" }}its credentials are rejected (401){{ else if eq $labels.reason "forbidden" }}it lacks permission (403){{ else if eq $labels.reason "not_found" }}it asks for an API that is not served (404), which points to version skew{{ else if eq $labels.reason "throttled" }}its requests are throttled (429) and none gets through{{ else if eq $labels.reason "server_error" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}. It calls itself healthy, and serves an old view of Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyAPIUnreachable.md
       - alert: KubeProxyNodeNameMismatch
         expr: |-
           node_check:kube_proxy_check_failing:held{check="node_name_mismatch", severity!~"warning|info"} == 1
@@ -187,13 +187,13 @@ groups:
         for: 3m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyNodeNameMismatch
           reason: "{{/* only in the description */}}"
         annotations:
           summary: kube-proxy has the wrong node name.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq $labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq $labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}. It does not recognise this node's pods, so Services with a Local traffic policy fail there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyNodeNameMismatch.md
       - alert: KubeProxyNodeNameMismatch
         expr: |-
           node_check:kube_proxy_check_failing:held{check="node_name_mismatch", severity="warning"} == 1
@@ -204,6 +204,7 @@ groups:
         for: 3m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyNodeNameMismatch
           degree: mild
@@ -211,7 +212,6 @@ groups:
         annotations:
           summary: kube-proxy has the wrong node name.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq $labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq $labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}. It does not recognise this node's pods, so Services with a Local traffic policy fail there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyNodeNameMismatch.md
       - alert: KubeProxyIPSetWrongType
         expr: |-
           node_check:kube_proxy_check_failing:held{check="ipset_wrong_type", severity!~"warning|info"} == 1
@@ -222,13 +222,13 @@ groups:
         for: 2m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyIPSetWrongType
           reason: "{{/* only in the description */}}"
         annotations:
           summary: One of kube-proxy's ipsets has the wrong type.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}. kube-proxy programs no Service of that family until the set is destroyed.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyIPSetWrongType.md
       - alert: KubeProxyIPSetWrongType
         expr: |-
           node_check:kube_proxy_check_failing:held{check="ipset_wrong_type", severity="warning"} == 1
@@ -239,6 +239,7 @@ groups:
         for: 2m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyIPSetWrongType
           degree: mild
@@ -246,7 +247,6 @@ groups:
         annotations:
           summary: One of kube-proxy's ipsets has the wrong type.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}. kube-proxy programs no Service of that family until the set is destroyed.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyIPSetWrongType.md
       - alert: KubeProxyIPSetFull
         expr: |-
           node_check:kube_proxy_check_failing:held{check="ipset_full", severity!~"warning|info"} == 1
@@ -257,13 +257,13 @@ groups:
         for: 2m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyIPSetFull
           reason: "{{/* only in the description */}}"
         annotations:
           summary: One of kube-proxy's ipsets is full.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}. New Services do not work there, though kube-proxy calls its syncs good.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyIPSetFull.md
       - alert: KubeProxyIPSetFull
         expr: |-
           node_check:kube_proxy_check_failing:held{check="ipset_full", severity="warning"} == 1
@@ -274,6 +274,7 @@ groups:
         for: 2m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyIPSetFull
           degree: mild
@@ -281,7 +282,6 @@ groups:
         annotations:
           summary: One of kube-proxy's ipsets is full.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}. New Services do not work there, though kube-proxy calls its syncs good.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyIPSetFull.md
       - alert: KubeProxySyncFailing
         expr: |-
           node_check:kube_proxy_check_failing:held{check="sync_failing", severity!~"warning|info"} == 1
@@ -292,13 +292,13 @@ groups:
         for: 3m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxySyncFailing
           reason: "{{/* only in the description */}}"
         annotations:
           summary: kube-proxy's syncs fail.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq $labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}. Service changes do not reach the kernel. kube-proxy's log has the tool's own error.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxySyncFailing.md
       - alert: KubeProxySyncFailing
         expr: |-
           node_check:kube_proxy_check_failing:held{check="sync_failing", severity="warning"} == 1
@@ -309,6 +309,7 @@ groups:
         for: 3m
         keep_firing_for: 5m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxySyncFailing
           degree: mild
@@ -316,7 +317,6 @@ groups:
         annotations:
           summary: kube-proxy's syncs fail.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq $labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}. Service changes do not reach the kernel. kube-proxy's log has the tool's own error.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxySyncFailing.md
       - alert: KubeProxySyncStale
         expr: |-
           node_check:kube_proxy_check_failing:held{check="sync_stale", severity!~"warning|info"} == 1
@@ -327,13 +327,13 @@ groups:
         for: 4m
         keep_firing_for: 4m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxySyncStale
           reason: "{{/* only in the description */}}"
         annotations:
           summary: kube-proxy's rules are out of date.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq $labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq $labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxySyncStale.md
       - alert: KubeProxySyncStale
         expr: |-
           node_check:kube_proxy_check_failing:held{check="sync_stale", severity="warning"} == 1
@@ -344,6 +344,7 @@ groups:
         for: 4m
         keep_firing_for: 4m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxySyncStale
           degree: mild
@@ -351,7 +352,6 @@ groups:
         annotations:
           summary: kube-proxy's rules are out of date.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq $labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq $labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxySyncStale.md
       - alert: KubeProxyRulesMissing
         expr: |-
           node_check:kube_proxy_check_failing:held{check="rules_missing", severity!~"warning|info"} == 1
@@ -362,13 +362,13 @@ groups:
         for: 2m
         keep_firing_for: 4m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyRulesMissing
           reason: "{{/* only in the description */}}"
         annotations:
           summary: Something removed kube-proxy's rules.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq $labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq $labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq $labels.reason \"no_services\" }}no Service is programmed{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}. Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyRulesMissing.md
       - alert: KubeProxyRulesMissing
         expr: |-
           node_check:kube_proxy_check_failing:held{check="rules_missing", severity="warning"} == 1
@@ -379,6 +379,7 @@ groups:
         for: 2m
         keep_firing_for: 4m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyRulesMissing
           degree: mild
@@ -386,7 +387,6 @@ groups:
         annotations:
           summary: Something removed kube-proxy's rules.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq $labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq $labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq $labels.reason \"no_services\" }}no Service is programmed{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}. Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyRulesMissing.md
       - alert: KubeProxyDataplaneDrift
         expr: |-
           node_check:kube_proxy_check_failing:held{check="dataplane_drift", severity!~"warning|info"} == 1
@@ -397,13 +397,13 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyDataplaneDrift
           reason: "{{/* only in the description */}}"
         annotations:
           summary: The kernel's Service rules differ from what the API server says.
           description: "{{ with printf `node_service:kube_proxy_dataplane_drifted_service:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"service_name\" }}{{ range $index, $_ := . }}{{ if $index }}, {{ end }}{{ .Labels.service_name }} {{ if eq .Labels.problem \"no_backends\" }}has no backends{{ else if eq .Labels.problem \"missing_frontend\" }}is not programmed{{ else if eq .Labels.problem \"stale_backend\" }}leads to a wrong backend{{ else if eq .Labels.problem \"missing_backend\" }}lacks a backend{{ else if eq .Labels.problem \"load_balancer_open\" }}leaves its load balancer open{{ else if eq .Labels.problem \"allowed_source_blocked\" }}blocks allowed clients{{ else if eq .Labels.problem \"wrong_masquerade\" }}is masqueraded wrongly{{ else if eq .Labels.problem \"missing_hairpin\" }}lacks a hairpin rule{{ else if eq .Labels.problem \"missing_pod_bypass\" }}applies its external Local policy to pods{{ else if eq .Labels.problem \"wrong_affinity\" }}has the wrong session affinity{{ else if eq .Labels.problem \"leftover_frontend\" }}is still programmed at an old address{{ else }}differs{{ end }}{{ end }} on {{ or $labels.node $labels.instance }}.{{ else }}In the kernel, {{ if eq $labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq $labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq $labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq $labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq $labels.reason \"load_balancer_open\" }}a Service's source ranges are not enforced, which leaves the load balancer open{{ else if eq $labels.reason \"allowed_source_blocked\" }}a load balancer keeps out clients that the Service's source ranges allow{{ else if eq $labels.reason \"wrong_masquerade\" }}a Service's connections are not masqueraded, or are where they should keep their source{{ else if eq $labels.reason \"missing_hairpin\" }}a local backend cannot reach itself through its Service{{ else if eq $labels.reason \"missing_pod_bypass\" }}pods do not bypass a Service's external Local policy{{ else if eq $labels.reason \"wrong_affinity\" }}a Service's session affinity, or its timeout, is not what the Service asks for{{ else if eq $labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }} on {{ or $labels.node $labels.instance }}.{{ end }} Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyDataplaneDrift.md
       - alert: KubeProxyDataplaneDrift
         expr: |-
           node_check:kube_proxy_check_failing:held{check="dataplane_drift", severity="warning"} == 1
@@ -414,6 +414,7 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyDataplaneDrift
           degree: mild
@@ -421,7 +422,6 @@ groups:
         annotations:
           summary: The kernel's Service rules differ from what the API server says.
           description: "{{ with printf `node_service:kube_proxy_dataplane_drifted_service:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"service_name\" }}{{ range $index, $_ := . }}{{ if $index }}, {{ end }}{{ .Labels.service_name }} {{ if eq .Labels.problem \"no_backends\" }}has no backends{{ else if eq .Labels.problem \"missing_frontend\" }}is not programmed{{ else if eq .Labels.problem \"stale_backend\" }}leads to a wrong backend{{ else if eq .Labels.problem \"missing_backend\" }}lacks a backend{{ else if eq .Labels.problem \"load_balancer_open\" }}leaves its load balancer open{{ else if eq .Labels.problem \"allowed_source_blocked\" }}blocks allowed clients{{ else if eq .Labels.problem \"wrong_masquerade\" }}is masqueraded wrongly{{ else if eq .Labels.problem \"missing_hairpin\" }}lacks a hairpin rule{{ else if eq .Labels.problem \"missing_pod_bypass\" }}applies its external Local policy to pods{{ else if eq .Labels.problem \"wrong_affinity\" }}has the wrong session affinity{{ else if eq .Labels.problem \"leftover_frontend\" }}is still programmed at an old address{{ else }}differs{{ end }}{{ end }} on {{ or $labels.node $labels.instance }}.{{ else }}In the kernel, {{ if eq $labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq $labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq $labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq $labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq $labels.reason \"load_balancer_open\" }}a Service's source ranges are not enforced, which leaves the load balancer open{{ else if eq $labels.reason \"allowed_source_blocked\" }}a load balancer keeps out clients that the Service's source ranges allow{{ else if eq $labels.reason \"wrong_masquerade\" }}a Service's connections are not masqueraded, or are where they should keep their source{{ else if eq $labels.reason \"missing_hairpin\" }}a local backend cannot reach itself through its Service{{ else if eq $labels.reason \"missing_pod_bypass\" }}pods do not bypass a Service's external Local policy{{ else if eq $labels.reason \"wrong_affinity\" }}a Service's session affinity, or its timeout, is not what the Service asks for{{ else if eq $labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }} on {{ or $labels.node $labels.instance }}.{{ end }} Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyDataplaneDrift.md
       - alert: KubeProxySysctlWrong
         expr: |-
           node_check:kube_proxy_check_failing:held{check="sysctl_wrong", severity!~"warning|info"} == 1
@@ -432,13 +432,13 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxySysctlWrong
           reason: "{{/* only in the description */}}"
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
           description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "net.ipv4.ip_forward" }}net.ipv4.ip_forward is not 1{{ else if eq $labels.reason "net.ipv6.conf.all.forwarding" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-iptables" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-ip6tables" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq $labels.reason "net.ipv4.vs.conntrack" }}net.ipv4.vs.conntrack is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_nodest_conn" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_quiescent_template" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq $labels.reason "net.ipv4.vs.conn_reuse_mode" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq $labels.reason "net.ipv4.ip_local_port_range" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}. Service traffic needs it, and kube-proxy will not set it while it runs.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxySysctlWrong.md
       - alert: KubeProxySysctlWrong
         expr: |-
           node_check:kube_proxy_check_failing:held{check="sysctl_wrong", severity="warning"} == 1
@@ -449,6 +449,7 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxySysctlWrong
           degree: mild
@@ -456,7 +457,6 @@ groups:
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
           description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "net.ipv4.ip_forward" }}net.ipv4.ip_forward is not 1{{ else if eq $labels.reason "net.ipv6.conf.all.forwarding" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-iptables" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-ip6tables" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq $labels.reason "net.ipv4.vs.conntrack" }}net.ipv4.vs.conntrack is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_nodest_conn" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_quiescent_template" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq $labels.reason "net.ipv4.vs.conn_reuse_mode" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq $labels.reason "net.ipv4.ip_local_port_range" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}. Service traffic needs it, and kube-proxy will not set it while it runs.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxySysctlWrong.md
       - alert: KubeProxyServicePathBlocked
         expr: |-
           node_check:kube_proxy_check_failing:held{check="service_path_blocked", severity!~"warning|info"} == 1
@@ -467,13 +467,13 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyServicePathBlocked
           reason: "{{/* only in the description */}}"
         annotations:
           summary: A rule, route or link on the node blocks connections to Services.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq $labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq $labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq $labels.reason \"route\" }}connections to Services have no working route{{ else if eq $labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq $labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq $labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq $labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}.{{ range printf `node_origin:kube_proxy_service_path_blocked_services:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"origin\" }} {{ .Labels.services }} cannot be reached from {{ if eq .Labels.origin \"node\" }}the node itself{{ else if eq .Labels.origin \"pod\" }}the node's pods{{ else if eq .Labels.origin \"outside\" }}clients outside{{ else if eq .Labels.origin \"hairpin\" }}its own pod{{ else }}this node{{ end }}. {{ .Labels.obstacle }}{{ end }} New connections on that path fail. Restarting kube-proxy does not remove what others have put there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyServicePathBlocked.md
       - alert: KubeProxyServicePathBlocked
         expr: |-
           node_check:kube_proxy_check_failing:held{check="service_path_blocked", severity="warning"} == 1
@@ -484,6 +484,7 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyServicePathBlocked
           degree: mild
@@ -491,7 +492,6 @@ groups:
         annotations:
           summary: A rule, route or link on the node blocks connections to Services.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq $labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq $labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq $labels.reason \"route\" }}connections to Services have no working route{{ else if eq $labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq $labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq $labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq $labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}.{{ range printf `node_origin:kube_proxy_service_path_blocked_services:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"origin\" }} {{ .Labels.services }} cannot be reached from {{ if eq .Labels.origin \"node\" }}the node itself{{ else if eq .Labels.origin \"pod\" }}the node's pods{{ else if eq .Labels.origin \"outside\" }}clients outside{{ else if eq .Labels.origin \"hairpin\" }}its own pod{{ else }}this node{{ end }}. {{ .Labels.obstacle }}{{ end }} New connections on that path fail. Restarting kube-proxy does not remove what others have put there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyServicePathBlocked.md
       - alert: KubeProxyServiceFlowsUnanswered
         expr: |-
           node_check:kube_proxy_check_failing:held{check="service_flows_unanswered", severity!~"warning|info"} == 1
@@ -502,13 +502,13 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyServiceFlowsUnanswered
           reason: "{{/* only in the description */}}"
         annotations:
           summary: Connections to Services leave the node and get no answer.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq $labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq $labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq $labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}. Clients there time out on several Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyServiceFlowsUnanswered.md
       - alert: KubeProxyServiceFlowsUnanswered
         expr: |-
           node_check:kube_proxy_check_failing:held{check="service_flows_unanswered", severity="warning"} == 1
@@ -519,6 +519,7 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyServiceFlowsUnanswered
           degree: mild
@@ -526,7 +527,6 @@ groups:
         annotations:
           summary: Connections to Services leave the node and get no answer.
           description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq $labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq $labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq $labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}. Clients there time out on several Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyServiceFlowsUnanswered.md
       - alert: KubeProxyStrictARPMisconfigured
         expr: |-
           node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity!~"warning|info"} == 1
@@ -537,13 +537,13 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyStrictARPMisconfigured
           reason: "{{/* only in the description */}}"
         annotations:
           summary: Strict ARP is not as this node needs it.
           description: "{{ if eq $labels.check \"strict_arp_unwanted\" }}Strict ARP is declared off on {{ or $labels.node $labels.instance }}, but {{ if eq $labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq $labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}. That breaks unnumbered pod links and on-link externalIPs.{{ else }}On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq $labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq $labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}. The node claims Service addresses by ARP and can draw their traffic.{{ end }}{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyStrictARPMisconfigured.md
       - alert: KubeProxyStrictARPMisconfigured
         expr: |-
           node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity="warning"} == 1
@@ -554,6 +554,7 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyStrictARPMisconfigured
           degree: mild
@@ -561,7 +562,6 @@ groups:
         annotations:
           summary: Strict ARP is not as this node needs it.
           description: "{{ if eq $labels.check \"strict_arp_unwanted\" }}Strict ARP is declared off on {{ or $labels.node $labels.instance }}, but {{ if eq $labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq $labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}. That breaks unnumbered pod links and on-link externalIPs.{{ else }}On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq $labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq $labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}. The node claims Service addresses by ARP and can draw their traffic.{{ end }}{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyStrictARPMisconfigured.md
       - alert: KubeProxyHealthCheckPortWrong
         expr: |-
           node_check:kube_proxy_check_failing:held{check="health_check_port_wrong", severity!="info"} == 1
@@ -572,13 +572,13 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyHealthCheckPortWrong
           reason: "{{/* only in the description */}}"
         annotations:
           summary: A health-check NodePort misleads its load balancer.
           description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "no_answer" }}nothing answers on it, although the node has a ready endpoint{{ else if eq $labels.reason "other_program" }}another program answers on it{{ else if eq $labels.reason "says_unhealthy" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq $labels.reason "says_healthy" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}. The load balancer avoids working pods there, or sends connections that the node drops.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyHealthCheckPortWrong.md
       - alert: KubeProxyConntrackLimitLow
         expr: |-
           node_check:kube_proxy_check_failing:held{check="conntrack_limit_low", severity!="info"} == 1
@@ -589,13 +589,13 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyConntrackLimitLow
           reason: "{{/* only in the description */}}"
         annotations:
           summary: The conntrack table is smaller than kube-proxy was configured to make it.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}. The table will fill sooner than planned.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyConntrackLimitLow.md
       - alert: KubeProxyConntrackStaleUDP
         expr: |-
           node_check:kube_proxy_check_failing:held{check="conntrack_stale_udp", severity!="info"} == 1
@@ -606,13 +606,13 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyConntrackStaleUDP
           reason: "{{/* only in the description */}}"
         annotations:
           summary: UDP flows to a Service reach no serving endpoint.
           description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "stale_backend" }}UDP flows are pinned to a backend that is gone{{ else if eq $labels.reason "untranslated" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}. Their clients, often of DNS, get no answer until the flows are deleted.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyConntrackStaleUDP.md
       - alert: KubeProxyModeLeftovers
         expr: |-
           node_check:kube_proxy_check_failing:held{check="mode_leftovers", severity!="info"} == 1
@@ -623,13 +623,13 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyModeLeftovers
           reason: "{{/* only in the description */}}"
         annotations:
           summary: Rules of another proxy mode are still live.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}. They act on Service traffic, and nothing keeps them up to date.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyModeLeftovers.md
       - alert: KubeProxyIptablesBackendSplit
         expr: |-
           node_check:kube_proxy_check_failing:held{check="iptables_backend_split", severity!="info"} == 1
@@ -640,13 +640,13 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyIptablesBackendSplit
           reason: "{{/* only in the description */}}"
         annotations:
           summary: Rules are split between the legacy and the nft iptables store.
           description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "both_stores" }}Service rules are in both the legacy and the nft store{{ else if eq $labels.reason "differs_from_kubelet" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}. Both stores act on packets, and can overrule each other.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyIptablesBackendSplit.md
       - alert: KubeProxyConntrackInvalidUnprotected
         expr: |-
           node_check:kube_proxy_check_failing:held{check="conntrack_invalid_unprotected"} == 1
@@ -657,13 +657,13 @@ groups:
         for: 15m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: info
           fault: KubeProxyConntrackInvalidUnprotected
           reason: "{{/* only in the description */}}"
         annotations:
           summary: INVALID packets can reset Service connections.
           description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}. If clients see connection resets, this may be why.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyConntrackInvalidUnprotected.md
       - alert: KubeProxyConntrackTableFull
         expr: |-
           max by (cluster, node, instance) (label_replace(label_replace(
@@ -692,12 +692,12 @@ groups:
         for: 1m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyConntrackTableFull
         annotations:
           summary: The conntrack table is full, and new connections are dropped.
           description: "The conntrack table on {{ or $labels.node $labels.instance }} is full, so new connections are dropped. {{ if ge $value 0.0 }}It reached {{ $value | humanizePercentage }} of nf_conntrack_max.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyConntrackTableFull.md
       - alert: KubeProxyConntrackFillingUp
         expr: |-
           max by (cluster, node, instance) (label_replace(label_replace(
@@ -717,12 +717,12 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyConntrackFillingUp
         annotations:
           summary: The conntrack table is nearly full.
           description: "The conntrack table on {{ or $labels.node $labels.instance }} is nearly full; at the limit, new connections are dropped. {{ if ge $value 0.0 }}It is at {{ $value | humanizePercentage }} of nf_conntrack_max.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyConntrackFillingUp.md
       - alert: KubeProxyConntrackWillFill
         expr: |-
           max by (cluster, node, instance) (label_replace(label_replace(
@@ -744,12 +744,12 @@ groups:
         for: 6m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyConntrackWillFill
         annotations:
           summary: The conntrack table is on course to fill.
           description: "The conntrack table on {{ or $labels.node $labels.instance }} keeps growing, and is on course to fill within 30 minutes. {{ if ge $value 0.0 }}It is at {{ $value | humanizePercentage }} of nf_conntrack_max.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyConntrackWillFill.md
       - alert: KubeProxyConntrackInsertsFailing
         expr: |-
           max by (cluster, node, instance) (label_replace(label_replace(
@@ -770,12 +770,12 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyConntrackInsertsFailing
         annotations:
           summary: Conntrack inserts fail, which delays DNS lookups and new connections.
           description: 'New flows on {{ or $labels.node $labels.instance }} clash in conntrack and lose their first packet, as in 5-second DNS lookups. {{ if ge $value 0.0 }}{{ printf "%.0f" $value }} inserts failed in 5 minutes.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyConntrackInsertsFailing.md
       - alert: KubeProxyIPSetFillingUp
         expr: |-
           max by (cluster, node, instance, set) (label_replace(label_replace(
@@ -796,12 +796,12 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyIPSetFillingUp
         annotations:
           summary: One of kube-proxy's ipsets is nearly full.
           description: "ipset {{ $labels.set }} on {{ or $labels.node $labels.instance }} is nearly full; at the limit, new Services do not work. {{ if ge $value 0.0 }}It is at {{ $value | humanizePercentage }} of maxelem.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyIPSetFillingUp.md
       - alert: KubeProxyNeighbourTableFull
         expr: |-
           max by (cluster, node, instance, ip_family) (label_replace(label_replace(
@@ -825,12 +825,12 @@ groups:
         for: 1m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
           fault: KubeProxyNeighbourTableFull
         annotations:
           summary: The neighbour table is full, and packets to new neighbours are dropped.
           description: 'The {{ $labels.ip_family }} neighbour table on {{ or $labels.node $labels.instance }} is at gc_thresh3, so packets to new neighbours are dropped. {{ if ge $value 0.0 }}{{ printf "%.0f" $value }} were refused in 5 minutes.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyNeighbourTableFull.md
       - alert: KubeProxyNeighbourTableFillingUp
         expr: |-
           max by (cluster, node, instance, ip_family) (label_replace(label_replace(
@@ -850,12 +850,12 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyNeighbourTableFillingUp
         annotations:
           summary: The neighbour table is nearly full.
           description: "The {{ $labels.ip_family }} neighbour table on {{ or $labels.node $labels.instance }} is nearly full; at the limit, packets to new neighbours are dropped. {{ if ge $value 0.0 }}It is at {{ $value | humanizePercentage }} of gc_thresh3.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyNeighbourTableFillingUp.md
       - alert: KubeProxySyncSlow
         expr: |-
           max by (cluster, node, instance) (label_replace(label_replace(
@@ -875,12 +875,12 @@ groups:
         for: 15m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxySyncSlow
         annotations:
           summary: kube-proxy's syncs are slow.
           description: 'Syncs on {{ or $labels.node $labels.instance }} are slow, so traffic goes to removed pods for longer. {{ if ge $value 0.0 }}They take {{ printf "%.0f" $value }} s on average.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxySyncSlow.md
       - alert: KubeProxyProgrammingSlow
         expr: |-
           max by (cluster, node, instance) (label_replace(label_replace(
@@ -901,12 +901,12 @@ groups:
         for: 15m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyProgrammingSlow
         annotations:
           summary: Endpoint changes take long to reach the kernel.
           description: 'Endpoint changes queue up in kube-proxy on {{ or $labels.node $labels.instance }}, so traffic goes to removed pods for longer. {{ if ge $value 0.0 }}They take {{ printf "%.0f" $value }} s on average to reach the kernel.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyProgrammingSlow.md
       - alert: KubeProxyMissingChanges
         expr: |-
           node:kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds:sum == node:kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds:sum offset 15m
@@ -946,12 +946,12 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyMissingChanges
         annotations:
           summary: kube-proxy hears no changes while its peers do.
           description: "kube-proxy on {{ or $labels.node $labels.instance }} has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but dead: restart it."
-          runbook_url: docs/runbooks/KubeProxyMissingChanges.md
       - alert: KubeProxyRestarting
         expr: |-
           max by (cluster, node, instance) (label_replace(label_replace(
@@ -975,12 +975,12 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyRestarting
         annotations:
           summary: kube-proxy keeps restarting.
           description: 'kube-proxy on {{ or $labels.node $labels.instance }} keeps restarting, and Service changes wait each time. {{ if ge $value 0.0 }}It restarted {{ printf "%.0f" $value }} times in 30 minutes.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyRestarting.md
       - alert: KubeProxyExporterDown
         expr: |-
           node:kube_proxy_exporter_up:max == 0
@@ -993,12 +993,12 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyExporterDown
         annotations:
           summary: kube-proxy-exporter does not answer.
           description: Prometheus cannot scrape the exporter on {{ or $labels.node $labels.instance }}, so new faults there go unseen.
-          runbook_url: docs/runbooks/KubeProxyExporterDown.md
       - alert: KubeProxyExporterAbsent
         expr: |-
           max by (cluster) (last_over_time(cluster:kube_proxy_exporter_up:count[6h]) unless cluster:kube_proxy_exporter_up:count)
@@ -1006,12 +1006,12 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyExporterAbsent
         annotations:
           summary: Prometheus has no kube-proxy-exporter to scrape.
           description: Prometheus has no exporter target in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }}, so no node is watched. The DaemonSet or its monitor is gone, or the job selector does not match.
-          runbook_url: docs/runbooks/KubeProxyExporterAbsent.md
       - alert: KubeProxyExporterMissing
         expr: |-
           (
@@ -1032,12 +1032,12 @@ groups:
         for: 15m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyExporterMissing
         annotations:
           summary: A node has no kube-proxy-exporter.
           description: "{{ or $labels.node $labels.instance }} could run the exporter, but Prometheus has no target there, so its faults go unseen."
-          runbook_url: docs/runbooks/KubeProxyExporterMissing.md
       - alert: KubeProxyExporterBlind
         expr: |-
           max by (cluster, node, instance, collector) (label_replace(label_replace(
@@ -1054,12 +1054,12 @@ groups:
         for: 10m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyExporterBlind
         annotations:
           summary: kube-proxy-exporter cannot read one of its sources.
           description: "The exporter on {{ or $labels.node $labels.instance }} cannot read its {{ $labels.collector }} source, so the checks that need it are blind. {{ if lt $value 0.0 }}This is the last that was seen: the node cannot be judged at present.{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails; its log says why.{{ end }}"
-          runbook_url: docs/runbooks/KubeProxyExporterBlind.md
       - alert: KubeProxyCheckUndecided
         expr: |-
           max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1083,12 +1083,12 @@ groups:
         for: 30m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyCheckUndecided
         annotations:
           summary: A check has long been undecided.
           description: The check {{ $labels.check }} cannot be decided on {{ or $labels.node $labels.instance }}, so that fault would go unseen. The exporter's report says what it lacks.
-          runbook_url: docs/runbooks/KubeProxyCheckUndecided.md
       - alert: KubeProxyLoadBalancerStuckDeleting
         expr: |-
           topk by (cluster) (
@@ -1105,13 +1105,13 @@ groups:
         for: 5m
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           fault: KubeProxyLoadBalancerStuckDeleting
           service_name: "{{/* only in the description */}}"
         annotations:
           summary: A LoadBalancer Service is stuck deleting.
           description: 'In {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }}, {{ or $labels.service_name "a Service" }} is stuck on the load-balancer-cleanup finalizer, and stays programmed on every node. {{ if ge $value 0.0 }}It was deleted {{ $value | humanizeDuration }} ago.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-          runbook_url: docs/runbooks/KubeProxyLoadBalancerStuckDeleting.md
       - alert: KubeProxyFaultWidespread
         expr: |-
           (
@@ -1129,11 +1129,11 @@ groups:
         for: 0s
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: critical
         annotations:
           summary: Many nodes have the same fault.
           description: "{{ printf \"%.0f\" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}{{ with printf `ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}` $labels.cluster $labels.fault | query | sortByLabel \"node\" }}{{ with first . }}, among them {{ or .Labels.node .Labels.instance }}{{ with or .Labels.collector .Labels.set }} ({{ . }}){{ end }}{{ end }}{{ end }}. {{ if eq $labels.fault \"KubeProxyAddressCaptured\" }}A Service has taken the API server's or the gateway's address.{{ else if eq $labels.fault \"KubeProxyNotResponding\" }}kube-proxy is down.{{ else if eq $labels.fault \"KubeProxyAPIUnreachable\" }}kube-proxy cannot read from the API server.{{ else if eq $labels.fault \"KubeProxyNodeNameMismatch\" }}kube-proxy has the wrong node name.{{ else if eq $labels.fault \"KubeProxyIPSetWrongType\" }}One of kube-proxy's ipsets has the wrong type.{{ else if eq $labels.fault \"KubeProxyIPSetFull\" }}One of kube-proxy's ipsets is full.{{ else if eq $labels.fault \"KubeProxySyncFailing\" }}kube-proxy's syncs fail.{{ else if eq $labels.fault \"KubeProxySyncStale\" }}kube-proxy's rules are out of date.{{ else if eq $labels.fault \"KubeProxyRulesMissing\" }}Something removed kube-proxy's rules.{{ else if eq $labels.fault \"KubeProxyDataplaneDrift\" }}The kernel's Service rules differ from what the API server says.{{ else if eq $labels.fault \"KubeProxySysctlWrong\" }}A sysctl that Service traffic needs is wrong.{{ else if eq $labels.fault \"KubeProxyServicePathBlocked\" }}A rule, route or link on the node blocks connections to Services.{{ else if eq $labels.fault \"KubeProxyServiceFlowsUnanswered\" }}Connections to Services leave the node and get no answer.{{ else if eq $labels.fault \"KubeProxyStrictARPMisconfigured\" }}Strict ARP is not as this node needs it.{{ else if eq $labels.fault \"KubeProxyHealthCheckPortWrong\" }}A health-check NodePort misleads its load balancer.{{ else if eq $labels.fault \"KubeProxyConntrackLimitLow\" }}The conntrack table is smaller than kube-proxy was configured to make it.{{ else if eq $labels.fault \"KubeProxyConntrackStaleUDP\" }}UDP flows to a Service reach no serving endpoint.{{ else if eq $labels.fault \"KubeProxyModeLeftovers\" }}Rules of another proxy mode are still live.{{ else if eq $labels.fault \"KubeProxyIptablesBackendSplit\" }}Rules are split between the legacy and the nft iptables store.{{ else if eq $labels.fault \"KubeProxyConntrackInvalidUnprotected\" }}INVALID packets can reset Service connections.{{ else if eq $labels.fault \"KubeProxyConntrackTableFull\" }}The conntrack table is full, and new connections are dropped.{{ else if eq $labels.fault \"KubeProxyConntrackFillingUp\" }}The conntrack table is nearly full.{{ else if eq $labels.fault \"KubeProxyConntrackWillFill\" }}The conntrack table is on course to fill.{{ else if eq $labels.fault \"KubeProxyConntrackInsertsFailing\" }}Conntrack inserts fail, which delays DNS lookups and new connections.{{ else if eq $labels.fault \"KubeProxyIPSetFillingUp\" }}One of kube-proxy's ipsets is nearly full.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFull\" }}The neighbour table is full, and packets to new neighbours are dropped.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFillingUp\" }}The neighbour table is nearly full.{{ else if eq $labels.fault \"KubeProxySyncSlow\" }}kube-proxy's syncs are slow.{{ else if eq $labels.fault \"KubeProxyProgrammingSlow\" }}Endpoint changes take long to reach the kernel.{{ else if eq $labels.fault \"KubeProxyMissingChanges\" }}kube-proxy hears no changes while its peers do.{{ else if eq $labels.fault \"KubeProxyRestarting\" }}kube-proxy keeps restarting.{{ else if eq $labels.fault \"KubeProxyExporterDown\" }}kube-proxy-exporter does not answer.{{ else if eq $labels.fault \"KubeProxyExporterAbsent\" }}Prometheus has no kube-proxy-exporter to scrape.{{ else if eq $labels.fault \"KubeProxyExporterMissing\" }}A node has no kube-proxy-exporter.{{ else if eq $labels.fault \"KubeProxyExporterBlind\" }}kube-proxy-exporter cannot read one of its sources.{{ else if eq $labels.fault \"KubeProxyCheckUndecided\" }}A check has long been undecided.{{ else }}{{ end }}{{ range printf `topk(1, count by (check, reason) (node_check:kube_proxy_check_failing:held and on (cluster, node, instance, check) ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}))` $labels.cluster $labels.fault | query }} The commonest cause: {{ if eq .Labels.check \"conntrack_full\" }}{{ if eq .Labels.reason \"full\" }}the conntrack table is full{{ else if eq .Labels.reason \"nearly_full\" }}the conntrack table is nearly full{{ else }}the check conntrack_full fails{{ end }}{{ else if eq .Labels.check \"neighbour_full\" }}{{ if eq .Labels.reason \"full\" }}a neighbour table is full{{ else if eq .Labels.reason \"nearly_full\" }}a neighbour table is nearly full{{ else }}the check neighbour_full fails{{ end }}{{ else if eq .Labels.check \"address_captured\" }}{{ if eq .Labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq .Labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}{{ else if eq .Labels.check \"kube_proxy_down\" }}{{ if eq .Labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq .Labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq .Labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}{{ else if eq .Labels.check \"api_unreachable\" }}{{ if eq .Labels.reason \"connection_error\" }}its connections fail{{ else if eq .Labels.reason \"unauthorized\" }}its credentials are rejected (401){{ else if eq .Labels.reason \"forbidden\" }}it lacks permission (403){{ else if eq .Labels.reason \"not_found\" }}it asks for an API that is not served (404), which points to version skew{{ else if eq .Labels.reason \"throttled\" }}its requests are throttled (429) and none gets through{{ else if eq .Labels.reason \"server_error\" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}{{ else if eq .Labels.check \"node_name_mismatch\" }}{{ if eq .Labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq .Labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq .Labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}{{ else if eq .Labels.check \"ipset_wrong_type\" }}{{ with .Labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}{{ else if eq .Labels.check \"ipset_full\" }}{{ with .Labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}{{ else if eq .Labels.check \"sync_failing\" }}{{ if eq .Labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq .Labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}{{ else if eq .Labels.check \"sync_stale\" }}{{ if eq .Labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq .Labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq .Labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}{{ else if eq .Labels.check \"rules_missing\" }}{{ if eq .Labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq .Labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq .Labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq .Labels.reason \"no_services\" }}no Service is programmed{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}{{ else if eq .Labels.check \"dataplane_drift\" }}{{ if eq .Labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq .Labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq .Labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq .Labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq .Labels.reason \"load_balancer_open\" }}a Service's source ranges are not enforced, which leaves the load balancer open{{ else if eq .Labels.reason \"allowed_source_blocked\" }}a load balancer keeps out clients that the Service's source ranges allow{{ else if eq .Labels.reason \"wrong_masquerade\" }}a Service's connections are not masqueraded, or are where they should keep their source{{ else if eq .Labels.reason \"missing_hairpin\" }}a local backend cannot reach itself through its Service{{ else if eq .Labels.reason \"missing_pod_bypass\" }}pods do not bypass a Service's external Local policy{{ else if eq .Labels.reason \"wrong_affinity\" }}a Service's session affinity, or its timeout, is not what the Service asks for{{ else if eq .Labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ else if eq .Labels.check \"sysctl_wrong\" }}{{ if eq .Labels.reason \"net.ipv4.ip_forward\" }}net.ipv4.ip_forward is not 1{{ else if eq .Labels.reason \"net.ipv6.conf.all.forwarding\" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-iptables\" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-ip6tables\" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conntrack\" }}net.ipv4.vs.conntrack is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_nodest_conn\" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_quiescent_template\" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conn_reuse_mode\" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq .Labels.reason \"net.ipv4.ip_local_port_range\" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}{{ else if eq .Labels.check \"service_path_blocked\" }}{{ if eq .Labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq .Labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq .Labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq .Labels.reason \"route\" }}connections to Services have no working route{{ else if eq .Labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq .Labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq .Labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq .Labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}{{ else if eq .Labels.check \"service_flows_unanswered\" }}{{ if eq .Labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq .Labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq .Labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq .Labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}{{ else if eq .Labels.check \"health_check_port_wrong\" }}{{ if eq .Labels.reason \"no_answer\" }}nothing answers on it, although the node has a ready endpoint{{ else if eq .Labels.reason \"other_program\" }}another program answers on it{{ else if eq .Labels.reason \"says_unhealthy\" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq .Labels.reason \"says_healthy\" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}{{ else if eq .Labels.check \"strict_arp_missing\" }}{{ if eq .Labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq .Labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq .Labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}{{ else if eq .Labels.check \"strict_arp_unwanted\" }}{{ if eq .Labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq .Labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}{{ else if eq .Labels.check \"conntrack_limit_low\" }}{{ with .Labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}{{ else if eq .Labels.check \"conntrack_stale_udp\" }}{{ if eq .Labels.reason \"stale_backend\" }}UDP flows are pinned to a backend that is gone{{ else if eq .Labels.reason \"untranslated\" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}{{ else if eq .Labels.check \"mode_leftovers\" }}{{ with .Labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}{{ else if eq .Labels.check \"iptables_backend_split\" }}{{ if eq .Labels.reason \"both_stores\" }}Service rules are in both the legacy and the nft store{{ else if eq .Labels.reason \"differs_from_kubelet\" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}{{ else if eq .Labels.check \"conntrack_invalid_unprotected\" }}{{ with .Labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}{{ else }}unknown{{ end }}.{{ end }} Look for what they share, such as a rollout."
-          runbook_url: docs/runbooks/KubeProxyFaultWidespread.md
       - alert: KubeProxyFaultWidespread
         expr: |-
           (
@@ -1151,9 +1151,9 @@ groups:
         for: 0s
         keep_firing_for: 3m
         labels:
+          namespace: kube-system
           severity: warning
           degree: mild
         annotations:
           summary: Many nodes have the same fault.
           description: "{{ printf \"%.0f\" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}{{ with printf `ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}` $labels.cluster $labels.fault | query | sortByLabel \"node\" }}{{ with first . }}, among them {{ or .Labels.node .Labels.instance }}{{ with or .Labels.collector .Labels.set }} ({{ . }}){{ end }}{{ end }}{{ end }}. {{ if eq $labels.fault \"KubeProxyAddressCaptured\" }}A Service has taken the API server's or the gateway's address.{{ else if eq $labels.fault \"KubeProxyNotResponding\" }}kube-proxy is down.{{ else if eq $labels.fault \"KubeProxyAPIUnreachable\" }}kube-proxy cannot read from the API server.{{ else if eq $labels.fault \"KubeProxyNodeNameMismatch\" }}kube-proxy has the wrong node name.{{ else if eq $labels.fault \"KubeProxyIPSetWrongType\" }}One of kube-proxy's ipsets has the wrong type.{{ else if eq $labels.fault \"KubeProxyIPSetFull\" }}One of kube-proxy's ipsets is full.{{ else if eq $labels.fault \"KubeProxySyncFailing\" }}kube-proxy's syncs fail.{{ else if eq $labels.fault \"KubeProxySyncStale\" }}kube-proxy's rules are out of date.{{ else if eq $labels.fault \"KubeProxyRulesMissing\" }}Something removed kube-proxy's rules.{{ else if eq $labels.fault \"KubeProxyDataplaneDrift\" }}The kernel's Service rules differ from what the API server says.{{ else if eq $labels.fault \"KubeProxySysctlWrong\" }}A sysctl that Service traffic needs is wrong.{{ else if eq $labels.fault \"KubeProxyServicePathBlocked\" }}A rule, route or link on the node blocks connections to Services.{{ else if eq $labels.fault \"KubeProxyServiceFlowsUnanswered\" }}Connections to Services leave the node and get no answer.{{ else if eq $labels.fault \"KubeProxyStrictARPMisconfigured\" }}Strict ARP is not as this node needs it.{{ else if eq $labels.fault \"KubeProxyHealthCheckPortWrong\" }}A health-check NodePort misleads its load balancer.{{ else if eq $labels.fault \"KubeProxyConntrackLimitLow\" }}The conntrack table is smaller than kube-proxy was configured to make it.{{ else if eq $labels.fault \"KubeProxyConntrackStaleUDP\" }}UDP flows to a Service reach no serving endpoint.{{ else if eq $labels.fault \"KubeProxyModeLeftovers\" }}Rules of another proxy mode are still live.{{ else if eq $labels.fault \"KubeProxyIptablesBackendSplit\" }}Rules are split between the legacy and the nft iptables store.{{ else if eq $labels.fault \"KubeProxyConntrackInvalidUnprotected\" }}INVALID packets can reset Service connections.{{ else if eq $labels.fault \"KubeProxyConntrackTableFull\" }}The conntrack table is full, and new connections are dropped.{{ else if eq $labels.fault \"KubeProxyConntrackFillingUp\" }}The conntrack table is nearly full.{{ else if eq $labels.fault \"KubeProxyConntrackWillFill\" }}The conntrack table is on course to fill.{{ else if eq $labels.fault \"KubeProxyConntrackInsertsFailing\" }}Conntrack inserts fail, which delays DNS lookups and new connections.{{ else if eq $labels.fault \"KubeProxyIPSetFillingUp\" }}One of kube-proxy's ipsets is nearly full.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFull\" }}The neighbour table is full, and packets to new neighbours are dropped.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFillingUp\" }}The neighbour table is nearly full.{{ else if eq $labels.fault \"KubeProxySyncSlow\" }}kube-proxy's syncs are slow.{{ else if eq $labels.fault \"KubeProxyProgrammingSlow\" }}Endpoint changes take long to reach the kernel.{{ else if eq $labels.fault \"KubeProxyMissingChanges\" }}kube-proxy hears no changes while its peers do.{{ else if eq $labels.fault \"KubeProxyRestarting\" }}kube-proxy keeps restarting.{{ else if eq $labels.fault \"KubeProxyExporterDown\" }}kube-proxy-exporter does not answer.{{ else if eq $labels.fault \"KubeProxyExporterAbsent\" }}Prometheus has no kube-proxy-exporter to scrape.{{ else if eq $labels.fault \"KubeProxyExporterMissing\" }}A node has no kube-proxy-exporter.{{ else if eq $labels.fault \"KubeProxyExporterBlind\" }}kube-proxy-exporter cannot read one of its sources.{{ else if eq $labels.fault \"KubeProxyCheckUndecided\" }}A check has long been undecided.{{ else }}{{ end }}{{ range printf `topk(1, count by (check, reason) (node_check:kube_proxy_check_failing:held and on (cluster, node, instance, check) ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}))` $labels.cluster $labels.fault | query }} The commonest cause: {{ if eq .Labels.check \"conntrack_full\" }}{{ if eq .Labels.reason \"full\" }}the conntrack table is full{{ else if eq .Labels.reason \"nearly_full\" }}the conntrack table is nearly full{{ else }}the check conntrack_full fails{{ end }}{{ else if eq .Labels.check \"neighbour_full\" }}{{ if eq .Labels.reason \"full\" }}a neighbour table is full{{ else if eq .Labels.reason \"nearly_full\" }}a neighbour table is nearly full{{ else }}the check neighbour_full fails{{ end }}{{ else if eq .Labels.check \"address_captured\" }}{{ if eq .Labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq .Labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}{{ else if eq .Labels.check \"kube_proxy_down\" }}{{ if eq .Labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq .Labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq .Labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}{{ else if eq .Labels.check \"api_unreachable\" }}{{ if eq .Labels.reason \"connection_error\" }}its connections fail{{ else if eq .Labels.reason \"unauthorized\" }}its credentials are rejected (401){{ else if eq .Labels.reason \"forbidden\" }}it lacks permission (403){{ else if eq .Labels.reason \"not_found\" }}it asks for an API that is not served (404), which points to version skew{{ else if eq .Labels.reason \"throttled\" }}its requests are throttled (429) and none gets through{{ else if eq .Labels.reason \"server_error\" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}{{ else if eq .Labels.check \"node_name_mismatch\" }}{{ if eq .Labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq .Labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq .Labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}{{ else if eq .Labels.check \"ipset_wrong_type\" }}{{ with .Labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}{{ else if eq .Labels.check \"ipset_full\" }}{{ with .Labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}{{ else if eq .Labels.check \"sync_failing\" }}{{ if eq .Labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq .Labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}{{ else if eq .Labels.check \"sync_stale\" }}{{ if eq .Labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq .Labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq .Labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}{{ else if eq .Labels.check \"rules_missing\" }}{{ if eq .Labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq .Labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq .Labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq .Labels.reason \"no_services\" }}no Service is programmed{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}{{ else if eq .Labels.check \"dataplane_drift\" }}{{ if eq .Labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq .Labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq .Labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq .Labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq .Labels.reason \"load_balancer_open\" }}a Service's source ranges are not enforced, which leaves the load balancer open{{ else if eq .Labels.reason \"allowed_source_blocked\" }}a load balancer keeps out clients that the Service's source ranges allow{{ else if eq .Labels.reason \"wrong_masquerade\" }}a Service's connections are not masqueraded, or are where they should keep their source{{ else if eq .Labels.reason \"missing_hairpin\" }}a local backend cannot reach itself through its Service{{ else if eq .Labels.reason \"missing_pod_bypass\" }}pods do not bypass a Service's external Local policy{{ else if eq .Labels.reason \"wrong_affinity\" }}a Service's session affinity, or its timeout, is not what the Service asks for{{ else if eq .Labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ else if eq .Labels.check \"sysctl_wrong\" }}{{ if eq .Labels.reason \"net.ipv4.ip_forward\" }}net.ipv4.ip_forward is not 1{{ else if eq .Labels.reason \"net.ipv6.conf.all.forwarding\" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-iptables\" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-ip6tables\" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conntrack\" }}net.ipv4.vs.conntrack is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_nodest_conn\" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_quiescent_template\" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conn_reuse_mode\" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq .Labels.reason \"net.ipv4.ip_local_port_range\" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}{{ else if eq .Labels.check \"service_path_blocked\" }}{{ if eq .Labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq .Labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq .Labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq .Labels.reason \"route\" }}connections to Services have no working route{{ else if eq .Labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq .Labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq .Labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq .Labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}{{ else if eq .Labels.check \"service_flows_unanswered\" }}{{ if eq .Labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq .Labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq .Labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq .Labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}{{ else if eq .Labels.check \"health_check_port_wrong\" }}{{ if eq .Labels.reason \"no_answer\" }}nothing answers on it, although the node has a ready endpoint{{ else if eq .Labels.reason \"other_program\" }}another program answers on it{{ else if eq .Labels.reason \"says_unhealthy\" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq .Labels.reason \"says_healthy\" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}{{ else if eq .Labels.check \"strict_arp_missing\" }}{{ if eq .Labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq .Labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq .Labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}{{ else if eq .Labels.check \"strict_arp_unwanted\" }}{{ if eq .Labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq .Labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}{{ else if eq .Labels.check \"conntrack_limit_low\" }}{{ with .Labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}{{ else if eq .Labels.check \"conntrack_stale_udp\" }}{{ if eq .Labels.reason \"stale_backend\" }}UDP flows are pinned to a backend that is gone{{ else if eq .Labels.reason \"untranslated\" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}{{ else if eq .Labels.check \"mode_leftovers\" }}{{ with .Labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}{{ else if eq .Labels.check \"iptables_backend_split\" }}{{ if eq .Labels.reason \"both_stores\" }}Service rules are in both the legacy and the nft store{{ else if eq .Labels.reason \"differs_from_kubelet\" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}{{ else if eq .Labels.check \"conntrack_invalid_unprotected\" }}{{ with .Labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}{{ else }}unknown{{ end }}.{{ end }} Look for what they share, such as a rollout."
-          runbook_url: docs/runbooks/KubeProxyFaultWidespread.md

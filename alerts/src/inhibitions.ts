@@ -3,9 +3,16 @@ import { CHECKS } from '../../src/checks/all.ts';
 import { type Alert, WIDESPREAD } from './alert.ts';
 import { ALERTS } from './pack.ts';
 
+interface Matcher {
+  readonly name: string;
+  readonly matchType: '=' | '!=' | '=~';
+  readonly value: string;
+}
+
+/** In the form of the Prometheus operator's AlertmanagerConfig. */
 export interface InhibitRule {
-  readonly source_matchers: readonly string[];
-  readonly target_matchers: readonly string[];
+  readonly sourceMatch: readonly Matcher[];
+  readonly targetMatch: readonly Matcher[];
   readonly equal: readonly string[];
 }
 
@@ -16,9 +23,11 @@ export function causesOf({ name, causedBy = [] }: Alert): string[] {
   return [...new Set([...ofChecks, ...causedBy])].filter((cause) => cause !== name);
 }
 
-function anyOf(names: readonly string[]): string {
-  if (names.length === 1) return `fault = "${names[0]}"`;
-  return `fault =~ "KubeProxy(${names.map((name) => name.replace(/^KubeProxy/, '')).join('|')})"`;
+const matcher = (name: string, matchType: Matcher['matchType'], value: string): Matcher => ({ name, matchType, value });
+
+function anyOf(names: readonly string[]): Matcher {
+  if (names.length === 1) return matcher('fault', '=', names.join());
+  return matcher('fault', '=~', `KubeProxy(${names.map((name) => name.replace(/^KubeProxy/, '')).join('|')})`);
 }
 
 /** Causes that hide the same alerts share their rules. */
@@ -32,36 +41,37 @@ function relations(): { causes: string[]; effects: string[]; equal: string[] }[]
     for (const labels of new Set(hidden.map((effect) => labelsFor(effect).join()))) {
       const effects = hidden.filter((effect) => labelsFor(effect).join() === labels).map(({ name }) => name);
       const key = [...effects, labels].join();
-      const equal = ['cluster', 'node', 'instance', ...(labels ? [labels] : [])];
+      const equal = ['node', 'instance', ...(labels ? [labels] : [])];
       found.set(key, { causes: [...(found.get(key)?.causes ?? []), cause.name], effects, equal });
     }
   }
   return [...found.values()];
 }
 
-export function inhibitRules(): InhibitRule[] {
-  return [
+export function inhibitRules(clusterLabel: string): InhibitRule[] {
+  const rules: InhibitRule[] = [
     {
-      source_matchers: [`alertname = "${WIDESPREAD}"`],
-      target_matchers: [`alertname != "${WIDESPREAD}"`, 'fault =~ "KubeProxy.+"'],
-      equal: ['cluster', 'fault', 'severity'],
+      sourceMatch: [matcher('alertname', '=', WIDESPREAD)],
+      targetMatch: [matcher('alertname', '!=', WIDESPREAD), matcher('fault', '=~', 'KubeProxy.+')],
+      equal: ['fault', 'severity'],
     },
     ...relations().flatMap(({ causes, effects, equal }) => [
-      { source_matchers: [anyOf(causes), 'severity = "critical"'], target_matchers: [anyOf(effects)], equal },
-      { source_matchers: [anyOf(causes)], target_matchers: [anyOf(effects), 'severity != "critical"'], equal },
+      { sourceMatch: [anyOf(causes), matcher('severity', '=', 'critical')], targetMatch: [anyOf(effects)], equal },
+      { sourceMatch: [anyOf(causes)], targetMatch: [anyOf(effects), matcher('severity', '!=', 'critical')], equal },
     ]),
   ];
+  return rules.map((rule) => ({ ...rule, equal: [clusterLabel, ...rule.equal] }));
 }
 
-/** The example configuration with its inhibit rules, which stand last in it, written afresh. */
-export function withInhibitRules(example: string): string {
-  const [head] = example.split(/^inhibit_rules:$/m);
-  const list = (matchers: readonly string[]): string => matchers.map((matcher) => `\n      - '${matcher}'`).join('');
-  const rules = inhibitRules().map(
+/** The `inhibit_rules` key of Alertmanager's own configuration file. */
+export function inhibitRulesYaml(clusterLabel: string): string {
+  const list = (matchers: readonly Matcher[]): string =>
+    matchers.map(({ name, matchType, value }) => `\n      - '${name} ${matchType} "${value}"'`).join('');
+  const rules = inhibitRules(clusterLabel).map(
     (rule) =>
-      `  - source_matchers:${list(rule.source_matchers)}\n` +
-      `    target_matchers:${list(rule.target_matchers)}\n` +
+      `  - source_matchers:${list(rule.sourceMatch)}\n` +
+      `    target_matchers:${list(rule.targetMatch)}\n` +
       `    equal: [${rule.equal.join(', ')}]\n`,
   );
-  return `${head}inhibit_rules:\n${rules.join('')}`;
+  return `inhibit_rules:\n${rules.join('')}`;
 }

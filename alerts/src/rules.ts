@@ -1,6 +1,7 @@
 // Fills the settings into the rules. The chart does the same in _rules.tpl.
 import { stringify } from 'yaml';
 import type { Severity } from '../../src/model/check.ts';
+import { DASHBOARD_PATH, runbookLink } from './links.ts';
 import { type Settings, SEVERITIES } from './settings.ts';
 import { type Rule, type RuleGroup, TEMPLATE } from './template.ts';
 
@@ -20,8 +21,10 @@ function placeholders(settings: Settings, alert = ''): Record<string, string | n
     SELECTOR: [settings.selector, own?.selector].filter(Boolean).join(', '),
     KUBE_STATE_METRICS_SELECTOR: settings.kubeStateMetricsSelector,
     CLUSTER_LABEL: settings.clusterLabel,
-    KEEP_LABELS: settings.keepLabels.map((label) => `, ${label}`).join(''),
-    RUNBOOK_URL: settings.runbookUrl.replace(/\/$/, ''),
+    KEEP_LABELS: settings.keepLabels
+      .filter((label) => label !== settings.clusterLabel)
+      .map((label) => `, ${label}`)
+      .join(''),
     ...(own && {
       THRESHOLD: own.threshold,
       NODES: own.nodes,
@@ -47,23 +50,38 @@ function fill(text: string, settings: Settings, alert?: string): string {
     );
 }
 
+/** An empty value takes a label or an annotation away. */
+const withoutEmpty = (entries: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(entries).filter(([, value]) => value !== ''));
+
+function annotationsOf({ alert = '', annotations = {} }: Rule, settings: Settings): Record<string, string> {
+  // The link has a setting of its own, which may stand for no link at all.
+  const texts = Object.entries(annotations).filter(([key]) => key !== 'runbook_url');
+  return withoutEmpty({
+    ...Object.fromEntries(texts.map(([key, text]) => [key, fill(text, settings, alert)])),
+    runbook_url: runbookLink(settings.runbookUrl, alert),
+    dashboard_url: settings.grafanaUrl && settings.grafanaUrl.replace(/\/+$/, '') + fill(DASHBOARD_PATH, settings),
+    ...settings.annotations,
+    ...settings.alerts[alert]?.annotations,
+  });
+}
+
 function configure(rule: Rule, settings: Settings): Rule[] {
   const own = settings.alerts[rule.alert ?? ''];
   const expr = fill(rule.expr, settings, rule.alert);
   if (!own) return [{ ...rule, expr }];
   if (!own.enabled) return [];
   const severity = mildest(own.severity, settings.maxSeverity, rule.labels?.degree ? 'warning' : 'critical');
-  const annotations = Object.entries(rule.annotations ?? {}).map(([key, text]) => [
-    key,
-    fill(text, settings, rule.alert),
-  ]);
+  const fromTarget = [settings.clusterLabel, ...settings.keepLabels].includes('namespace');
+  const namespace = fromTarget ? '' : settings.alertNamespace;
+  const { keep_firing_for: _, ...portable } = rule;
   return [
     {
-      ...rule,
+      ...(settings.keepFiringFor ? rule : portable),
       expr,
       for: own.for,
-      labels: { ...settings.labels, ...rule.labels, severity },
-      annotations: Object.fromEntries(annotations) as Rule['annotations'],
+      labels: withoutEmpty({ namespace, ...settings.labels, ...rule.labels, severity }),
+      annotations: annotationsOf(rule, settings),
     },
   ];
 }
@@ -73,6 +91,6 @@ export function ruleGroups(settings: Settings): RuleGroup[] {
 }
 
 export function toYaml(content: object): string {
-  const header = '# Generated from alerts/src: do not edit. docs/alerts.md shows how to change a setting.\n';
+  const header = '# Generated from alerts/src: do not edit. docs/routing.md shows how to change a setting.\n';
   return header + stringify(content, { lineWidth: 0, aliasDuplicateObjects: false });
 }

@@ -24,7 +24,8 @@ function parse(text: string): unknown {
   const document = parseDocument(text, { merge: true, logLevel: 'error' });
   const [problem] = [...document.errors, ...document.warnings];
   if (problem?.code === 'MULTIPLE_DOCS') throw new SettingsError('it holds more than one YAML document');
-  if (problem) throw new SettingsError(`it is not valid YAML: ${problem.message.trimEnd()}`);
+  // After its first line, the message quotes the file.
+  if (problem) throw new SettingsError(`it is not valid YAML: ${problem.message.replace(/:?\n.*/s, '')}`);
   try {
     return document.toJS({ reviver: skipEmpty }) ?? {};
   } catch (error) {
@@ -49,7 +50,7 @@ function explain({ keyword, instancePath, params, parentSchema, data, propertyNa
 export function readSettings(bytes: Uint8Array): Settings {
   const overrides = parse(decode(bytes));
   if (!validate(overrides)) {
-    throw new SettingsError([...new Set(validate.errors?.flatMap((error) => explain(error) ?? []))].join('\n'));
+    throw new SettingsError([...new Set(validate.errors?.flatMap((error) => explain(error) ?? []))].join('; '));
   }
   const settings = withDefaults(overrides);
   if (Object.hasOwn(settings.labels, settings.clusterLabel)) {
@@ -57,5 +58,7 @@ export function readSettings(bytes: Uint8Array): Settings {
       `labels.${settings.clusterLabel} is the cluster label: set it on the targets, or in Prometheus's external_labels`,
     );
   }
+  const overwritten = settings.keepLabels.find((label) => Object.hasOwn(settings.labels, label));
+  if (overwritten) throw new SettingsError(`labels.${overwritten} would overwrite the label that keepLabels keeps`);
   return settings;
 }

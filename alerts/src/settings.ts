@@ -6,6 +6,7 @@ import { ALERTS } from './pack.ts';
 export interface OwnSettings extends AlertSettings {
   /** Further matchers, which narrow this alert to some of the targets. */
   readonly selector?: string;
+  readonly annotations?: Readonly<Record<string, string>>;
 }
 
 export interface Settings {
@@ -13,8 +14,12 @@ export interface Settings {
   readonly kubeStateMetricsSelector: string;
   readonly clusterLabel: string;
   readonly keepLabels: readonly string[];
+  readonly alertNamespace: string;
   readonly runbookUrl: string;
+  readonly grafanaUrl: string;
   readonly labels: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, string>>;
+  readonly keepFiringFor: boolean;
   readonly maxSeverity: Severity;
   readonly alerts: Readonly<Record<string, OwnSettings>>;
 }
@@ -39,9 +44,13 @@ export const DEFAULTS: Settings = {
   kubeStateMetricsSelector: '',
   clusterLabel: 'cluster',
   keepLabels: [],
-  // A path in the repository and the package, until the operator says where the runbooks are served.
-  runbookUrl: 'docs/runbooks',
+  // Where the plain manifests put the exporter. The chart takes the release's namespace.
+  alertNamespace: 'kube-system',
+  runbookUrl: '',
+  grafanaUrl: '',
   labels: {},
+  annotations: {},
+  keepFiringFor: true,
   maxSeverity: 'critical',
   alerts: Object.fromEntries(ALERTS.map((alert) => [alert.name, defaultsOf(alert)])),
 };
@@ -64,16 +73,28 @@ const ESCAPE = String.raw`\\[abfnrtvxuU0-7\\'"]`;
 const QUOTED = String.raw`"([^"\\\n]|${ESCAPE})*"|'([^'\\\n]|${ESCAPE})*'`;
 const MATCHER = String.raw`\s*[a-zA-Z_][a-zA-Z0-9_]*\s*(=|!=|=~|!~)\s*(${QUOTED})\s*`;
 const MATCHERS = `${MATCHER}(,${MATCHER})*`;
-const matchers = (pattern: string): Schema => ({
+export const SELECTOR_SYNTAX = {
+  pattern: `^${MATCHERS}$`,
+  description:
+    'label matchers without braces and with each value in quotes, such as job="kube-proxy-exporter", with any backslash doubled',
+};
+const selector: Schema = { type: 'string', ...SELECTOR_SYNTAX };
+const optionalSelector: Schema = { ...selector, pattern: `^(${MATCHERS})?$` };
+const NAME = '^_?[a-zA-Z][a-zA-Z0-9_]*$';
+const nameOtherThan = (reserved: readonly string[]): Schema => ({
   type: 'string',
-  pattern,
-  description: 'label matchers without braces, such as job="kube-proxy-exporter", with any backslash doubled',
+  pattern: NAME,
+  not: { enum: reserved },
+  description: `a label name (letters, digits and _) other than ${reserved.join(', ')}`,
 });
-const labelName: Schema = {
-  type: 'string',
-  pattern: '^_?[a-zA-Z][a-zA-Z0-9_]*$',
-  not: { enum: RESERVED_LABELS },
-  description: `a label name (letters, digits and _) other than ${RESERVED_LABELS.join(', ')}`,
+const labelName = nameOtherThan(RESERVED_LABELS);
+const text: Schema = { type: 'string', description: 'text: put it in quotes' };
+const trueOrFalse: Schema = { type: 'boolean', description: 'true or false' };
+const annotations: Schema = {
+  type: 'object',
+  propertyNames: { type: 'string', pattern: NAME, description: 'a name made of letters, digits and _' },
+  additionalProperties: text,
+  description: 'a map of annotation names to texts',
 };
 const severity: Schema = { enum: SEVERITIES, description: 'critical, warning or info' };
 const closed = (properties: Record<string, Schema>): Schema => ({
@@ -89,9 +110,10 @@ function alertSchema({ unit, nodes }: Alert): Schema {
       ? { type: 'number', minimum: 0, maximum: 1, description: 'a share between 0 and 1, such as 0.8' }
       : { type: 'number', minimum: 0, description: `a number${unit === 'count' ? '' : ` of ${unit}`}, 0 or more` };
   return closed({
-    enabled: { type: 'boolean', description: 'true or false' },
+    enabled: trueOrFalse,
     severity,
-    selector: matchers(`^(${MATCHERS})?$`),
+    selector: optionalSelector,
+    annotations,
     for: {
       type: 'string',
       minLength: 2,
@@ -105,22 +127,38 @@ function alertSchema({ unit, nodes }: Alert): Schema {
 
 /** JSON Schema for each key of the settings. */
 export const SETTING_SCHEMAS: Record<keyof Settings, Schema> = {
-  selector: matchers(`^${MATCHERS}$`),
-  kubeStateMetricsSelector: matchers(`^(${MATCHERS})?$`),
+  selector,
+  kubeStateMetricsSelector: optionalSelector,
   clusterLabel: labelName,
   keepLabels: {
     type: 'array',
-    items: labelName,
+    items: nameOtherThan([...RESERVED_LABELS, 'cause', 'setting', 'value']),
     uniqueItems: true,
     description: 'a list of label names, each given once',
   },
-  runbookUrl: { type: 'string', pattern: '^[^\\s{}]+$', description: 'a URL or a path, without spaces or braces' },
+  alertNamespace: {
+    type: 'string',
+    pattern: '^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$',
+    description: 'the name of a Kubernetes namespace',
+  },
+  runbookUrl: {
+    type: 'string',
+    pattern: String.raw`^([^\s{}]|\{name\})*$`,
+    description: 'a URL or a path, without spaces, and without braces other than {name}',
+  },
+  grafanaUrl: {
+    type: 'string',
+    pattern: String.raw`^(https?://[^\s{}?#]+)?$`,
+    description: "Grafana's own address, such as https://grafana.example.com",
+  },
   labels: {
     type: 'object',
     propertyNames: labelName,
-    additionalProperties: { type: 'string', description: 'text: put it in quotes' },
+    additionalProperties: text,
     description: 'a map of label names to values',
   },
+  annotations,
+  keepFiringFor: trueOrFalse,
   maxSeverity: severity,
   alerts: closed(Object.fromEntries(ALERTS.map((alert) => [alert.name, alertSchema(alert)]))),
 };

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
-import { SETTING_SCHEMAS } from '../../alerts/src/settings.ts';
+import { type Schema, SELECTOR_SYNTAX, SETTING_SCHEMAS } from '../../alerts/src/settings.ts';
 import { COLLECTORS } from '../../src/collectors/all.ts';
 import { CHART, CHART_FOLDER, REPO } from './helm.ts';
 import { valuesSchema } from './values-schema.ts';
@@ -26,10 +26,17 @@ function dashboards(): Record<string, string> {
   );
 }
 
+/** The templates check the selectors, because Helm's message for a schema would be the bare pattern. */
+function withOpenSelectors(schema: Schema): Schema {
+  const { description } = SELECTOR_SYNTAX;
+  const open = (_key: string, value: Schema): Schema => (value.description === description ? { description } : value);
+  return JSON.parse(JSON.stringify(schema, open)) as Schema;
+}
+
 export function generatedFiles(): Record<string, string> {
-  const values = parse(readFileSync(join(CHART, 'values.yaml'), 'utf8')) as object;
+  const values = parse(readFileSync(join(CHART, 'values.yaml'), 'utf8')) as Record<string, unknown>;
   const alertSettings = Object.entries(SETTING_SCHEMAS).map(
-    ([key, schema]) => [`prometheusRule.${key}`, schema] as const,
+    ([key, schema]) => [`prometheusRule.${key}`, withOpenSelectors(schema)] as const,
   );
   const schema = valuesSchema(values, Object.fromEntries(alertSettings));
   return {

@@ -31,12 +31,18 @@ function folder(path: string, manifests: Manifest[]): Record<string, string> {
 
 export function manifestFiles(): Record<string, string> {
   const withOperator = render({ prometheus: { podMonitor: { enabled: true } }, prometheusRule: { enabled: true } });
+  const inhibitions = render({ alertmanagerConfig: { enabled: true } });
   return {
     ...folder('deploy/manifests', render({})),
     ...folder('deploy/manifests/with-audit', render({ audit: { enabled: true } })),
     ...folder(
       'deploy/manifests/operator',
       withOperator.filter(({ kind }) => ['PodMonitor', 'PrometheusRule'].includes(kind)),
+    ),
+    // Apart, because not every cluster with the operator has this CRD.
+    ...folder(
+      'deploy/manifests/alertmanager',
+      inhibitions.filter(({ kind }) => kind === 'AlertmanagerConfig'),
     ),
   };
 }

@@ -20,7 +20,7 @@ const EXCEPTIONS: [path: RegExp, schema: Schema][] = [
   [/^global$/, anyObject],
   [/^(affinity|updateStrategy|livenessProbe|readinessProbe|defaultResources\.\w+)$/, anyObject],
   [/(^nodeSelector|(\.l|(common|pod|additional)L)abels|[aA]nnotations)$/, textMap],
-  [/^(prometheus\.podMonitor|prometheusRule)\.enabled$/, switchOrAuto],
+  [/^(prometheus\.podMonitor|prometheusRule|alertmanagerConfig)\.enabled$/, switchOrAuto],
   [/\.(interval|grace|scrapeTimeout)$/, duration],
   [/\.scheme$/, { enum: ['', 'http', 'https'] }],
   [/^image\.repository$/, { type: 'string', minLength: 1 }],
@@ -28,6 +28,11 @@ const EXCEPTIONS: [path: RegExp, schema: Schema][] = [
   [/^image\.pullPolicy$/, { enum: ['Always', 'IfNotPresent', 'Never'] }],
   [/^kubeProxy\.expected$/, yesNoOrAuto],
   [/^service\.port$/, { type: 'integer', minimum: 1, maximum: 65535 }],
+  [/^extraManifests$/, { type: ['array', 'null'], items: { type: ['object', 'string'] } }],
+  [
+    /^prometheus\.nodeLabels$/,
+    { ...textMap, propertyNames: { pattern: '^[a-zA-Z][a-zA-Z0-9_]*$', not: { enum: ['job', 'node', 'instance'] } } },
+  ],
   [/^extraArgs$/, { type: 'array', items: { type: 'string' } }],
   [/^dashboards\.labelValue$/, { type: ['string', 'integer', 'boolean'] }],
   [/^webConfig$/, closed({ tls_server_config: anyObject, http_server_config: anyObject, basic_auth_users: textMap })],
@@ -50,8 +55,26 @@ function schemaOf(value: unknown, path: string, further: Record<string, Schema>)
   return closed(Object.fromEntries(entries.map(([key, entry]) => [key, schemaOf(entry, prefix + key, further)])));
 }
 
+/** What may differ by pool. The port, TLS and the relay may not, because one monitor scrapes every pod. */
+const POOL_KEYS = [
+  ...'image unprivileged audit nodeCondition events extraArgs env resources securityContext'.split(' '),
+  ...'containerSecurityContext priorityClassName tolerations updateStrategy podLabels podAnnotations'.split(' '),
+];
+
+function poolsSchema(values: Record<string, unknown>): Schema {
+  const pool = closed({
+    labelValues: { type: 'array', minItems: 1, uniqueItems: true, items: { type: 'string' } },
+    kubeProxy: closed({ expected: yesNoOrAuto }),
+    ...Object.fromEntries(POOL_KEYS.map((key) => [key, schemaOf(values[key], key, {})])),
+  });
+  // The name becomes part of a DaemonSet's name, and the value of a label.
+  const propertyNames = { pattern: '^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$' };
+  return { ...anyObject, propertyNames, additionalProperties: { ...pool, ...anyObject } };
+}
+
 /** `further` gives whole schemas by path. */
-export function valuesSchema(values: object, further: Record<string, Schema>): Schema {
+export function valuesSchema(values: Record<string, unknown>, further: Record<string, Schema>): Schema {
   // `enabled` is for a parent chart's condition.
-  return { $schema: 'http://json-schema.org/draft-07/schema#', ...schemaOf({ ...values, enabled: true }, '', further) };
+  const schema = schemaOf({ ...values, enabled: true }, '', { ...further, pools: poolsSchema(values) });
+  return { $schema: 'http://json-schema.org/draft-07/schema#', ...schema };
 }

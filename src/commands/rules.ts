@@ -1,5 +1,45 @@
+import { readFile, stat, writeFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { isDeepStrictEqual } from 'node:util';
+import { ruleGroups, toYaml } from '../../alerts/src/rules.ts';
+import { readSettings } from '../../alerts/src/settings-file.ts';
+import { DEFAULTS, type Settings as AlertSettings } from '../../alerts/src/settings.ts';
+import { messageOf, printable } from '../lib/text.ts';
+import { UsageError } from './arguments.ts';
 import type { Settings } from './flags.ts';
 
-export function rules(_settings: Settings, _settingsFile: string): Promise<number> {
-  return Promise.reject(new Error('rules is not built yet'));
+const STANDARD_STREAM = '-';
+
+async function blaming<Result>(path: string, action: () => Promise<Result>): Promise<Result> {
+  try {
+    return await action();
+  } catch (error) {
+    throw new UsageError(`${path}: ${messageOf(error)}`);
+  }
+}
+
+async function load(path: string): Promise<AlertSettings> {
+  const settings = readSettings(await (path === STANDARD_STREAM ? buffer(process.stdin) : readFile(path)));
+  if (isDeepStrictEqual(settings, DEFAULTS)) {
+    process.stderr.write(`${printable(path)}: it changes nothing, so these are the default rules\n`);
+  }
+  return settings;
+}
+
+async function isSameFile(...paths: [string, string]): Promise<boolean> {
+  const [one, other] = await Promise.all(paths.map((path) => stat(path, { bigint: true }).catch(() => undefined)));
+  return one !== undefined && one.isFile() && one.dev === other?.dev && one.ino === other.ino;
+}
+
+/** Renders the alert rules for a settings file, or for the defaults if none is named. */
+export async function rules({ file = STANDARD_STREAM }: Pick<Settings, 'file'>, settingsFile = ''): Promise<number> {
+  const settings = settingsFile ? await blaming(settingsFile, () => load(settingsFile)) : DEFAULTS;
+  const text = toYaml({ groups: ruleGroups(settings) });
+  if (file === STANDARD_STREAM) {
+    await new Promise((written) => process.stdout.write(text, written));
+    return 0;
+  }
+  if (await isSameFile(file, settingsFile)) throw new UsageError(`${file}: the rules would overwrite the settings`);
+  await blaming(file, () => writeFile(file, text));
+  return 0;
 }

@@ -23,15 +23,24 @@ commonLabels: {}
 unprivileged: false
 
 # Compares the kernel's rules with the API server's Services. Each node then watches Services, EndpointSlices and
-# its own Node, as kube-proxy does. While this is off, the pod has no token and no role is created.
+# its own Node, as kube-proxy does. While this is off, and so are nodeCondition and events, the pod has no token
+# and no role is created.
 audit:
   enabled: false
-  # The API server's own URL or host:port. Learned from kube-proxy if empty.
+  # The API server's own URL or host:port. Learned from kube-proxy if empty. nodeCondition and events use it too.
   apiServer: ''
-  # The exporter's defaults if empty. Raise the memory limit together with the budget.
+  # The exporter's defaults if empty. Raise the memory limit together with the budget: one that reaches the limit is refused.
   interval: ''
   grace: ''
   memoryBudget: ''
+
+# Sets the condition KubeProxyUnhealthy on the pod's own Node. Its role may patch the status of every Node, so read
+# docs/automation.md first. Neither this nor events needs the audit.
+nodeCondition:
+  enabled: false
+# Writes a Kubernetes Event for the Node when a check starts or stops failing.
+events:
+  enabled: false
 
 kubeProxy:
   # 'no' for a cluster that runs without kube-proxy; 'auto' where only some nodes run it.
@@ -44,6 +53,16 @@ kubeProxy:
 extraArgs: []
 # NAME: value
 env: {}
+
+# The node label that tells pools apart, such as eks.amazonaws.com/nodegroup.
+poolLabel: ''
+# Each pool gets a DaemonSet of its own, and the main one runs on all other nodes. See docs/install.md. For example:
+#   ingress:
+#     # The values of poolLabel that belong to this pool. Its own name if left out.
+#     labelValues: [ingress-a, ingress-b]
+#     extraArgs: [--strict-arp.expected=on]
+#     audit: { enabled: true }
+pools: {}
 
 service:
   # The port on the node.
@@ -77,6 +96,9 @@ prometheus:
   # kube-prometheus-stack ignores monitors and rules that lack the label `release: <its release name>`.
   # If empty, the name is read from the cluster's Prometheus object, or else taken to be kube-prometheus-stack.
   release: ''
+  # Copies labels of the Node to its target, such as `zone: topology.kubernetes.io/zone`. Prometheus must be allowed to
+  # list and watch Nodes. prometheusRule.keepLabels then keeps them on alerts.
+  nodeLabels: {}
   podMonitor:
     # auto: if the cluster has the operator's CRD, and no ServiceMonitor is asked for.
     enabled: auto
@@ -110,6 +132,7 @@ prometheus:
     attachMetadata: {}
     sampleLimit: 0
 
+# docs/routing.md explains the alert settings.
 prometheusRule:
   # auto: if the cluster has the operator's CRD.
   enabled: auto
@@ -119,21 +142,39 @@ prometheusRule:
   # Label matchers for the exporter's targets, and for kube-state-metrics's.
   selector: job="kube-proxy-exporter"
   kubeStateMetricsSelector: ''
+  # The dashboards and the inhibitions use it too.
   clusterLabel: cluster
   # Target labels to keep on a node's alerts, such as [pool, zone].
   keepLabels: []
-  # Where you serve the project's docs/runbooks.
-  runbookUrl: docs/runbooks
+  # The value of every alert's `namespace` label, which the operator routes by. The exporter's namespace if empty.
+  alertNamespace: ''
+  # Where you serve the project's docs/runbooks, such as https://wiki.example.com/{name}. If empty, a published chart
+  # links to the runbooks of its release, and a chart from a checkout adds no link.
+  runbookUrl: ''
+  # Grafana's address. Each alert then links to its node's dashboard.
+  grafanaUrl: ''
   # On every alert.
   labels: {}
+  annotations: {}
+  # false leaves out keep_firing_for, for an engine or a CRD that does not have it.
+  keepFiringFor: true
   # warning or info keeps every alert from paging, as for a trial week.
   maxSeverity: critical
-  # By name: enabled, severity, for, and threshold or nodes where the alert has one. The defaults are in
-  # files/alerts.yaml. For example:
-  #   KubeProxySyncStale: { for: 10m, severity: warning }
+  # By name: enabled, severity, for, selector, annotations, and threshold or nodes where the alert has one.
+  # The defaults are in files/alert-settings.yaml. For example:
+  #   KubeProxySyncStale: { for: 10m, severity: warning, selector: 'pool!="batch"' }
   alerts: {}
 
-# One ConfigMap a dashboard, for Grafana's sidecar.
+# The inhibit rules that let a cause hide its effects. It has no route and no receiver.
+alertmanagerConfig:
+  # auto: if the cluster has the operator's CRD, and the PrometheusRule is created.
+  enabled: auto
+  # If empty, the namespace that the alerts' `namespace` label names. The operator applies it only to those alerts.
+  namespace: ''
+  # For an Alertmanager that has an alertmanagerConfigSelector.
+  additionalLabels: {}
+
+# One ConfigMap per dashboard, for Grafana's sidecar.
 dashboards:
   enabled: true
   namespace: ''
@@ -143,7 +184,7 @@ dashboards:
 
 # If empty, one of defaultResources, by whether the audit is on. See docs/performance.md for sizing.
 resources: {}
-# The limits leave room for `check --url` beside the exporter. There is no CPU limit: throttling would delay scrapes.
+# The limits leave room for `check` beside the exporter. There is no CPU limit: throttling would delay scrapes.
 defaultResources:
   withoutAudit:
     requests: { cpu: 10m, memory: 80Mi }
@@ -201,3 +242,5 @@ podAnnotations:
 dnsConfig: {}
 extraVolumes: []
 extraVolumeMounts: []
+# Further objects to install, each a map or a string. Helm fills in any template in them.
+extraManifests: []

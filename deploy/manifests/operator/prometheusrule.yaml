@@ -79,7 +79,6 @@ spec:
         - alert: KubeProxyAddressCaptured
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq $labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}. The node talks to itself instead. Take the address off that Service.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyAddressCaptured.md
             summary: A Service has taken the API server's or the gateway's address.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="address_captured", severity!~"warning|info"} == 1
@@ -91,12 +90,12 @@ spec:
           keep_firing_for: 5m
           labels:
             fault: KubeProxyAddressCaptured
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyAddressCaptured
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq $labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}. The node talks to itself instead. Take the address off that Service.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyAddressCaptured.md
             summary: A Service has taken the API server's or the gateway's address.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="address_captured", severity="warning"} == 1
@@ -109,12 +108,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyAddressCaptured
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyNotResponding
           annotations:
             description: "kube-proxy on {{ or $labels.node $labels.instance }} is down: {{ if eq $labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq $labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq $labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}. Unless another dataplane serves them, Services there keep their old rules and no longer follow changes.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyNotResponding.md
             summary: kube-proxy is down.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity!~"warning|info"} == 1
@@ -133,12 +132,12 @@ spec:
           keep_firing_for: 5m
           labels:
             fault: KubeProxyNotResponding
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyNotResponding
           annotations:
             description: "kube-proxy on {{ or $labels.node $labels.instance }} is down: {{ if eq $labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq $labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq $labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}. Unless another dataplane serves them, Services there keep their old rules and no longer follow changes.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyNotResponding.md
             summary: kube-proxy is down.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="kube_proxy_down", severity="warning"} == 1
@@ -151,12 +150,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyNotResponding
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyAPIUnreachable
           annotations:
             description: 'kube-proxy on {{ or $labels.node $labels.instance }} cannot read from the API server: {{ if eq $labels.reason "connection_error" }}its connections fail{{ else if eq $labels.reason "unauthorized" }}its credentials are rejected (401){{ else if eq $labels.reason "forbidden" }}it lacks permission (403){{ else if eq $labels.reason "not_found" }}it asks for an API that is not served (404), which points to version skew{{ else if eq $labels.reason "throttled" }}its requests are throttled (429) and none gets through{{ else if eq $labels.reason "server_error" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}. It calls itself healthy, and serves an old view of Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyAPIUnreachable.md
             summary: kube-proxy cannot read from the API server.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="api_unreachable", severity!~"warning|info"} == 1
@@ -168,12 +167,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyAPIUnreachable
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyAPIUnreachable
           annotations:
             description: 'kube-proxy on {{ or $labels.node $labels.instance }} cannot read from the API server: {{ if eq $labels.reason "connection_error" }}its connections fail{{ else if eq $labels.reason "unauthorized" }}its credentials are rejected (401){{ else if eq $labels.reason "forbidden" }}it lacks permission (403){{ else if eq $labels.reason "not_found" }}it asks for an API that is not served (404), which points to version skew{{ else if eq $labels.reason "throttled" }}its requests are throttled (429) and none gets through{{ else if eq $labels.reason "server_error" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}. It calls itself healthy, and serves an old view of Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyAPIUnreachable.md
             summary: kube-proxy cannot read from the API server.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="api_unreachable", severity="warning"} == 1
@@ -186,12 +185,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyAPIUnreachable
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyNodeNameMismatch
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq $labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq $labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}. It does not recognise this node's pods, so Services with a Local traffic policy fail there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyNodeNameMismatch.md
             summary: kube-proxy has the wrong node name.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="node_name_mismatch", severity!~"warning|info"} == 1
@@ -203,12 +202,12 @@ spec:
           keep_firing_for: 5m
           labels:
             fault: KubeProxyNodeNameMismatch
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyNodeNameMismatch
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq $labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq $labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}. It does not recognise this node's pods, so Services with a Local traffic policy fail there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyNodeNameMismatch.md
             summary: kube-proxy has the wrong node name.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="node_name_mismatch", severity="warning"} == 1
@@ -221,12 +220,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyNodeNameMismatch
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyIPSetWrongType
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}. kube-proxy programs no Service of that family until the set is destroyed.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyIPSetWrongType.md
             summary: One of kube-proxy's ipsets has the wrong type.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="ipset_wrong_type", severity!~"warning|info"} == 1
@@ -238,12 +237,12 @@ spec:
           keep_firing_for: 5m
           labels:
             fault: KubeProxyIPSetWrongType
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyIPSetWrongType
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}. kube-proxy programs no Service of that family until the set is destroyed.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyIPSetWrongType.md
             summary: One of kube-proxy's ipsets has the wrong type.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="ipset_wrong_type", severity="warning"} == 1
@@ -256,12 +255,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyIPSetWrongType
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyIPSetFull
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}. New Services do not work there, though kube-proxy calls its syncs good.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyIPSetFull.md
             summary: One of kube-proxy's ipsets is full.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="ipset_full", severity!~"warning|info"} == 1
@@ -273,12 +272,12 @@ spec:
           keep_firing_for: 5m
           labels:
             fault: KubeProxyIPSetFull
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyIPSetFull
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}. New Services do not work there, though kube-proxy calls its syncs good.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyIPSetFull.md
             summary: One of kube-proxy's ipsets is full.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="ipset_full", severity="warning"} == 1
@@ -291,12 +290,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyIPSetFull
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxySyncFailing
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq $labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}. Service changes do not reach the kernel. kube-proxy's log has the tool's own error.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxySyncFailing.md
             summary: kube-proxy's syncs fail.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="sync_failing", severity!~"warning|info"} == 1
@@ -308,12 +307,12 @@ spec:
           keep_firing_for: 5m
           labels:
             fault: KubeProxySyncFailing
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxySyncFailing
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq $labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}. Service changes do not reach the kernel. kube-proxy's log has the tool's own error.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxySyncFailing.md
             summary: kube-proxy's syncs fail.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="sync_failing", severity="warning"} == 1
@@ -326,12 +325,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxySyncFailing
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxySyncStale
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq $labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq $labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxySyncStale.md
             summary: kube-proxy's rules are out of date.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="sync_stale", severity!~"warning|info"} == 1
@@ -343,12 +342,12 @@ spec:
           keep_firing_for: 4m
           labels:
             fault: KubeProxySyncStale
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxySyncStale
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq $labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq $labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxySyncStale.md
             summary: kube-proxy's rules are out of date.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="sync_stale", severity="warning"} == 1
@@ -361,12 +360,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxySyncStale
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyRulesMissing
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq $labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq $labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq $labels.reason \"no_services\" }}no Service is programmed{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}. Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyRulesMissing.md
             summary: Something removed kube-proxy's rules.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="rules_missing", severity!~"warning|info"} == 1
@@ -378,12 +377,12 @@ spec:
           keep_firing_for: 4m
           labels:
             fault: KubeProxyRulesMissing
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyRulesMissing
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq $labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq $labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq $labels.reason \"no_services\" }}no Service is programmed{{ else if eq $labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}. Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyRulesMissing.md
             summary: Something removed kube-proxy's rules.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="rules_missing", severity="warning"} == 1
@@ -396,12 +395,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyRulesMissing
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyDataplaneDrift
           annotations:
             description: "{{ with printf `node_service:kube_proxy_dataplane_drifted_service:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"service_name\" }}{{ range $index, $_ := . }}{{ if $index }}, {{ end }}{{ .Labels.service_name }} {{ if eq .Labels.problem \"no_backends\" }}has no backends{{ else if eq .Labels.problem \"missing_frontend\" }}is not programmed{{ else if eq .Labels.problem \"stale_backend\" }}leads to a wrong backend{{ else if eq .Labels.problem \"missing_backend\" }}lacks a backend{{ else if eq .Labels.problem \"load_balancer_open\" }}leaves its load balancer open{{ else if eq .Labels.problem \"allowed_source_blocked\" }}blocks allowed clients{{ else if eq .Labels.problem \"wrong_masquerade\" }}is masqueraded wrongly{{ else if eq .Labels.problem \"missing_hairpin\" }}lacks a hairpin rule{{ else if eq .Labels.problem \"missing_pod_bypass\" }}applies its external Local policy to pods{{ else if eq .Labels.problem \"wrong_affinity\" }}has the wrong session affinity{{ else if eq .Labels.problem \"leftover_frontend\" }}is still programmed at an old address{{ else }}differs{{ end }}{{ end }} on {{ or $labels.node $labels.instance }}.{{ else }}In the kernel, {{ if eq $labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq $labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq $labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq $labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq $labels.reason \"load_balancer_open\" }}a Service's source ranges are not enforced, which leaves the load balancer open{{ else if eq $labels.reason \"allowed_source_blocked\" }}a load balancer keeps out clients that the Service's source ranges allow{{ else if eq $labels.reason \"wrong_masquerade\" }}a Service's connections are not masqueraded, or are where they should keep their source{{ else if eq $labels.reason \"missing_hairpin\" }}a local backend cannot reach itself through its Service{{ else if eq $labels.reason \"missing_pod_bypass\" }}pods do not bypass a Service's external Local policy{{ else if eq $labels.reason \"wrong_affinity\" }}a Service's session affinity, or its timeout, is not what the Service asks for{{ else if eq $labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }} on {{ or $labels.node $labels.instance }}.{{ end }} Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyDataplaneDrift.md
             summary: The kernel's Service rules differ from what the API server says.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="dataplane_drift", severity!~"warning|info"} == 1
@@ -413,12 +412,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyDataplaneDrift
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyDataplaneDrift
           annotations:
             description: "{{ with printf `node_service:kube_proxy_dataplane_drifted_service:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"service_name\" }}{{ range $index, $_ := . }}{{ if $index }}, {{ end }}{{ .Labels.service_name }} {{ if eq .Labels.problem \"no_backends\" }}has no backends{{ else if eq .Labels.problem \"missing_frontend\" }}is not programmed{{ else if eq .Labels.problem \"stale_backend\" }}leads to a wrong backend{{ else if eq .Labels.problem \"missing_backend\" }}lacks a backend{{ else if eq .Labels.problem \"load_balancer_open\" }}leaves its load balancer open{{ else if eq .Labels.problem \"allowed_source_blocked\" }}blocks allowed clients{{ else if eq .Labels.problem \"wrong_masquerade\" }}is masqueraded wrongly{{ else if eq .Labels.problem \"missing_hairpin\" }}lacks a hairpin rule{{ else if eq .Labels.problem \"missing_pod_bypass\" }}applies its external Local policy to pods{{ else if eq .Labels.problem \"wrong_affinity\" }}has the wrong session affinity{{ else if eq .Labels.problem \"leftover_frontend\" }}is still programmed at an old address{{ else }}differs{{ end }}{{ end }} on {{ or $labels.node $labels.instance }}.{{ else }}In the kernel, {{ if eq $labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq $labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq $labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq $labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq $labels.reason \"load_balancer_open\" }}a Service's source ranges are not enforced, which leaves the load balancer open{{ else if eq $labels.reason \"allowed_source_blocked\" }}a load balancer keeps out clients that the Service's source ranges allow{{ else if eq $labels.reason \"wrong_masquerade\" }}a Service's connections are not masqueraded, or are where they should keep their source{{ else if eq $labels.reason \"missing_hairpin\" }}a local backend cannot reach itself through its Service{{ else if eq $labels.reason \"missing_pod_bypass\" }}pods do not bypass a Service's external Local policy{{ else if eq $labels.reason \"wrong_affinity\" }}a Service's session affinity, or its timeout, is not what the Service asks for{{ else if eq $labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }} on {{ or $labels.node $labels.instance }}.{{ end }} Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyDataplaneDrift.md
             summary: The kernel's Service rules differ from what the API server says.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="dataplane_drift", severity="warning"} == 1
@@ -431,12 +430,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyDataplaneDrift
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxySysctlWrong
           annotations:
             description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "net.ipv4.ip_forward" }}net.ipv4.ip_forward is not 1{{ else if eq $labels.reason "net.ipv6.conf.all.forwarding" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-iptables" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-ip6tables" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq $labels.reason "net.ipv4.vs.conntrack" }}net.ipv4.vs.conntrack is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_nodest_conn" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_quiescent_template" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq $labels.reason "net.ipv4.vs.conn_reuse_mode" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq $labels.reason "net.ipv4.ip_local_port_range" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}. Service traffic needs it, and kube-proxy will not set it while it runs.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxySysctlWrong.md
             summary: A sysctl that Service traffic needs is wrong.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="sysctl_wrong", severity!~"warning|info"} == 1
@@ -448,12 +447,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxySysctlWrong
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxySysctlWrong
           annotations:
             description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "net.ipv4.ip_forward" }}net.ipv4.ip_forward is not 1{{ else if eq $labels.reason "net.ipv6.conf.all.forwarding" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-iptables" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq $labels.reason "net.bridge.bridge-nf-call-ip6tables" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq $labels.reason "net.ipv4.vs.conntrack" }}net.ipv4.vs.conntrack is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_nodest_conn" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq $labels.reason "net.ipv4.vs.expire_quiescent_template" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq $labels.reason "net.ipv4.vs.conn_reuse_mode" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq $labels.reason "net.ipv4.ip_local_port_range" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}. Service traffic needs it, and kube-proxy will not set it while it runs.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxySysctlWrong.md
             summary: A sysctl that Service traffic needs is wrong.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="sysctl_wrong", severity="warning"} == 1
@@ -466,12 +465,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxySysctlWrong
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyServicePathBlocked
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq $labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq $labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq $labels.reason \"route\" }}connections to Services have no working route{{ else if eq $labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq $labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq $labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq $labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}.{{ range printf `node_origin:kube_proxy_service_path_blocked_services:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"origin\" }} {{ .Labels.services }} cannot be reached from {{ if eq .Labels.origin \"node\" }}the node itself{{ else if eq .Labels.origin \"pod\" }}the node's pods{{ else if eq .Labels.origin \"outside\" }}clients outside{{ else if eq .Labels.origin \"hairpin\" }}its own pod{{ else }}this node{{ end }}. {{ .Labels.obstacle }}{{ end }} New connections on that path fail. Restarting kube-proxy does not remove what others have put there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyServicePathBlocked.md
             summary: A rule, route or link on the node blocks connections to Services.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="service_path_blocked", severity!~"warning|info"} == 1
@@ -483,12 +482,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyServicePathBlocked
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyServicePathBlocked
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq $labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq $labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq $labels.reason \"route\" }}connections to Services have no working route{{ else if eq $labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq $labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq $labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq $labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}.{{ range printf `node_origin:kube_proxy_service_path_blocked_services:held{cluster=%q, node=%q, instance=%q}` $labels.cluster $labels.node $labels.instance | query | sortByLabel \"origin\" }} {{ .Labels.services }} cannot be reached from {{ if eq .Labels.origin \"node\" }}the node itself{{ else if eq .Labels.origin \"pod\" }}the node's pods{{ else if eq .Labels.origin \"outside\" }}clients outside{{ else if eq .Labels.origin \"hairpin\" }}its own pod{{ else }}this node{{ end }}. {{ .Labels.obstacle }}{{ end }} New connections on that path fail. Restarting kube-proxy does not remove what others have put there.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyServicePathBlocked.md
             summary: A rule, route or link on the node blocks connections to Services.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="service_path_blocked", severity="warning"} == 1
@@ -501,12 +500,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyServicePathBlocked
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyServiceFlowsUnanswered
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq $labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq $labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq $labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}. Clients there time out on several Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyServiceFlowsUnanswered.md
             summary: Connections to Services leave the node and get no answer.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="service_flows_unanswered", severity!~"warning|info"} == 1
@@ -518,12 +517,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyServiceFlowsUnanswered
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyServiceFlowsUnanswered
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq $labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq $labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq $labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}. Clients there time out on several Services.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyServiceFlowsUnanswered.md
             summary: Connections to Services leave the node and get no answer.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="service_flows_unanswered", severity="warning"} == 1
@@ -536,12 +535,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyServiceFlowsUnanswered
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyStrictARPMisconfigured
           annotations:
             description: "{{ if eq $labels.check \"strict_arp_unwanted\" }}Strict ARP is declared off on {{ or $labels.node $labels.instance }}, but {{ if eq $labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq $labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}. That breaks unnumbered pod links and on-link externalIPs.{{ else }}On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq $labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq $labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}. The node claims Service addresses by ARP and can draw their traffic.{{ end }}{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyStrictARPMisconfigured.md
             summary: Strict ARP is not as this node needs it.
           expr: |-
             node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity!~"warning|info"} == 1
@@ -553,12 +552,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyStrictARPMisconfigured
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: critical
         - alert: KubeProxyStrictARPMisconfigured
           annotations:
             description: "{{ if eq $labels.check \"strict_arp_unwanted\" }}Strict ARP is declared off on {{ or $labels.node $labels.instance }}, but {{ if eq $labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq $labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}. That breaks unnumbered pod links and on-link externalIPs.{{ else }}On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq $labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq $labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}. The node claims Service addresses by ARP and can draw their traffic.{{ end }}{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyStrictARPMisconfigured.md
             summary: Strict ARP is not as this node needs it.
           expr: |-
             node_check:kube_proxy_check_failing:held{check=~"strict_arp_missing|strict_arp_unwanted", severity="warning"} == 1
@@ -571,12 +570,12 @@ spec:
           labels:
             degree: mild
             fault: KubeProxyStrictARPMisconfigured
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyHealthCheckPortWrong
           annotations:
             description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "no_answer" }}nothing answers on it, although the node has a ready endpoint{{ else if eq $labels.reason "other_program" }}another program answers on it{{ else if eq $labels.reason "says_unhealthy" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq $labels.reason "says_healthy" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}. The load balancer avoids working pods there, or sends connections that the node drops.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyHealthCheckPortWrong.md
             summary: A health-check NodePort misleads its load balancer.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="health_check_port_wrong", severity!="info"} == 1
@@ -588,12 +587,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyHealthCheckPortWrong
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyConntrackLimitLow
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}. The table will fill sooner than planned.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyConntrackLimitLow.md
             summary: The conntrack table is smaller than kube-proxy was configured to make it.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="conntrack_limit_low", severity!="info"} == 1
@@ -605,12 +604,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyConntrackLimitLow
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyConntrackStaleUDP
           annotations:
             description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "stale_backend" }}UDP flows are pinned to a backend that is gone{{ else if eq $labels.reason "untranslated" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}. Their clients, often of DNS, get no answer until the flows are deleted.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyConntrackStaleUDP.md
             summary: UDP flows to a Service reach no serving endpoint.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="conntrack_stale_udp", severity!="info"} == 1
@@ -622,12 +621,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyConntrackStaleUDP
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyModeLeftovers
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}. They act on Service traffic, and nothing keeps them up to date.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyModeLeftovers.md
             summary: Rules of another proxy mode are still live.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="mode_leftovers", severity!="info"} == 1
@@ -639,12 +638,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyModeLeftovers
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyIptablesBackendSplit
           annotations:
             description: 'On {{ or $labels.node $labels.instance }}, {{ if eq $labels.reason "both_stores" }}Service rules are in both the legacy and the nft store{{ else if eq $labels.reason "differs_from_kubelet" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}. Both stores act on packets, and can overrule each other.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyIptablesBackendSplit.md
             summary: Rules are split between the legacy and the nft iptables store.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="iptables_backend_split", severity!="info"} == 1
@@ -656,12 +655,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyIptablesBackendSplit
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyConntrackInvalidUnprotected
           annotations:
             description: "On {{ or $labels.node $labels.instance }}, {{ with $labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}. If clients see connection resets, this may be why.{{ if eq $value 0.0 }} This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyConntrackInvalidUnprotected.md
             summary: INVALID packets can reset Service connections.
           expr: |-
             node_check:kube_proxy_check_failing:held{check="conntrack_invalid_unprotected"} == 1
@@ -673,12 +672,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyConntrackInvalidUnprotected
+            namespace: kube-system
             reason: "{{/* only in the description */}}"
             severity: info
         - alert: KubeProxyConntrackTableFull
           annotations:
             description: "The conntrack table on {{ or $labels.node $labels.instance }} is full, so new connections are dropped. {{ if ge $value 0.0 }}It reached {{ $value | humanizePercentage }} of nf_conntrack_max.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyConntrackTableFull.md
             summary: The conntrack table is full, and new connections are dropped.
           expr: |-
             max by (cluster, node, instance) (label_replace(label_replace(
@@ -708,11 +707,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyConntrackTableFull
+            namespace: kube-system
             severity: critical
         - alert: KubeProxyConntrackFillingUp
           annotations:
             description: "The conntrack table on {{ or $labels.node $labels.instance }} is nearly full; at the limit, new connections are dropped. {{ if ge $value 0.0 }}It is at {{ $value | humanizePercentage }} of nf_conntrack_max.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyConntrackFillingUp.md
             summary: The conntrack table is nearly full.
           expr: |-
             max by (cluster, node, instance) (label_replace(label_replace(
@@ -733,11 +732,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyConntrackFillingUp
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyConntrackWillFill
           annotations:
             description: "The conntrack table on {{ or $labels.node $labels.instance }} keeps growing, and is on course to fill within 30 minutes. {{ if ge $value 0.0 }}It is at {{ $value | humanizePercentage }} of nf_conntrack_max.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyConntrackWillFill.md
             summary: The conntrack table is on course to fill.
           expr: |-
             max by (cluster, node, instance) (label_replace(label_replace(
@@ -760,11 +759,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyConntrackWillFill
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyConntrackInsertsFailing
           annotations:
             description: 'New flows on {{ or $labels.node $labels.instance }} clash in conntrack and lose their first packet, as in 5-second DNS lookups. {{ if ge $value 0.0 }}{{ printf "%.0f" $value }} inserts failed in 5 minutes.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyConntrackInsertsFailing.md
             summary: Conntrack inserts fail, which delays DNS lookups and new connections.
           expr: |-
             max by (cluster, node, instance) (label_replace(label_replace(
@@ -786,11 +785,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyConntrackInsertsFailing
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyIPSetFillingUp
           annotations:
             description: "ipset {{ $labels.set }} on {{ or $labels.node $labels.instance }} is nearly full; at the limit, new Services do not work. {{ if ge $value 0.0 }}It is at {{ $value | humanizePercentage }} of maxelem.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyIPSetFillingUp.md
             summary: One of kube-proxy's ipsets is nearly full.
           expr: |-
             max by (cluster, node, instance, set) (label_replace(label_replace(
@@ -812,11 +811,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyIPSetFillingUp
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyNeighbourTableFull
           annotations:
             description: 'The {{ $labels.ip_family }} neighbour table on {{ or $labels.node $labels.instance }} is at gc_thresh3, so packets to new neighbours are dropped. {{ if ge $value 0.0 }}{{ printf "%.0f" $value }} were refused in 5 minutes.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyNeighbourTableFull.md
             summary: The neighbour table is full, and packets to new neighbours are dropped.
           expr: |-
             max by (cluster, node, instance, ip_family) (label_replace(label_replace(
@@ -841,11 +840,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyNeighbourTableFull
+            namespace: kube-system
             severity: critical
         - alert: KubeProxyNeighbourTableFillingUp
           annotations:
             description: "The {{ $labels.ip_family }} neighbour table on {{ or $labels.node $labels.instance }} is nearly full; at the limit, packets to new neighbours are dropped. {{ if ge $value 0.0 }}It is at {{ $value | humanizePercentage }} of gc_thresh3.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyNeighbourTableFillingUp.md
             summary: The neighbour table is nearly full.
           expr: |-
             max by (cluster, node, instance, ip_family) (label_replace(label_replace(
@@ -866,11 +865,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyNeighbourTableFillingUp
+            namespace: kube-system
             severity: warning
         - alert: KubeProxySyncSlow
           annotations:
             description: 'Syncs on {{ or $labels.node $labels.instance }} are slow, so traffic goes to removed pods for longer. {{ if ge $value 0.0 }}They take {{ printf "%.0f" $value }} s on average.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxySyncSlow.md
             summary: kube-proxy's syncs are slow.
           expr: |-
             max by (cluster, node, instance) (label_replace(label_replace(
@@ -891,11 +890,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxySyncSlow
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyProgrammingSlow
           annotations:
             description: 'Endpoint changes queue up in kube-proxy on {{ or $labels.node $labels.instance }}, so traffic goes to removed pods for longer. {{ if ge $value 0.0 }}They take {{ printf "%.0f" $value }} s on average to reach the kernel.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyProgrammingSlow.md
             summary: Endpoint changes take long to reach the kernel.
           expr: |-
             max by (cluster, node, instance) (label_replace(label_replace(
@@ -917,11 +916,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyProgrammingSlow
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyMissingChanges
           annotations:
             description: "kube-proxy on {{ or $labels.node $labels.instance }} has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but dead: restart it."
-            runbook_url: docs/runbooks/KubeProxyMissingChanges.md
             summary: kube-proxy hears no changes while its peers do.
           expr: |-
             node:kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds:sum == node:kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds:sum offset 15m
@@ -962,11 +961,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyMissingChanges
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyRestarting
           annotations:
             description: 'kube-proxy on {{ or $labels.node $labels.instance }} keeps restarting, and Service changes wait each time. {{ if ge $value 0.0 }}It restarted {{ printf "%.0f" $value }} times in 30 minutes.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyRestarting.md
             summary: kube-proxy keeps restarting.
           expr: |-
             max by (cluster, node, instance) (label_replace(label_replace(
@@ -991,11 +990,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyRestarting
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyExporterDown
           annotations:
             description: Prometheus cannot scrape the exporter on {{ or $labels.node $labels.instance }}, so new faults there go unseen.
-            runbook_url: docs/runbooks/KubeProxyExporterDown.md
             summary: kube-proxy-exporter does not answer.
           expr: |-
             node:kube_proxy_exporter_up:max == 0
@@ -1009,11 +1008,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyExporterDown
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyExporterAbsent
           annotations:
             description: Prometheus has no exporter target in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }}, so no node is watched. The DaemonSet or its monitor is gone, or the job selector does not match.
-            runbook_url: docs/runbooks/KubeProxyExporterAbsent.md
             summary: Prometheus has no kube-proxy-exporter to scrape.
           expr: |-
             max by (cluster) (last_over_time(cluster:kube_proxy_exporter_up:count[6h]) unless cluster:kube_proxy_exporter_up:count)
@@ -1022,11 +1021,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyExporterAbsent
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyExporterMissing
           annotations:
             description: "{{ or $labels.node $labels.instance }} could run the exporter, but Prometheus has no target there, so its faults go unseen."
-            runbook_url: docs/runbooks/KubeProxyExporterMissing.md
             summary: A node has no kube-proxy-exporter.
           expr: |-
             (
@@ -1048,11 +1047,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyExporterMissing
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyExporterBlind
           annotations:
             description: "The exporter on {{ or $labels.node $labels.instance }} cannot read its {{ $labels.collector }} source, so the checks that need it are blind. {{ if lt $value 0.0 }}This is the last that was seen: the node cannot be judged at present.{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails; its log says why.{{ end }}"
-            runbook_url: docs/runbooks/KubeProxyExporterBlind.md
             summary: kube-proxy-exporter cannot read one of its sources.
           expr: |-
             max by (cluster, node, instance, collector) (label_replace(label_replace(
@@ -1070,11 +1069,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyExporterBlind
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyCheckUndecided
           annotations:
             description: The check {{ $labels.check }} cannot be decided on {{ or $labels.node $labels.instance }}, so that fault would go unseen. The exporter's report says what it lacks.
-            runbook_url: docs/runbooks/KubeProxyCheckUndecided.md
             summary: A check has long been undecided.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1099,11 +1098,11 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyCheckUndecided
+            namespace: kube-system
             severity: warning
         - alert: KubeProxyLoadBalancerStuckDeleting
           annotations:
             description: 'In {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }}, {{ or $labels.service_name "a Service" }} is stuck on the load-balancer-cleanup finalizer, and stays programmed on every node. {{ if ge $value 0.0 }}It was deleted {{ $value | humanizeDuration }} ago.{{ else }}This is the last that was seen: the node cannot be judged at present.{{ end }}'
-            runbook_url: docs/runbooks/KubeProxyLoadBalancerStuckDeleting.md
             summary: A LoadBalancer Service is stuck deleting.
           expr: |-
             topk by (cluster) (
@@ -1121,12 +1120,12 @@ spec:
           keep_firing_for: 3m
           labels:
             fault: KubeProxyLoadBalancerStuckDeleting
+            namespace: kube-system
             service_name: "{{/* only in the description */}}"
             severity: warning
         - alert: KubeProxyFaultWidespread
           annotations:
             description: "{{ printf \"%.0f\" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}{{ with printf `ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}` $labels.cluster $labels.fault | query | sortByLabel \"node\" }}{{ with first . }}, among them {{ or .Labels.node .Labels.instance }}{{ with or .Labels.collector .Labels.set }} ({{ . }}){{ end }}{{ end }}{{ end }}. {{ if eq $labels.fault \"KubeProxyAddressCaptured\" }}A Service has taken the API server's or the gateway's address.{{ else if eq $labels.fault \"KubeProxyNotResponding\" }}kube-proxy is down.{{ else if eq $labels.fault \"KubeProxyAPIUnreachable\" }}kube-proxy cannot read from the API server.{{ else if eq $labels.fault \"KubeProxyNodeNameMismatch\" }}kube-proxy has the wrong node name.{{ else if eq $labels.fault \"KubeProxyIPSetWrongType\" }}One of kube-proxy's ipsets has the wrong type.{{ else if eq $labels.fault \"KubeProxyIPSetFull\" }}One of kube-proxy's ipsets is full.{{ else if eq $labels.fault \"KubeProxySyncFailing\" }}kube-proxy's syncs fail.{{ else if eq $labels.fault \"KubeProxySyncStale\" }}kube-proxy's rules are out of date.{{ else if eq $labels.fault \"KubeProxyRulesMissing\" }}Something removed kube-proxy's rules.{{ else if eq $labels.fault \"KubeProxyDataplaneDrift\" }}The kernel's Service rules differ from what the API server says.{{ else if eq $labels.fault \"KubeProxySysctlWrong\" }}A sysctl that Service traffic needs is wrong.{{ else if eq $labels.fault \"KubeProxyServicePathBlocked\" }}A rule, route or link on the node blocks connections to Services.{{ else if eq $labels.fault \"KubeProxyServiceFlowsUnanswered\" }}Connections to Services leave the node and get no answer.{{ else if eq $labels.fault \"KubeProxyStrictARPMisconfigured\" }}Strict ARP is not as this node needs it.{{ else if eq $labels.fault \"KubeProxyHealthCheckPortWrong\" }}A health-check NodePort misleads its load balancer.{{ else if eq $labels.fault \"KubeProxyConntrackLimitLow\" }}The conntrack table is smaller than kube-proxy was configured to make it.{{ else if eq $labels.fault \"KubeProxyConntrackStaleUDP\" }}UDP flows to a Service reach no serving endpoint.{{ else if eq $labels.fault \"KubeProxyModeLeftovers\" }}Rules of another proxy mode are still live.{{ else if eq $labels.fault \"KubeProxyIptablesBackendSplit\" }}Rules are split between the legacy and the nft iptables store.{{ else if eq $labels.fault \"KubeProxyConntrackInvalidUnprotected\" }}INVALID packets can reset Service connections.{{ else if eq $labels.fault \"KubeProxyConntrackTableFull\" }}The conntrack table is full, and new connections are dropped.{{ else if eq $labels.fault \"KubeProxyConntrackFillingUp\" }}The conntrack table is nearly full.{{ else if eq $labels.fault \"KubeProxyConntrackWillFill\" }}The conntrack table is on course to fill.{{ else if eq $labels.fault \"KubeProxyConntrackInsertsFailing\" }}Conntrack inserts fail, which delays DNS lookups and new connections.{{ else if eq $labels.fault \"KubeProxyIPSetFillingUp\" }}One of kube-proxy's ipsets is nearly full.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFull\" }}The neighbour table is full, and packets to new neighbours are dropped.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFillingUp\" }}The neighbour table is nearly full.{{ else if eq $labels.fault \"KubeProxySyncSlow\" }}kube-proxy's syncs are slow.{{ else if eq $labels.fault \"KubeProxyProgrammingSlow\" }}Endpoint changes take long to reach the kernel.{{ else if eq $labels.fault \"KubeProxyMissingChanges\" }}kube-proxy hears no changes while its peers do.{{ else if eq $labels.fault \"KubeProxyRestarting\" }}kube-proxy keeps restarting.{{ else if eq $labels.fault \"KubeProxyExporterDown\" }}kube-proxy-exporter does not answer.{{ else if eq $labels.fault \"KubeProxyExporterAbsent\" }}Prometheus has no kube-proxy-exporter to scrape.{{ else if eq $labels.fault \"KubeProxyExporterMissing\" }}A node has no kube-proxy-exporter.{{ else if eq $labels.fault \"KubeProxyExporterBlind\" }}kube-proxy-exporter cannot read one of its sources.{{ else if eq $labels.fault \"KubeProxyCheckUndecided\" }}A check has long been undecided.{{ else }}{{ end }}{{ range printf `topk(1, count by (check, reason) (node_check:kube_proxy_check_failing:held and on (cluster, node, instance, check) ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}))` $labels.cluster $labels.fault | query }} The commonest cause: {{ if eq .Labels.check \"conntrack_full\" }}{{ if eq .Labels.reason \"full\" }}the conntrack table is full{{ else if eq .Labels.reason \"nearly_full\" }}the conntrack table is nearly full{{ else }}the check conntrack_full fails{{ end }}{{ else if eq .Labels.check \"neighbour_full\" }}{{ if eq .Labels.reason \"full\" }}a neighbour table is full{{ else if eq .Labels.reason \"nearly_full\" }}a neighbour table is nearly full{{ else }}the check neighbour_full fails{{ end }}{{ else if eq .Labels.check \"address_captured\" }}{{ if eq .Labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq .Labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}{{ else if eq .Labels.check \"kube_proxy_down\" }}{{ if eq .Labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq .Labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq .Labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}{{ else if eq .Labels.check \"api_unreachable\" }}{{ if eq .Labels.reason \"connection_error\" }}its connections fail{{ else if eq .Labels.reason \"unauthorized\" }}its credentials are rejected (401){{ else if eq .Labels.reason \"forbidden\" }}it lacks permission (403){{ else if eq .Labels.reason \"not_found\" }}it asks for an API that is not served (404), which points to version skew{{ else if eq .Labels.reason \"throttled\" }}its requests are throttled (429) and none gets through{{ else if eq .Labels.reason \"server_error\" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}{{ else if eq .Labels.check \"node_name_mismatch\" }}{{ if eq .Labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq .Labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq .Labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}{{ else if eq .Labels.check \"ipset_wrong_type\" }}{{ with .Labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}{{ else if eq .Labels.check \"ipset_full\" }}{{ with .Labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}{{ else if eq .Labels.check \"sync_failing\" }}{{ if eq .Labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq .Labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}{{ else if eq .Labels.check \"sync_stale\" }}{{ if eq .Labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq .Labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq .Labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}{{ else if eq .Labels.check \"rules_missing\" }}{{ if eq .Labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq .Labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq .Labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq .Labels.reason \"no_services\" }}no Service is programmed{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}{{ else if eq .Labels.check \"dataplane_drift\" }}{{ if eq .Labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq .Labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq .Labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq .Labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq .Labels.reason \"load_balancer_open\" }}a Service's source ranges are not enforced, which leaves the load balancer open{{ else if eq .Labels.reason \"allowed_source_blocked\" }}a load balancer keeps out clients that the Service's source ranges allow{{ else if eq .Labels.reason \"wrong_masquerade\" }}a Service's connections are not masqueraded, or are where they should keep their source{{ else if eq .Labels.reason \"missing_hairpin\" }}a local backend cannot reach itself through its Service{{ else if eq .Labels.reason \"missing_pod_bypass\" }}pods do not bypass a Service's external Local policy{{ else if eq .Labels.reason \"wrong_affinity\" }}a Service's session affinity, or its timeout, is not what the Service asks for{{ else if eq .Labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ else if eq .Labels.check \"sysctl_wrong\" }}{{ if eq .Labels.reason \"net.ipv4.ip_forward\" }}net.ipv4.ip_forward is not 1{{ else if eq .Labels.reason \"net.ipv6.conf.all.forwarding\" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-iptables\" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-ip6tables\" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conntrack\" }}net.ipv4.vs.conntrack is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_nodest_conn\" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_quiescent_template\" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conn_reuse_mode\" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq .Labels.reason \"net.ipv4.ip_local_port_range\" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}{{ else if eq .Labels.check \"service_path_blocked\" }}{{ if eq .Labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq .Labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq .Labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq .Labels.reason \"route\" }}connections to Services have no working route{{ else if eq .Labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq .Labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq .Labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq .Labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}{{ else if eq .Labels.check \"service_flows_unanswered\" }}{{ if eq .Labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq .Labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq .Labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq .Labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}{{ else if eq .Labels.check \"health_check_port_wrong\" }}{{ if eq .Labels.reason \"no_answer\" }}nothing answers on it, although the node has a ready endpoint{{ else if eq .Labels.reason \"other_program\" }}another program answers on it{{ else if eq .Labels.reason \"says_unhealthy\" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq .Labels.reason \"says_healthy\" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}{{ else if eq .Labels.check \"strict_arp_missing\" }}{{ if eq .Labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq .Labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq .Labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}{{ else if eq .Labels.check \"strict_arp_unwanted\" }}{{ if eq .Labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq .Labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}{{ else if eq .Labels.check \"conntrack_limit_low\" }}{{ with .Labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}{{ else if eq .Labels.check \"conntrack_stale_udp\" }}{{ if eq .Labels.reason \"stale_backend\" }}UDP flows are pinned to a backend that is gone{{ else if eq .Labels.reason \"untranslated\" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}{{ else if eq .Labels.check \"mode_leftovers\" }}{{ with .Labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}{{ else if eq .Labels.check \"iptables_backend_split\" }}{{ if eq .Labels.reason \"both_stores\" }}Service rules are in both the legacy and the nft store{{ else if eq .Labels.reason \"differs_from_kubelet\" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}{{ else if eq .Labels.check \"conntrack_invalid_unprotected\" }}{{ with .Labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}{{ else }}unknown{{ end }}.{{ end }} Look for what they share, such as a rollout."
-            runbook_url: docs/runbooks/KubeProxyFaultWidespread.md
             summary: Many nodes have the same fault.
           expr: |-
             (
@@ -1144,11 +1143,11 @@ spec:
           for: 0s
           keep_firing_for: 3m
           labels:
+            namespace: kube-system
             severity: critical
         - alert: KubeProxyFaultWidespread
           annotations:
             description: "{{ printf \"%.0f\" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}{{ with printf `ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}` $labels.cluster $labels.fault | query | sortByLabel \"node\" }}{{ with first . }}, among them {{ or .Labels.node .Labels.instance }}{{ with or .Labels.collector .Labels.set }} ({{ . }}){{ end }}{{ end }}{{ end }}. {{ if eq $labels.fault \"KubeProxyAddressCaptured\" }}A Service has taken the API server's or the gateway's address.{{ else if eq $labels.fault \"KubeProxyNotResponding\" }}kube-proxy is down.{{ else if eq $labels.fault \"KubeProxyAPIUnreachable\" }}kube-proxy cannot read from the API server.{{ else if eq $labels.fault \"KubeProxyNodeNameMismatch\" }}kube-proxy has the wrong node name.{{ else if eq $labels.fault \"KubeProxyIPSetWrongType\" }}One of kube-proxy's ipsets has the wrong type.{{ else if eq $labels.fault \"KubeProxyIPSetFull\" }}One of kube-proxy's ipsets is full.{{ else if eq $labels.fault \"KubeProxySyncFailing\" }}kube-proxy's syncs fail.{{ else if eq $labels.fault \"KubeProxySyncStale\" }}kube-proxy's rules are out of date.{{ else if eq $labels.fault \"KubeProxyRulesMissing\" }}Something removed kube-proxy's rules.{{ else if eq $labels.fault \"KubeProxyDataplaneDrift\" }}The kernel's Service rules differ from what the API server says.{{ else if eq $labels.fault \"KubeProxySysctlWrong\" }}A sysctl that Service traffic needs is wrong.{{ else if eq $labels.fault \"KubeProxyServicePathBlocked\" }}A rule, route or link on the node blocks connections to Services.{{ else if eq $labels.fault \"KubeProxyServiceFlowsUnanswered\" }}Connections to Services leave the node and get no answer.{{ else if eq $labels.fault \"KubeProxyStrictARPMisconfigured\" }}Strict ARP is not as this node needs it.{{ else if eq $labels.fault \"KubeProxyHealthCheckPortWrong\" }}A health-check NodePort misleads its load balancer.{{ else if eq $labels.fault \"KubeProxyConntrackLimitLow\" }}The conntrack table is smaller than kube-proxy was configured to make it.{{ else if eq $labels.fault \"KubeProxyConntrackStaleUDP\" }}UDP flows to a Service reach no serving endpoint.{{ else if eq $labels.fault \"KubeProxyModeLeftovers\" }}Rules of another proxy mode are still live.{{ else if eq $labels.fault \"KubeProxyIptablesBackendSplit\" }}Rules are split between the legacy and the nft iptables store.{{ else if eq $labels.fault \"KubeProxyConntrackInvalidUnprotected\" }}INVALID packets can reset Service connections.{{ else if eq $labels.fault \"KubeProxyConntrackTableFull\" }}The conntrack table is full, and new connections are dropped.{{ else if eq $labels.fault \"KubeProxyConntrackFillingUp\" }}The conntrack table is nearly full.{{ else if eq $labels.fault \"KubeProxyConntrackWillFill\" }}The conntrack table is on course to fill.{{ else if eq $labels.fault \"KubeProxyConntrackInsertsFailing\" }}Conntrack inserts fail, which delays DNS lookups and new connections.{{ else if eq $labels.fault \"KubeProxyIPSetFillingUp\" }}One of kube-proxy's ipsets is nearly full.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFull\" }}The neighbour table is full, and packets to new neighbours are dropped.{{ else if eq $labels.fault \"KubeProxyNeighbourTableFillingUp\" }}The neighbour table is nearly full.{{ else if eq $labels.fault \"KubeProxySyncSlow\" }}kube-proxy's syncs are slow.{{ else if eq $labels.fault \"KubeProxyProgrammingSlow\" }}Endpoint changes take long to reach the kernel.{{ else if eq $labels.fault \"KubeProxyMissingChanges\" }}kube-proxy hears no changes while its peers do.{{ else if eq $labels.fault \"KubeProxyRestarting\" }}kube-proxy keeps restarting.{{ else if eq $labels.fault \"KubeProxyExporterDown\" }}kube-proxy-exporter does not answer.{{ else if eq $labels.fault \"KubeProxyExporterAbsent\" }}Prometheus has no kube-proxy-exporter to scrape.{{ else if eq $labels.fault \"KubeProxyExporterMissing\" }}A node has no kube-proxy-exporter.{{ else if eq $labels.fault \"KubeProxyExporterBlind\" }}kube-proxy-exporter cannot read one of its sources.{{ else if eq $labels.fault \"KubeProxyCheckUndecided\" }}A check has long been undecided.{{ else }}{{ end }}{{ range printf `topk(1, count by (check, reason) (node_check:kube_proxy_check_failing:held and on (cluster, node, instance, check) ALERTS{cluster=%q, alertname=%q, alertstate=\"firing\"}))` $labels.cluster $labels.fault | query }} The commonest cause: {{ if eq .Labels.check \"conntrack_full\" }}{{ if eq .Labels.reason \"full\" }}the conntrack table is full{{ else if eq .Labels.reason \"nearly_full\" }}the conntrack table is nearly full{{ else }}the check conntrack_full fails{{ end }}{{ else if eq .Labels.check \"neighbour_full\" }}{{ if eq .Labels.reason \"full\" }}a neighbour table is full{{ else if eq .Labels.reason \"nearly_full\" }}a neighbour table is nearly full{{ else }}the check neighbour_full fails{{ end }}{{ else if eq .Labels.check \"address_captured\" }}{{ if eq .Labels.reason \"api_server\" }}a Service has taken the API server's address{{ else if eq .Labels.reason \"gateway\" }}a Service has taken the gateway's address{{ else }}the check address_captured fails{{ end }}{{ else if eq .Labels.check \"kube_proxy_down\" }}{{ if eq .Labels.reason \"not_listening\" }}nothing listens on its metrics port{{ else if eq .Labels.reason \"frozen\" }}it accepts connections but does not answer in time{{ else if eq .Labels.reason \"bad_answer\" }}its metrics port answers with something that is not kube-proxy's page{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced it{{ else }}the check kube_proxy_down fails{{ end }}{{ else if eq .Labels.check \"api_unreachable\" }}{{ if eq .Labels.reason \"connection_error\" }}its connections fail{{ else if eq .Labels.reason \"unauthorized\" }}its credentials are rejected (401){{ else if eq .Labels.reason \"forbidden\" }}it lacks permission (403){{ else if eq .Labels.reason \"not_found\" }}it asks for an API that is not served (404), which points to version skew{{ else if eq .Labels.reason \"throttled\" }}its requests are throttled (429) and none gets through{{ else if eq .Labels.reason \"server_error\" }}the API server answers with errors (5xx){{ else }}the check api_unreachable fails{{ end }}{{ else if eq .Labels.check \"node_name_mismatch\" }}{{ if eq .Labels.reason \"override\" }}its --hostname-override is not this node's name{{ else if eq .Labels.reason \"unexpanded\" }}its --hostname-override is a variable that was never expanded{{ else if eq .Labels.reason \"hostname\" }}it has no --hostname-override, and the hostname is not this node's name{{ else }}the check node_name_mismatch fails{{ end }}{{ else if eq .Labels.check \"ipset_wrong_type\" }}{{ with .Labels.reason }}ipset {{ . }} has the wrong type or family{{ else }}the check ipset_wrong_type fails{{ end }}{{ else if eq .Labels.check \"ipset_full\" }}{{ with .Labels.reason }}ipset {{ . }} is full{{ else }}the check ipset_full fails{{ end }}{{ else if eq .Labels.check \"sync_failing\" }}{{ if eq .Labels.reason \"iptables_restore\" }}iptables-restore fails{{ else if eq .Labels.reason \"nft\" }}the nft transaction fails{{ else }}the check sync_failing fails{{ end }}{{ else if eq .Labels.check \"sync_stale\" }}{{ if eq .Labels.reason \"work_waiting\" }}Service changes are waiting and no sync has succeeded{{ else if eq .Labels.reason \"first_sync\" }}the first sync since kube-proxy started has not ended{{ else if eq .Labels.reason \"periodic_overdue\" }}even the periodic sync is overdue{{ else }}the check sync_stale fails{{ end }}{{ else if eq .Labels.check \"rules_missing\" }}{{ if eq .Labels.reason \"services\" }}packets no longer reach the Service rules{{ else if eq .Labels.reason \"masquerade\" }}Service traffic is no longer masqueraded{{ else if eq .Labels.reason \"forward\" }}the rules that let forwarded Service traffic through are gone{{ else if eq .Labels.reason \"no_services\" }}no Service is programmed{{ else if eq .Labels.reason \"replaced\" }}an eBPF dataplane has replaced kube-proxy's rules{{ else }}the check rules_missing fails{{ end }}{{ else if eq .Labels.check \"dataplane_drift\" }}{{ if eq .Labels.reason \"no_backends\" }}a Service leads to none of its backends{{ else if eq .Labels.reason \"missing_frontend\" }}a Service's address is not programmed{{ else if eq .Labels.reason \"stale_backend\" }}a Service leads to a backend that is gone or not ready{{ else if eq .Labels.reason \"missing_backend\" }}a Service lacks some of its backends{{ else if eq .Labels.reason \"load_balancer_open\" }}a Service's source ranges are not enforced, which leaves the load balancer open{{ else if eq .Labels.reason \"allowed_source_blocked\" }}a load balancer keeps out clients that the Service's source ranges allow{{ else if eq .Labels.reason \"wrong_masquerade\" }}a Service's connections are not masqueraded, or are where they should keep their source{{ else if eq .Labels.reason \"missing_hairpin\" }}a local backend cannot reach itself through its Service{{ else if eq .Labels.reason \"missing_pod_bypass\" }}pods do not bypass a Service's external Local policy{{ else if eq .Labels.reason \"wrong_affinity\" }}a Service's session affinity, or its timeout, is not what the Service asks for{{ else if eq .Labels.reason \"leftover_frontend\" }}an address of a deleted or changed Service is still programmed{{ else }}the check dataplane_drift fails{{ end }}{{ else if eq .Labels.check \"sysctl_wrong\" }}{{ if eq .Labels.reason \"net.ipv4.ip_forward\" }}net.ipv4.ip_forward is not 1{{ else if eq .Labels.reason \"net.ipv6.conf.all.forwarding\" }}net.ipv6.conf.all.forwarding is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-iptables\" }}net.bridge.bridge-nf-call-iptables is not 1{{ else if eq .Labels.reason \"net.bridge.bridge-nf-call-ip6tables\" }}net.bridge.bridge-nf-call-ip6tables is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conntrack\" }}net.ipv4.vs.conntrack is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_nodest_conn\" }}net.ipv4.vs.expire_nodest_conn is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.expire_quiescent_template\" }}net.ipv4.vs.expire_quiescent_template is not 1{{ else if eq .Labels.reason \"net.ipv4.vs.conn_reuse_mode\" }}net.ipv4.vs.conn_reuse_mode is not 0{{ else if eq .Labels.reason \"net.ipv4.ip_local_port_range\" }}net.ipv4.ip_local_port_range covers NodePorts that are not reserved{{ else }}the check sysctl_wrong fails{{ end }}{{ else if eq .Labels.check \"service_path_blocked\" }}{{ if eq .Labels.reason \"firewall\" }}a firewall rule or policy drops connections to Services{{ else if eq .Labels.reason \"captured\" }}another owner's rule sends a Service's connections to the wrong address{{ else if eq .Labels.reason \"untranslated\" }}connections to a Service do not reach kube-proxy's translation{{ else if eq .Labels.reason \"route\" }}connections to Services have no working route{{ else if eq .Labels.reason \"rp_filter\" }}rp_filter drops connections to a Service{{ else if eq .Labels.reason \"subnet_overlap\" }}the pod subnet overlaps the Service range{{ else if eq .Labels.reason \"hairpin\" }}a pod cannot reach itself through its Service{{ else if eq .Labels.reason \"reply\" }}a Service's replies do not match their connections{{ else }}the check service_path_blocked fails{{ end }}{{ else if eq .Labels.check \"service_flows_unanswered\" }}{{ if eq .Labels.reason \"no_remote_backend\" }}no backend on another node answers{{ else if eq .Labels.reason \"from_node\" }}the node's own connections to Services get no answer{{ else if eq .Labels.reason \"from_pods\" }}its pods' connections to Services get no answer{{ else if eq .Labels.reason \"to_backends\" }}the backends on one node or subnet do not answer it{{ else }}the check service_flows_unanswered fails{{ end }}{{ else if eq .Labels.check \"health_check_port_wrong\" }}{{ if eq .Labels.reason \"no_answer\" }}nothing answers on it, although the node has a ready endpoint{{ else if eq .Labels.reason \"other_program\" }}another program answers on it{{ else if eq .Labels.reason \"says_unhealthy\" }}kube-proxy reports no endpoint, although the node has a ready one{{ else if eq .Labels.reason \"says_healthy\" }}kube-proxy reports an endpoint, although the node has no ready one{{ else }}the check health_check_port_wrong fails{{ end }}{{ else if eq .Labels.check \"strict_arp_missing\" }}{{ if eq .Labels.reason \"not_configured\" }}strictARP is not set in kube-proxy{{ else if eq .Labels.reason \"sysctl_reset\" }}the sysctls were reset after kube-proxy set them{{ else if eq .Labels.reason \"interface_override\" }}an interface's own sysctl overrides the strict one{{ else }}the check strict_arp_missing fails{{ end }}{{ else if eq .Labels.check \"strict_arp_unwanted\" }}{{ if eq .Labels.reason \"configured\" }}kube-proxy is configured with strictARP{{ else if eq .Labels.reason \"sysctl_left\" }}the sysctls are still strict, though kube-proxy does not ask for it{{ else }}the check strict_arp_unwanted fails{{ end }}{{ else if eq .Labels.check \"conntrack_limit_low\" }}{{ with .Labels.reason }}nf_conntrack_max was lowered after kube-proxy set it{{ else }}the check conntrack_limit_low fails{{ end }}{{ else if eq .Labels.check \"conntrack_stale_udp\" }}{{ if eq .Labels.reason \"stale_backend\" }}UDP flows are pinned to a backend that is gone{{ else if eq .Labels.reason \"untranslated\" }}UDP flows began before the Service had rules, and still bypass them{{ else }}the check conntrack_stale_udp fails{{ end }}{{ else if eq .Labels.check \"mode_leftovers\" }}{{ with .Labels.reason }}{{ . }} mode left live rules behind{{ else }}the check mode_leftovers fails{{ end }}{{ else if eq .Labels.check \"iptables_backend_split\" }}{{ if eq .Labels.reason \"both_stores\" }}Service rules are in both the legacy and the nft store{{ else if eq .Labels.reason \"differs_from_kubelet\" }}kube-proxy and kubelet use different iptables stores{{ else }}the check iptables_backend_split fails{{ end }}{{ else if eq .Labels.check \"conntrack_invalid_unprotected\" }}{{ with .Labels.reason }}INVALID packets are neither tolerated nor dropped{{ else }}the check conntrack_invalid_unprotected fails{{ end }}{{ else }}unknown{{ end }}.{{ end }} Look for what they share, such as a rollout."
-            runbook_url: docs/runbooks/KubeProxyFaultWidespread.md
             summary: Many nodes have the same fault.
           expr: |-
             (
@@ -1167,4 +1166,5 @@ spec:
           keep_firing_for: 3m
           labels:
             degree: mild
+            namespace: kube-system
             severity: warning

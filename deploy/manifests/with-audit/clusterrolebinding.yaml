@@ -2,11 +2,11 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: kube-proxy-exporter
   labels:
     app.kubernetes.io/instance: kube-proxy-exporter
     app.kubernetes.io/name: kube-proxy-exporter
     app.kubernetes.io/version: 0.1.0
+  name: kube-proxy-exporter
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

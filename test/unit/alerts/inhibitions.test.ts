@@ -4,16 +4,14 @@ import { ALERTS } from '../../../alerts/src/pack.ts';
 
 type Labels = Record<string, string>;
 
-function matches(matchers: InhibitRule['source_matchers'], labels: Labels): boolean {
-  return matchers.every((matcher) => {
-    const [, name, operator, value] = /^(\w+) (\S+) "(.*)"$/.exec(matcher)!;
-    return new RegExp(`^(${value})$`).test(labels[name!] ?? '') === (operator !== '!=');
-  });
-}
+const matches = (matchers: InhibitRule['sourceMatch'], labels: Labels): boolean =>
+  matchers.every(
+    ({ name, matchType, value }) => new RegExp(`^(${value})$`).test(labels[name] ?? '') === (matchType !== '!='),
+  );
 
-const RULES = inhibitRules();
+const RULES = inhibitRules('cluster');
 const hides = (source: Labels, target: Labels): boolean =>
-  RULES.some((rule) => matches(rule.source_matchers, source) && matches(rule.target_matchers, target));
+  RULES.some((rule) => matches(rule.sourceMatch, source) && matches(rule.targetMatch, target));
 
 function labelsOf(short: string): Labels {
   const { name, severity } = ALERTS.find((alert) => alert.name === `KubeProxy${short}`)!;

@@ -18,7 +18,7 @@
 
 {{- define "kube-proxy-exporter.image" -}}
 {{- $image := .Values.image }}
-{{- $name := list (.Values.global.imageRegistry | default $image.registry) $image.repository | compact | join "/" }}
+{{- $name := list (.Values.global.imageRegistry | default $image.registry | trimAll "/") $image.repository | compact | join "/" }}
 {{- $name }}:{{ $image.tag | default .Chart.AppVersion }}{{ with $image.digest }}@{{ . }}{{ end }}
 {{- end }}
 

@@ -1,7 +1,7 @@
-{{/* Takes the root context, a kind, and true, false or auto. Not empty if that kind is to be created. */}}
+{{/* Takes the root context, a version and kind, and true, false or auto. Not empty if that kind is to be created. */}}
 {{- define "kube-proxy-exporter.wants" -}}
 {{- $setting := toString (index . 2) }}
-{{- $hasKind := (index . 0).Capabilities.APIVersions.Has (print "monitoring.coreos.com/v1/" (index . 1)) }}
+{{- $hasKind := (index . 0).Capabilities.APIVersions.Has (print "monitoring.coreos.com/" (index . 1)) }}
 {{- if or (eq $setting "true") (and (eq $setting "auto") $hasKind) }}yes{{ end }}
 {{- end }}
 
@@ -13,7 +13,7 @@
 {{- fail "prometheus.monitor and prometheus.podMonitor would scrape every node twice: enable only one" }}
 {{- end -}}
 ServiceMonitor
-{{- else if include "kube-proxy-exporter.wants" (list . "PodMonitor" $prometheus.podMonitor.enabled) -}}
+{{- else if include "kube-proxy-exporter.wants" (list . "v1/PodMonitor" $prometheus.podMonitor.enabled) -}}
 PodMonitor
 {{- end }}
 {{- end }}
@@ -64,7 +64,32 @@ PodMonitor
     - action: replace
       sourceLabels: [__meta_kubernetes_pod_node_name]
       targetLabel: node
+    {{- range $target, $label := .root.Values.prometheus.nodeLabels }}
+    - action: replace
+      sourceLabels: [__meta_kubernetes_node_label_{{ regexReplaceAll "[^a-zA-Z0-9_]" $label "_" }}]
+      targetLabel: {{ quote $target }}
+    {{- end }}
     {{- with .settings.relabelings }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
+{{- end }}
+
+{{/* The namespace of the AlertmanagerConfig, or nothing if there is none. */}}
+{{- define "kube-proxy-exporter.inhibitionNamespace" -}}
+{{- $settings := .Values.alertmanagerConfig | default dict }}
+{{- $enabled := hasKey $settings "enabled" | ternary (toString $settings.enabled) "auto" }}
+{{- $withRules := include "kube-proxy-exporter.wants" (list . "v1/PrometheusRule" .Values.prometheusRule.enabled) }}
+{{- if and (include "kube-proxy-exporter.wants" (list . "v1alpha1/AlertmanagerConfig" $enabled)) (or $withRules (eq $enabled "true")) }}
+{{- /* The operator confines it to the alerts whose namespace label names its own namespace. */}}
+{{- $own := include "kube-proxy-exporter.namespace" . }}
+{{- $label := (include "kube-proxy-exporter.alertSettings" . | fromJson).labels.namespace | default $own }}
+{{- if $settings.namespace }}
+{{- $settings.namespace }}
+{{- else if or (eq $label $own) (not (regexMatch "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$" $label)) }}
+{{- $own }}
+{{- else }}
+{{- /* A label need not name a real namespace. `helm template` finds none at all, and trusts it. */}}
+{{- or (lookup "v1" "Namespace" "" $label) (not (lookup "v1" "Namespace" "" "kube-system")) | empty | ternary $own $label }}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -27,6 +27,11 @@
 {{- end }}
 {{- end }}
 
+{{/* Not empty if the pod needs a token. */}}
+{{- define "kube-proxy-exporter.usesApi" -}}
+{{- if or .Values.audit.enabled (.Values.nodeCondition).enabled (.Values.events).enabled }}yes{{ end }}
+{{- end }}
+
 {{- define "kube-proxy-exporter.args" -}}
 {{- $values := .Values }}
 {{- if and $values.unprivileged $values.audit.enabled }}
@@ -41,13 +46,26 @@
 {{- /* YAML reads a bare yes or no as a boolean. */}}
 {{- $expected := toString $values.kubeProxy.expected }}
 - --kube-proxy.expected={{ get (dict "true" "yes" "false" "no") $expected | default $expected }}
+{{- $runbookUrl := (include "kube-proxy-exporter.alertSettings" . | fromJson).runbookUrl }}
+{{- if regexMatch "^https?://" $runbookUrl }}
+- {{ print "--web.runbook-url=" $runbookUrl | quote }}
+{{- end }}
+{{- if ($values.nodeCondition).enabled }}
+- --kubernetes.node-condition
+{{- end }}
+{{- if ($values.events).enabled }}
+- --kubernetes.events
+{{- end }}
+{{- if and $values.audit.apiServer (include "kube-proxy-exporter.usesApi" .) }}
+- {{ print "--kubernetes.api-server=" $values.audit.apiServer | quote }}
+{{- end }}
 {{- if $values.kubeProxy.relay.enabled }}
 - --kube-proxy.relay
 {{- end }}
 {{- $collectors := .Files.Get "files/collectors.yaml" | fromYaml }}
 {{- $off := ternary $collectors.needCapabilities list $values.unprivileged }}
 {{- if $values.audit.enabled }}
-{{- range $key, $flag := dict "apiServer" "kubernetes.api-server" "interval" "audit.interval" "grace" "audit.grace" "memoryBudget" "audit.memory-budget" }}
+{{- range $key, $flag := dict "interval" "audit.interval" "grace" "audit.grace" "memoryBudget" "audit.memory-budget" }}
 {{- with get $values.audit $key }}
 - {{ printf "--%s=%s" $flag . | quote }}
 {{- end }}

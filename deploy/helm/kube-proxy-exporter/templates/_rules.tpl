@@ -14,6 +14,17 @@
 {{ has "info" . | ternary "info" (has "warning" . | ternary "warning" "critical") }}
 {{- end }}
 
+{{/* Takes a list of maps, and gives JSON. A later map wins, and an empty value takes its key away. */}}
+{{- define "kube-proxy-exporter.layers" -}}
+{{- $result := dict }}
+{{- range $layer := . }}
+{{- range $key, $value := $layer }}
+{{- if $value }}{{ $_ := set $result $key $value }}{{ else }}{{ $_ := unset $result $key }}{{ end }}
+{{- end }}
+{{- end }}
+{{- toJson $result }}
+{{- end }}
+
 {{/* Takes a text, what the placeholders stand for by alert, and the alert's name, which is empty for a recording rule. */}}
 {{- define "kube-proxy-exporter.fill" -}}
 {{- $text := index . 0 }}
@@ -30,23 +41,15 @@
 {{- end }}
 
 {{- define "kube-proxy-exporter.ruleGroups" -}}
-{{- $pack := .Files.Get "files/alerts.yaml" | fromYaml }}
-{{- $settings := .Values.prometheusRule }}
-{{- if hasKey $settings.labels $settings.clusterLabel }}
-{{- fail (printf "prometheusRule.labels cannot set %s, which is the cluster label" $settings.clusterLabel) }}
-{{- end }}
+{{- $groups := (.Files.Get "files/alerts.yaml" | fromYaml).groups }}
+{{- $settings := include "kube-proxy-exporter.alertSettings" . | fromJson }}
 {{- $common := dict
   "SELECTOR" $settings.selector
   "KUBE_STATE_METRICS_SELECTOR" $settings.kubeStateMetricsSelector
   "CLUSTER_LABEL" $settings.clusterLabel
-  "KEEP_LABELS" (prepend ($settings.keepLabels | default list) "" | join ", ")
-  "RUNBOOK_URL" (trimSuffix "/" $settings.runbookUrl) }}
+  "KEEP_LABELS" (prepend (without $settings.keepLabels $settings.clusterLabel) "" | join ", ") }}
 {{- $placeholders := dict "" $common }}
-{{- range $name, $own := $pack.defaults.alerts }}
-{{- /* Key by key, so that false and 0 count as set. */}}
-{{- range $key, $value := get $settings.alerts $name | default dict }}
-{{- $_ := set $own $key $value }}
-{{- end }}
+{{- range $name, $own := $settings.alerts }}
 {{- $_ := set $placeholders $name (merge (dict
   "SELECTOR" (list $settings.selector $own.selector | compact | join ", ")
   "THRESHOLD" (toJson $own.threshold)
@@ -55,19 +58,24 @@
   "SEVERITY" (include "kube-proxy-exporter.mildest" (list $own.severity $settings.maxSeverity))
   "ENABLED" (ternary "1" "0" $own.enabled)) $common) }}
 {{- end }}
-{{- range $group := $pack.groups }}
+{{- range $group := $groups }}
 {{- $rules := list }}
 {{- range $rule := $group.rules }}
 {{- $name := $rule.alert | default "" }}
-{{- $own := get $pack.defaults.alerts $name | default (dict "enabled" true) }}
+{{- $own := get $settings.alerts $name | default (dict "enabled" true) }}
 {{- if $rule.alert }}
 {{- $limits := list $own.severity $settings.maxSeverity (ternary "warning" "critical" (hasKey $rule.labels "degree")) }}
-{{- $_ := set $rule.labels "severity" (include "kube-proxy-exporter.mildest" $limits) }}
-{{- $_ := set $rule "labels" (merge $rule.labels $settings.labels) }}
+{{- $severity := dict "severity" (include "kube-proxy-exporter.mildest" $limits) }}
+{{- $_ := set $rule "labels" (include "kube-proxy-exporter.layers" (list $settings.labels $rule.labels $severity) | fromJson) }}
 {{- $_ := set $rule "for" $own.for }}
+{{- if not $settings.keepFiringFor }}
+{{- $_ := unset $rule "keep_firing_for" }}
+{{- end }}
 {{- range $key, $text := $rule.annotations }}
 {{- $_ := set $rule.annotations $key (include "kube-proxy-exporter.fill" (list $text $placeholders $name)) }}
 {{- end }}
+{{- $links := dict "runbook_url" (replace "{name}" $name $settings.runbookUrl) "dashboard_url" $settings.dashboardUrl }}
+{{- $_ := set $rule "annotations" (include "kube-proxy-exporter.layers" (list $rule.annotations $links $settings.annotations $own.annotations) | fromJson) }}
 {{- end }}
 {{- if $own.enabled }}
 {{- $rules = append $rules (set $rule "expr" (include "kube-proxy-exporter.fill" (list $rule.expr $placeholders $name))) }}
@@ -75,5 +83,5 @@
 {{- end }}
 {{- $_ := set $group "rules" $rules }}
 {{- end }}
-{{- toYaml $pack.groups }}
+{{- toYaml $groups }}
 {{- end }}

@@ -1,16 +1,23 @@
+{{- range $pool, $values := include "kube-proxy-exporter.valuesByPool" . | fromJson }}
+{{- with dict "Values" $values "Release" $.Release "Chart" $.Chart "Files" $.Files }}
+{{- $poolLabels := ternary dict (dict "kube-proxy-exporter/pool" $pool) (empty $pool) }}
 {{- $webConfigSecret := include "kube-proxy-exporter.webConfigSecret" . }}
 {{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
 {{- with include "kube-proxy-exporter.webConfig" . }}
 {{- /* The exporter reloads the file, but turns a protection off only when it restarts. */}}
 {{- $_ := set $annotations "checksum/web-config" (sha256sum .) }}
-{{- end -}}
+{{- end }}
+---
 apiVersion: apps/v1
 kind: DaemonSet
-metadata: {{- include "kube-proxy-exporter.metadata" (dict "root" . "annotations" .Values.daemonsetAnnotations) | nindent 2 }}
+metadata: {{- include "kube-proxy-exporter.metadata" (dict "root" . "suffix" (ternary "" (print "-" $pool) (empty $pool)) "labels" $poolLabels "annotations" .Values.daemonsetAnnotations) | nindent 2 }}
 spec:
   selector:
     matchLabels: {{- include "kube-proxy-exporter.selectorLabels" . | nindent 6 }}
-  revisionHistoryLimit: {{ .Values.revisionHistoryLimit }}
+      {{- with $poolLabels }}
+      {{- toYaml . | nindent 6 }}
+      {{- end }}
+  revisionHistoryLimit: {{ int .Values.revisionHistoryLimit }}
   updateStrategy:
     type: {{ .Values.updateStrategy.type }}
     {{- if eq .Values.updateStrategy.type "RollingUpdate" }}
@@ -18,7 +25,7 @@ spec:
     {{- end }}
   template:
     metadata:
-      labels: {{- include "kube-proxy-exporter.labels" (list . .Values.podLabels) | nindent 8 }}
+      labels: {{- include "kube-proxy-exporter.labels" (list . (merge dict $poolLabels (.Values.podLabels | default dict))) | nindent 8 }}
       {{- with $annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -28,8 +35,8 @@ spec:
       dnsPolicy: Default
       enableServiceLinks: false
       serviceAccountName: {{ include "kube-proxy-exporter.serviceAccountName" . | quote }}
-      automountServiceAccountToken: {{ .Values.audit.enabled }}
-      terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}
+      automountServiceAccountToken: {{ not (empty (include "kube-proxy-exporter.usesApi" .)) }}
+      terminationGracePeriodSeconds: {{ int .Values.terminationGracePeriodSeconds }}
       securityContext: {{- include "kube-proxy-exporter.podSecurityContext" . | nindent 8 }}
       {{- with pick .Values "priorityClassName" "nodeSelector" "affinity" "tolerations" "dnsConfig" }}
       {{- range $key, $value := . }}
@@ -68,8 +75,7 @@ spec:
               protocol: TCP
           livenessProbe: {{- include "kube-proxy-exporter.probe" (list . "/-/healthy" .Values.livenessProbe) | nindent 12 }}
           readinessProbe: {{- include "kube-proxy-exporter.probe" (list . "/-/ready" .Values.readinessProbe) | nindent 12 }}
-          {{- $defaults := ternary .Values.defaultResources.withAudit .Values.defaultResources.withoutAudit .Values.audit.enabled }}
-          resources: {{- .Values.resources | default $defaults | toYaml | nindent 12 }}
+          resources: {{- include "kube-proxy-exporter.resources" . | nindent 12 }}
           securityContext: {{- include "kube-proxy-exporter.containerSecurityContext" . | nindent 12 }}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
@@ -106,3 +112,5 @@ spec:
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
+{{- end }}
+{{- end }}

@@ -12,7 +12,11 @@ spec:
   namespaceSelector:
     matchNames:
       - {{ include "kube-proxy-exporter.namespace" $ | quote }}
-  {{- range $key, $value := pick $settings "podTargetLabels" "attachMetadata" "sampleLimit" }}
+  {{- $options := pick $settings "podTargetLabels" "attachMetadata" "sampleLimit" }}
+  {{- if $.Values.prometheus.nodeLabels }}
+  {{- $_ := set $options "attachMetadata" (merge (dict "node" true) ($settings.attachMetadata | default dict)) }}
+  {{- end }}
+  {{- range $key, $value := $options }}
   {{- if $value }}
   {{- dict $key $value | toYaml | nindent 2 }}
   {{- end }}

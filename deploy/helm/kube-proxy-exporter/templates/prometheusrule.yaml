@@ -1,5 +1,5 @@
 {{- $settings := .Values.prometheusRule }}
-{{- if include "kube-proxy-exporter.wants" (list . "PrometheusRule" $settings.enabled) }}
+{{- if include "kube-proxy-exporter.wants" (list . "v1/PrometheusRule" $settings.enabled) }}
 {{- $labels := include "kube-proxy-exporter.operatorLabels" (list . "ruleSelector" $settings.additionalLabels) | fromYaml -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule

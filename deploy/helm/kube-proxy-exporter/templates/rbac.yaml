@@ -1,29 +1,51 @@
-{{- if and .Values.audit.enabled .Values.rbac.create }}
-{{- $name := include "kube-proxy-exporter.fullname" . | quote -}}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: {{ $name }}
-  labels: {{- include "kube-proxy-exporter.labels" (list . dict) | nindent 4 }}
-rules:
-  - apiGroups: [""]
-    resources: [services, nodes]
-    verbs: [get, list, watch]
-  - apiGroups: [discovery.k8s.io]
-    resources: [endpointslices]
-    verbs: [list, watch]
+{{- /* Takes `root`, a name `suffix`, one list of `rules`, and a `namespace` unless the role is for the whole cluster. */}}
+{{- define "kube-proxy-exporter.role" }}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
+{{- $metadata := include "kube-proxy-exporter.metadata" . | fromYaml }}
+{{- if not .namespace }}
+{{- $_ := unset $metadata "namespace" }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ $name }}
-  labels: {{- include "kube-proxy-exporter.labels" (list . dict) | nindent 4 }}
+kind: {{ $kind }}
+metadata: {{- toYaml $metadata | nindent 2 }}
+rules: {{- toYaml .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{- toYaml $metadata | nindent 2 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{ $name }}
+  kind: {{ $kind }}
+  name: {{ quote $metadata.name }}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "kube-proxy-exporter.serviceAccountName" . | quote }}
-    namespace: {{ include "kube-proxy-exporter.namespace" . | quote }}
+    name: {{ include "kube-proxy-exporter.serviceAccountName" .root | quote }}
+    namespace: {{ include "kube-proxy-exporter.namespace" .root | quote }}
+{{- end }}
+
+{{- if .Values.rbac.create }}
+{{- $used := dict }}
+{{- range $values := include "kube-proxy-exporter.valuesByPool" . | fromJson }}
+{{- range $feature := list "audit" "nodeCondition" "events" }}
+{{- if dig $feature "enabled" false $values }}
+{{- $_ := set $used $feature true }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- if $used.audit }}
+{{- include "kube-proxy-exporter.role" (dict "root" . "rules" (list
+  (dict "apiGroups" (list "") "resources" (list "services" "nodes") "verbs" (list "get" "list" "watch"))
+  (dict "apiGroups" (list "discovery.k8s.io") "resources" (list "endpointslices") "verbs" (list "list" "watch")))) }}
+{{- end }}
+{{- if $used.nodeCondition }}
+{{- include "kube-proxy-exporter.role" (dict "root" . "suffix" "-node-condition" "rules" (list
+  (dict "apiGroups" (list "") "resources" (list "nodes/status") "verbs" (list "patch")))) }}
+{{- end }}
+{{- if $used.events }}
+{{- /* A Node has no namespace, and Kubernetes keeps the Events of such objects in `default`. */}}
+{{- include "kube-proxy-exporter.role" (dict "root" . "suffix" "-events" "namespace" "default" "rules" (list
+  (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create" "patch")))) }}
+{{- end }}
 {{- end }}

@@ -1,0 +1,499 @@
+# Generated from alerts/src: do not edit. docs/routing.md shows how to change a setting.
+inhibitRules:
+  - sourceMatch:
+      - name: alertname
+        matchType: =
+        value: KubeProxyFaultWidespread
+    targetMatch:
+      - name: alertname
+        matchType: "!="
+        value: KubeProxyFaultWidespread
+      - name: fault
+        matchType: =~
+        value: KubeProxy.+
+    equal:
+      - __CLUSTER_LABEL__
+      - fault
+      - severity
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyAddressCaptured
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyAddressCaptured
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNotResponding
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNotResponding
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(APIUnreachable|SyncFailing)
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(APIUnreachable|SyncFailing)
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNodeNameMismatch
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(DataplaneDrift|HealthCheckPortWrong)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNodeNameMismatch
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(DataplaneDrift|HealthCheckPortWrong)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyIPSetWrongType
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(SyncStale|RulesMissing|DataplaneDrift|ServicePathBlocked|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyIPSetWrongType
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(SyncStale|RulesMissing|DataplaneDrift|ServicePathBlocked|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyIPSetFull
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(DataplaneDrift|ServicePathBlocked|ConntrackStaleUDP|IPSetFillingUp|MissingChanges)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyIPSetFull
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(DataplaneDrift|ServicePathBlocked|ConntrackStaleUDP|IPSetFillingUp|MissingChanges)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxySyncStale
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxySyncStale
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyRulesMissing
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyRulesMissing
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyDataplaneDrift
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyDataplaneDrift
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(SysctlWrong|ServicePathBlocked)
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyServiceFlowsUnanswered
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(SysctlWrong|ServicePathBlocked)
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyServiceFlowsUnanswered
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyConntrackTableFull
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyConntrackTableFull
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyConntrackFillingUp
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyConntrackWillFill
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyConntrackFillingUp
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyConntrackWillFill
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNeighbourTableFull
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNeighbourTableFull
+    targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNeighbourTableFull
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNeighbourTableFillingUp
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+      - ip_family
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNeighbourTableFull
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyNeighbourTableFillingUp
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+      - ip_family
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxySyncSlow
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyProgrammingSlow
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxySyncSlow
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyProgrammingSlow
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(ExporterDown|ExporterBlind)
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyCheckUndecided
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(ExporterDown|ExporterBlind)
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyCheckUndecided
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance

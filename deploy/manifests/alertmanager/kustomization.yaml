@@ -1,0 +1,5 @@
+# Generated: do not edit. See docs/install.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - alertmanagerconfig.yaml
