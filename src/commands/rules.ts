@@ -10,14 +10,6 @@ import type { Settings } from './flags.ts';
 
 const STANDARD_STREAM = '-';
 
-async function blaming<Result>(path: string, action: () => Promise<Result>): Promise<Result> {
-  try {
-    return await action();
-  } catch (error) {
-    throw new UsageError(`${path}: ${messageOf(error)}`);
-  }
-}
-
 async function load(path: string): Promise<AlertSettings> {
   const settings = readSettings(await (path === STANDARD_STREAM ? buffer(process.stdin) : readFile(path)));
   if (isDeepStrictEqual(settings, DEFAULTS)) {
@@ -33,13 +25,16 @@ async function isSameFile(...paths: [string, string]): Promise<boolean> {
 
 /** Renders the alert rules for a settings file, or for the defaults if none is named. */
 export async function rules({ file = STANDARD_STREAM }: Pick<Settings, 'file'>, settingsFile = ''): Promise<number> {
-  const settings = settingsFile ? await blaming(settingsFile, () => load(settingsFile)) : DEFAULTS;
+  const refuse = (error: unknown): never => {
+    throw new UsageError(`${settingsFile}: ${messageOf(error)}`);
+  };
+  const settings = settingsFile ? await load(settingsFile).catch(refuse) : DEFAULTS;
   const text = toYaml({ groups: ruleGroups(settings) });
   if (file === STANDARD_STREAM) {
     await new Promise((written) => process.stdout.write(text, written));
     return 0;
   }
   if (await isSameFile(file, settingsFile)) throw new UsageError(`${file}: the rules would overwrite the settings`);
-  await blaming(file, () => writeFile(file, text));
+  await writeFile(file, text);
   return 0;
 }

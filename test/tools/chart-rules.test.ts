@@ -32,6 +32,27 @@ test.each<[string, Overrides]>([
       labels: { team: 'network', paging: 'yes' },
     },
   ],
+  [
+    'pools, links and annotations',
+    {
+      keepLabels: ['pool', 'cluster', 'zone'],
+      alertNamespace: 'monitoring',
+      runbookUrl: 'https://wiki.example/?page={name}#{name}',
+      grafanaUrl: 'https://example.com/grafana/',
+      annotations: { owner: 'Network on {{ $labels.node }}', summary: '' },
+      keepFiringFor: false,
+      alerts: {
+        KubeProxySyncStale: {
+          selector: 'pool!="batch"',
+          for: '1h30m500ms',
+          annotations: { runbook_url: 'https://a.example' },
+        },
+      },
+    },
+  ],
+  ['a namespace among the labels', { alertNamespace: 'monitoring', labels: { namespace: 'network' } }],
+  ['no namespace', { labels: { namespace: '' } }],
+  ["the target's own namespace", { keepLabels: ['namespace'] }],
   ['a cap on severity', { maxSeverity: 'warning' }],
   ['every alert critical at once', { alerts: everyAlert(() => ({ severity: 'critical', for: '0s' })) }],
   ['every other alert off', { alerts: everyAlert((_, index) => ({ enabled: index % 2 === 0, severity: 'info' })) }],
@@ -52,10 +73,20 @@ test.each<[string, Overrides]>([
   execFileSync('promtool', ['check', 'rules', join(folder, 'rules.yaml')], { stdio: 'pipe' });
 });
 
+test("alerts carry the release's namespace", () => {
+  const { spec } = only(render({}, [...WITH_OPERATOR, '--namespace=edge']), 'PrometheusRule');
+  expect(spec.groups).toEqual(ruleGroups(withDefaults({ alertNamespace: 'edge' })));
+});
+
 test.each<[object, string]>([
   [{ alerts: { KubeProxySyncStail: { for: '1m' } } }, 'KubeProxySyncStail'],
   [{ alerts: { KubeProxySyncStale: { for: 'soon' } } }, 'KubeProxySyncStale'],
-  [{ selector: '{job="x"}' }, 'selector'],
+  [{ selector: '{job="x"}' }, 'prometheusRule.selector must be label matchers without braces'],
+  [{ selector: 'job=x' }, 'with each value in quotes'],
+  [{ selector: { 'job="x"': null } }, 'prometheusRule.selector must be label matchers without braces'],
+  [{ kubeStateMetricsSelector: 'job=x' }, 'prometheusRule.kubeStateMetricsSelector must be label matchers'],
+  [{ alerts: { KubeProxySyncStale: { selector: 'pool=a' } } }, 'alerts.KubeProxySyncStale.selector must be label'],
+  [{ keepLabels: ['pool'], labels: { pool: 'a' } }, 'would overwrite the label that keepLabels keeps'],
   [{ maxSeverity: 'page' }, 'maxSeverity'],
   [{ labels: { cluster: 'one' } }, 'which is the cluster label'],
 ])('refuses %j', (values, cause) => {

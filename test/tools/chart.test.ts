@@ -3,10 +3,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { inhibitRules } from '../../alerts/src/inhibitions.ts';
 import { generatedFiles } from '../../deploy/src/chart-files.ts';
 import { CHART, REPO } from '../../deploy/src/helm.ts';
 import { manifestFiles } from '../../deploy/src/manifests.ts';
 import { only, podSpecOf, render, WITH_OPERATOR } from '../lab/image/rendered.ts';
+import { WITH_ALERTMANAGER_CONFIG } from '../support/chart.ts';
 import { installOperatorSchemas, schemaProblems } from './operator-schemas/index.ts';
 
 const read = (path: string) => readFileSync(join(REPO, path), 'utf8');
@@ -85,6 +87,19 @@ describe('the pod', () => {
       { audit: { enabled: true, grace: '1d', memoryBudget: '128MB' } },
       { args: expect.arrayContaining(['--audit.grace=1d', '--audit.memory-budget=128MB']) },
     ],
+    [{ image: { registry: 'r.example/team/', tag: '1' } }, { image: 'r.example/team/kube-proxy-exporter:1' }],
+    [
+      { prometheusRule: { runbookUrl: 'https://wiki.example/' } },
+      { args: expect.arrayContaining(['--web.runbook-url=https://wiki.example/{name}.md']) },
+    ],
+    [
+      { prometheusRule: { runbookUrl: 'runbooks' } },
+      { args: expect.not.arrayContaining([expect.stringContaining('runbook-url')]) },
+    ],
+    [
+      { audit: { enabled: true, memoryBudget: '1GB' }, resources: { limits: { memory: '1.5Gi' } } },
+      { args: expect.arrayContaining(['--audit.memory-budget=1GB']) },
+    ],
     [{ env: { A: 1 } }, { env: expect.arrayContaining([{ name: 'A', value: '1' }]) }],
   ])('follows %j', (values, expected) => {
     expect(containerOf(values)).toMatchObject(expected);
@@ -107,6 +122,10 @@ test.each<[object, string]>([
   [{ kubeProxy: { expected: 'maybe' } }, 'expected'],
   [{ webConfig: { rate_limit: {} } }, 'rate_limit'],
   [{ unprivileged: true, audit: { enabled: true } }, 'cannot be combined with unprivileged'],
+  [{ audit: { enabled: true, memoryBudget: '512MiB' } }, 'budget of 512MiB does not fit the memory limit of 320Mi'],
+  [{ audit: { enabled: true, memoryBudget: '1GiB' }, resources: { limits: { memory: 1e9 } } }, 'does not fit'],
+  [{ audit: { enabled: true, memoryBudget: '8MiB' }, extraArgs: ['--audit.memory-budget=1g'] }, 'budget of 1g'],
+  [{ audit: { enabled: true }, env: { KUBE_PROXY_EXPORTER_AUDIT_MEMORY_BUDGET: '1g' } }, 'budget of 1g'],
   [{ tlsSecret: { enabled: true }, webConfigSecret: 'mine' }, 'set only one'],
   [{ tlsSecret: { enabled: true } }, 'the monitor needs tlsConfig'],
   [{ webConfig: { basic_auth_users: { a: 'hash' } } }, 'the monitor needs basicAuth'],
@@ -123,6 +142,38 @@ test('each dashboard is in a ConfigMap that the sidecar picks up', () => {
     dashboards.map((name) => JSON.parse(read(`dashboards/${name}`))),
   );
   for (const { metadata } of configMaps) expect(metadata.labels).toMatchObject({ grafana_dashboard: '1' });
+});
+
+test('the dashboards follow clusterLabel', () => {
+  const configMaps = render({ prometheusRule: { clusterLabel: 'site' } }).filter(({ kind }) => kind === 'ConfigMap');
+  const variables = configMaps.map(({ data }) =>
+    JSON.parse(Object.values<string>(data)[0]!).templating.list.find(({ name }: any) => name === 'cluster_label'),
+  );
+  expect(variables).toMatchObject([{ query: 'site' }, { query: 'site' }]);
+  expect(JSON.stringify(variables)).not.toContain('"cluster"');
+});
+
+test.each([
+  ['nodeCondition', '--kubernetes.node-condition', 'ClusterRole', { resources: ['nodes/status'], verbs: ['patch'] }],
+  ['events', '--kubernetes.events', 'Role', { resources: ['events'], verbs: ['create'] }],
+])('%s gets a token and its one right, and leaves the audit off', (feature, flag, kind, rule) => {
+  const objects = render({ [feature]: { enabled: true }, audit: { apiServer: '192.0.2.1:6443' } });
+  const { automountServiceAccountToken, containers } = podSpecOf(objects);
+  expect(automountServiceAccountToken).toBe(true);
+  expect(containers[0].args).toEqual(
+    expect.arrayContaining([flag, '--no-collector.audit', '--kubernetes.api-server=192.0.2.1:6443']),
+  );
+  expect(objects.flatMap(({ rules }) => rules ?? [])).toEqual([{ apiGroups: [''], ...rule }]);
+  expect(only(objects, `${kind}Binding`).roleRef).toMatchObject({ kind, name: only(objects, kind).metadata.name });
+});
+
+test('extraManifests takes maps and strings, and fills in their templates', () => {
+  const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: '{{ .Release.Name }}' } };
+  const objects = render({
+    extraManifests: [quota, 'apiVersion: v1\nkind: LimitRange\nmetadata:\n  name: {{ .Release.Namespace }}'],
+  });
+  expect(only(objects, 'ResourceQuota').metadata).toEqual({ name: 'kube-proxy-exporter' });
+  expect(only(objects, 'LimitRange').metadata).toEqual({ name: 'kube-system' });
 });
 
 describe("the operator's resources", () => {
@@ -152,6 +203,45 @@ describe("the operator's resources", () => {
     const objects = operatorObjects({ prometheus, kubeProxy: { relay: { enabled: true } } });
     expect(objects.map((object) => object.kind).sort()).toEqual([kind, 'PrometheusRule'].sort());
     for (const object of objects) expect(await schemaProblems(object)).toEqual([]);
+  });
+
+  test.each([{}, { monitor: { enabled: true } }])("copy a Node's labels to its target: %j", async (monitor) => {
+    const objects = operatorObjects({
+      prometheus: { ...monitor, nodeLabels: { pool: 'cloud.google.com/gke-nodepool' } },
+    });
+    const object = objects.find(({ kind }) => kind.endsWith('Monitor'))!;
+    expect(await schemaProblems(object)).toEqual([]);
+    expect(object.spec.attachMetadata).toEqual({ node: true });
+    expect((object.spec.podMetricsEndpoints ?? object.spec.endpoints)[0].relabelings).toContainEqual({
+      action: 'replace',
+      sourceLabels: ['__meta_kubernetes_node_label_cloud_google_com_gke_nodepool'],
+      targetLabel: 'pool',
+    });
+  });
+
+  const inhibitions = (values: object, flags = WITH_ALERTMANAGER_CONFIG) =>
+    render(values, flags).filter(({ kind }) => kind === 'AlertmanagerConfig');
+
+  test('include the inhibitions, for the cluster label', async () => {
+    const [object] = inhibitions({ prometheusRule: { clusterLabel: 'site' } });
+    expect(await schemaProblems(object!)).toEqual([]);
+    expect(object!.spec).toEqual({ inhibitRules: inhibitRules('site') });
+  });
+
+  test('include no inhibitions without their CRD or the rules', () => {
+    expect(inhibitions({}, WITH_OPERATOR)).toEqual([]);
+    expect(inhibitions({ prometheusRule: { enabled: false } })).toEqual([]);
+    expect(inhibitions({ alertmanagerConfig: { enabled: false } })).toEqual([]);
+  });
+
+  test.each<[object, string]>([
+    [{ prometheusRule: { namespace: 'monitoring' } }, 'kube-system'],
+    [{ prometheusRule: { alertNamespace: 'monitoring' } }, 'monitoring'],
+    [{ prometheusRule: { labels: { namespace: 'network' } } }, 'network'],
+    [{ prometheusRule: { labels: { namespace: 'Not a name' } } }, 'kube-system'],
+    [{ alertmanagerConfig: { namespace: 'mine' } }, 'mine'],
+  ])('with %j put the inhibitions in %s', (values, namespace) => {
+    expect(inhibitions(values)).toMatchObject([{ metadata: { namespace } }]);
   });
 
   test('a wrong value and an unknown field would be noticed', async () => {

@@ -1,48 +1,31 @@
 // The example configuration in a real Alertmanager. Each incident is a cluster of its own.
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { stringify } from 'yaml';
 import { ruleGroups } from '../../../alerts/src/rules.ts';
-import { DEFAULTS } from '../../../alerts/src/settings.ts';
+import { withDefaults } from '../../../alerts/src/settings.ts';
 import { Webhook } from '../../lab/harness/alertmanager.ts';
-import { freePort, getText, request } from '../../lab/harness/http.ts';
 import { waitFor } from '../../lab/harness/wait.ts';
 import { ALERTS_FOLDER, exampleAlertmanager, fastAlertmanager } from '../../support/alerting.ts';
-import type { Labels } from './promtool.ts';
+import { type LocalAlertmanager, startAlertmanager } from './local-alertmanager.ts';
 
-const RULES = ruleGroups(DEFAULTS).flatMap(({ rules }) => rules);
-const folder = mkdtempSync(join(tmpdir(), 'alertmanager-'));
+type Labels = Record<string, string>;
+
+const RULES = ruleGroups(withDefaults({ runbookUrl: 'https://wiki.example' })).flatMap(({ rules }) => rules);
 const webhook = new Webhook();
-let alertmanager: ChildProcess;
-let url: string;
+let alertmanager: LocalAlertmanager;
 
 beforeAll(async () => {
   await webhook.start();
   const config: any = fastAlertmanager(40, webhook.url, { text: true });
-  const [pagerDuty] = exampleAlertmanager().receivers[0].pagerduty_configs;
-  config.receivers[0].pagerduty_configs = [{ ...pagerDuty, routing_key_file: 'key', url: `${webhook.url}/pagerduty` }];
-  writeFileSync(join(folder, 'key'), 'test');
-  writeFileSync(join(folder, 'alertmanager.yml'), stringify(config));
-  const address = `127.0.0.1:${await freePort()}`;
-  url = `http://${address}`;
-  const flags = [
-    '--config.file=alertmanager.yml',
-    '--storage.path=data',
-    `--web.listen-address=${address}`,
-    '--cluster.listen-address=',
-  ];
-  alertmanager = spawn('prometheus-alertmanager', flags, { cwd: folder, stdio: 'ignore' });
-  await waitFor('Alertmanager', () => getText(`${url}/-/ready`));
+  const [{ routing_key_file: _, ...pagerDuty }] = exampleAlertmanager().receivers[0].pagerduty_configs;
+  config.receivers[0].pagerduty_configs = [{ ...pagerDuty, routing_key: 'test', url: `${webhook.url}/pagerduty` }];
+  alertmanager = await startAlertmanager(config);
 });
 
 afterAll(async () => {
-  if (alertmanager?.kill()) await once(alertmanager, 'exit');
+  await alertmanager?.stop();
   webhook.stop();
-  rmSync(folder, { recursive: true });
 });
 
 /** An alert with the labels that its rule gives it. */
@@ -50,7 +33,7 @@ function alert(name: string, labels: Labels) {
   const { alert: alertname, labels: own, annotations } = RULES.find((rule) => rule.alert === `KubeProxy${name}`)!;
   return {
     labels: { alertname, fault: own!.fault, severity: own!.severity, ...labels },
-    annotations: { ...annotations, description: `The cause of ${name}.` },
+    annotations: { ...annotations, summary: `${name} in short.`, description: `The cause of ${name}.` },
   };
 }
 type Posted = ReturnType<typeof alert>;
@@ -60,11 +43,8 @@ const on = (node: string, names: string, labels = {}) =>
 const widespread = (name: string, labels = {}) => alert('FaultWidespread', { fault: `KubeProxy${name}`, ...labels });
 const fleet = (names: string) => Array.from({ length: 200 }, (_, index) => on(`n${index}`, names)).flat();
 
-async function post(cluster: string, alerts: Posted[], endsAt?: Date): Promise<void> {
-  const body = JSON.stringify(alerts.map((each) => ({ ...each, endsAt, labels: { ...each.labels, cluster } })));
-  const headers = { 'content-type': 'application/json' };
-  expect(await request(`${url}/api/v2/alerts`, { method: 'POST', headers, body })).toMatchObject({ status: 200 });
-}
+const post = (cluster: string, alerts: Posted[], endsAt?: Date): Promise<void> =>
+  alertmanager.post(alerts.map((each) => ({ ...each, endsAt, labels: { ...each.labels, cluster } })));
 
 function received(cluster: string): string[] {
   return webhook.notifications
@@ -186,17 +166,20 @@ describe.concurrent('one incident is one notification', () => {
     const [opened, closed] = sent('/pagerduty');
     expect(closed).toMatchObject({ event_action: 'resolve', dedup_key: opened.dedup_key });
     const title = '[FIRING] KubeProxyRulesMissing and 1 more on n3 in prod';
-    const text = `CRITICAL: Something removed kube-proxy's rules.
+    const text = `CRITICAL: RulesMissing in short.
 The cause of RulesMissing.
-Runbook: docs/runbooks/KubeProxyRulesMissing.md
-CRITICAL: A sysctl that Service traffic needs is wrong.
+Runbook: https://wiki.example/KubeProxyRulesMissing.md
+CRITICAL: SysctlWrong in short.
 The cause of SysctlWrong.
-Runbook: docs/runbooks/KubeProxySysctlWrong.md
+Runbook: https://wiki.example/KubeProxySysctlWrong.md
 `;
     expect(opened.payload).toMatchObject({ summary: title, custom_details: { firing: text } });
     expect(sent('/text').map(({ attachments }) => attachments[0])).toMatchObject([
       { title, text },
-      { title: title.replace('FIRING', 'RESOLVED'), text: expect.stringContaining('No longer so: Something removed') },
+      {
+        title: title.replace('FIRING', 'RESOLVED'),
+        text: expect.stringContaining('Resolved: KubeProxyRulesMissing no longer fires.'),
+      },
     ]);
   });
 });

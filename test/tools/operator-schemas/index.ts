@@ -26,8 +26,9 @@ function watched(value: unknown, path: string, unread: Set<string>): unknown {
 }
 
 /** What the operator's schema has against an object. A field that the validator never looks at is not in the schema. */
-export async function schemaProblems(object: { kind: string }): Promise<string[]> {
-  const { validate } = await import(join(SCHEMAS, `MonitoringCoreosComV1${object.kind}.js`));
+export async function schemaProblems(object: { apiVersion: string; kind: string }): Promise<string[]> {
+  const version = object.apiVersion.replace('monitoring.coreos.com/v', 'V');
+  const { validate } = await import(join(SCHEMAS, `MonitoringCoreosCom${version}${object.kind}.js`));
   const unread = new Set<string>();
   validate(watched(object, '', unread));
   const errors: { instancePath: string; keyword: string }[] = validate.errors ?? [];

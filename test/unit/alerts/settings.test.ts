@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
@@ -52,14 +52,48 @@ describe('a settings file', () => {
   it('puts its values in as they are', () => {
     const text = `{selector: 'job=~"a$&|__NODES__"', runbookUrl: 'https://example.com/r/', alerts: {KubeProxySyncSlow: {threshold: 0}}}`;
     const slow = alertsOf(text).find(({ alert }) => alert === 'KubeProxySyncSlow');
-    expect(slow?.expr).toContain('{job=~"a$&|__NODES__"}[10m]) > 0,');
+    expect(
+      alertsOf(text)
+        .map(({ expr }) => expr)
+        .join(),
+    ).toContain('job=~"a$&|__NODES__"}');
     expect(slow?.annotations?.runbook_url).toBe('https://example.com/r/KubeProxySyncSlow.md');
+  });
+
+  it.each([
+    ['', undefined],
+    ['runbookUrl: docs/runbooks', undefined],
+    ['runbookUrl: https://wiki.example/a', 'https://wiki.example/a/KubeProxySyncStale.md'],
+    ['runbookUrl: https://wiki.example/?page={name}', 'https://wiki.example/?page=KubeProxySyncStale'],
+  ])('with %j links to the runbook at %s', (text, link) => {
+    expect(alertsOf(text).find(({ alert }) => alert === 'KubeProxySyncStale')!.annotations!.runbook_url).toBe(link);
+  });
+
+  it.each([
+    ['', 'kube-system'],
+    ['alertNamespace: monitoring', 'monitoring'],
+    ['{alertNamespace: monitoring, labels: {namespace: network}}', 'network'],
+    ["labels: {namespace: ''}", undefined],
+    ['clusterLabel: namespace', undefined],
+  ])('with %j gives every alert the namespace %s', (text, namespace) => {
+    expect(new Set(alertsOf(text).map(({ labels }) => labels!.namespace))).toEqual(new Set([namespace]));
+  });
+
+  it('can do without keep_firing_for', () => {
+    expect(JSON.stringify(alertsOf(''))).toContain('keep_firing_for');
+    expect(JSON.stringify(alertsOf('keepFiringFor: false'))).not.toContain('keep_firing_for');
+  });
+
+  it("adds annotations, and an alert's own win", () => {
+    const alerts = alertsOf('{annotations: {team: a}, alerts: {KubeProxySyncSlow: {annotations: {team: b}}}}');
+    const others = alerts.filter(({ annotations }) => annotations!.team !== 'a');
+    expect(others).toMatchObject([{ alert: 'KubeProxySyncSlow', annotations: { team: 'b' } }]);
   });
 
   it.each([
     ['max_severity: warning', 'max_severity is not a setting: did you mean maxSeverity?'],
     ['alerts: {SyncStale: {}}', 'alerts.SyncStale is not a setting: did you mean KubeProxySyncStale?'],
-    ['alerts: {KubeProxySyncStale: {threshold: 1}}', 'threshold is not a setting: there are enabled, severity, for'],
+    ['alerts: {KubeProxySyncStale: {threshold: 1}}', 'threshold is not a setting: there are enabled, severity,'],
     ['alerts: {KubeProxySyncStale: {for: 5}}', 'alerts.KubeProxySyncStale.for must be a duration'],
     ['alerts: {KubeProxySyncStale: {for: 1.5m}}', 'must be a duration in whole units'],
     ['alerts: {KubeProxySyncStale: {enabled: no}}', 'must be true or false, not "no"'],
@@ -72,6 +106,12 @@ describe('a settings file', () => {
     ['clusterLabel: k8s.cluster', 'clusterLabel must be a label name'],
     ['labels: {severity: page}', 'each key of labels must be a label name'],
     ['labels: {cluster: prod}', 'labels.cluster is the cluster label'],
+    ['keepLabels: pool', 'keepLabels must be a list of label names'],
+    ['keepLabels: [node]', 'keepLabels.0 must be a label name'],
+    ['{keepLabels: [pool], labels: {pool: a}}', 'would overwrite the label that keepLabels keeps'],
+    ['runbookUrl: https://wiki.example/{alert}', 'without braces other than {name}'],
+    ['grafanaUrl: grafana.example', "must be Grafana's own address"],
+    ['alerts: {KubeProxySyncStale: {selector: pool=a}}', 'with each value in quotes'],
     ['labels: {tier: 1}', 'labels.tier must be text'],
     ['- a', 'the file must be a map of settings'],
     ['a: 1\na: 2', /not valid YAML: .* at line 2/],
@@ -98,5 +138,12 @@ describe('npm run rules', () => {
       stderr: 'bad.yaml: maxSeverity must be critical, warning or info, not "page"\n',
     });
     expect(parse(readFileSync(join(folder, 'out.yaml'), 'utf8'))).toEqual({ groups: ruleGroups(read(EXAMPLE)) });
+  });
+
+  it('does not overwrite the settings, under any name', () => {
+    writeFileSync(join(folder, 'mine.yaml'), EXAMPLE);
+    symlinkSync('mine.yaml', join(folder, 'link.yaml'));
+    expect(render('mine.yaml', 'link.yaml')).toMatchObject({ status: 2, stderr: expect.stringContaining('overwrite') });
+    expect(readFileSync(join(folder, 'mine.yaml'), 'utf8')).toBe(EXAMPLE);
   });
 });

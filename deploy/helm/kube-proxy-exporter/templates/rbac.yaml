@@ -46,6 +46,6 @@ subjects:
 {{- if $used.events }}
 {{- /* A Node has no namespace, and Kubernetes keeps the Events of such objects in `default`. */}}
 {{- include "kube-proxy-exporter.role" (dict "root" . "suffix" "-events" "namespace" "default" "rules" (list
-  (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create" "patch")))) }}
+  (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create")))) }}
 {{- end }}
 {{- end }}

@@ -1,0 +1,11 @@
+import { join } from 'node:path';
+import { WITH_OPERATOR } from '../lab/image/rendered.ts';
+
+/** Helm's flags for a cluster that has all the CRDs of kube-prometheus-stack. */
+export const WITH_ALERTMANAGER_CONFIG = [
+  ...WITH_OPERATOR,
+  '--api-versions=monitoring.coreos.com/v1alpha1/AlertmanagerConfig',
+];
+
+/** The values.yaml of version 0.1.0. */
+export const RELEASED_VALUES = join(import.meta.dirname, '../fixtures/chart/values-0.1.0.yaml');
