@@ -6,7 +6,7 @@ import type { Fault } from './scenario.ts';
 import { minutes, type Stage } from './stage.ts';
 
 const WIPES: [variant: string, KubeProxyOptions, command: string][] = [
-  ['iptables-nft', { store: 'nft' }, 'iptables -t nat -F'],
+  ['iptables-nft', { store: 'nft' }, 'iptables -t nat -F && iptables -t nat -X'],
   ['nftables', { mode: 'nftables' }, 'nft delete table ip kube-proxy'],
 ];
 const ROUNDS = 4;
@@ -41,6 +41,8 @@ export const recurringFaults = WIPES.map<Fault>(([variant, options, command]) =>
   alerts: ['KubeProxyFaultRecurring'],
   tolerates: ['rules_missing', 'sync_failing'],
   async setUp(stage) {
+    // Its chains are gone too, which makes kube-proxy's partial sync fail, so that it writes everything again.
+    await stage.addService('unchanged');
     const node = await stage.addNode({ ...options, exporter: false });
     // It is scraped through the pauses, and not directly.
     stage.watched.add(node);
