@@ -34,6 +34,12 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
   }
 
   const monitor = new Monitor(scheduler, judging, log);
+  const reporter =
+    settings['kubernetes.node-condition'] || settings['kubernetes.events']
+      ? await (
+          await import('./node-reporter.ts')
+        ).startNodeReporter(wiring, settings, log, (listener) => monitor.subscribe(listener))
+      : undefined;
   let starting: Promise<void> | undefined;
   let ready = false;
   async function assessNow(waitMs: number): Promise<Assessment> {
@@ -85,5 +91,6 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
   log.info(`Stopping on ${await stopped}.`);
   await listener.close();
   monitor.stop();
+  await reporter?.stop();
   scheduler.stop();
 }
