@@ -1,6 +1,7 @@
 // `check` with several --url.
 import { overall } from '../checks/findings.ts';
 import type { Report } from '../model/finding.ts';
+import { mapConcurrently } from '../lib/concurrency.ts';
 import { messageOf, printable } from '../lib/text.ts';
 import type { Target } from './remote-report.ts';
 import { formatReport } from './text-report.ts';
@@ -13,19 +14,13 @@ type NodeStatus = ReturnType<typeof overall>['status'];
 const MOST_AT_ONCE = 32;
 
 /** The answers are in the order of the targets. One that fails does not stop the others. */
-export async function askAll(targets: readonly Target[], ask: (target: Target) => Promise<Report>): Promise<Answer[]> {
-  const answers: Answer[] = [];
-  const queue = targets.entries();
-  async function work(): Promise<void> {
-    for (const [index, target] of queue) {
-      answers[index] = await ask(target).then(
-        (report) => ({ url: target.name, report }),
-        (error: unknown) => ({ url: target.name, error: printable(messageOf(error)) }),
-      );
-    }
-  }
-  await Promise.all(Array.from({ length: MOST_AT_ONCE }, work));
-  return answers;
+export function askAll(targets: readonly Target[], ask: (target: Target) => Promise<Report>): Promise<Answer[]> {
+  return mapConcurrently(targets, MOST_AT_ONCE, (target) =>
+    ask(target).then(
+      (report): Answer => ({ url: target.name, report }),
+      (error: unknown) => ({ url: target.name, error: printable(messageOf(error)) }),
+    ),
+  );
 }
 
 const statusOf = (answer: Answer): NodeStatus | 'unanswered' =>

@@ -31,8 +31,9 @@ async function readNode(settings: Settings): Promise<Report> {
   }
 }
 
-/** Prints the report of this node, or of each exporter named by --url, and gives the exit code. */
+/** Prints the report of this node, of the cluster, or of each exporter named by --url, and gives the exit code. */
 export async function check(settings: Settings): Promise<number> {
+  if (settings.cluster) return CHECK_EXIT_CODES[await (await import('./cluster/check.ts')).checkCluster(settings)];
   const ask = async (target: Target): Promise<Report> =>
     disableChecks(await fetchReport(target), settings['check.disable'] ?? []);
 

@@ -10,13 +10,24 @@ const WHERE_WIDTH = 18;
 const addressOf = ({ address, port, protocol }: ExplainedFrontend): string =>
   `${joinHostPort(address, port)}/${protocol.toLowerCase()}`;
 
-function titleOf({ frontend, origin }: ExplainedTrace, several: boolean): string {
+export function traceTitle({ frontend, origin }: ExplainedTrace, several: boolean): string {
   const { service, kind, port } = frontend;
   const from = origin.kind === 'node' ? 'the node' : `${origin.kind} ${origin.address}`.trim();
   if (!service) return `${addressOf(frontend)}, from ${from}`;
   const at =
     kind === 'NodePort' ? `NodePort ${port}` : kind === 'ClusterIP' && !several ? `port ${port}` : addressOf(frontend);
   return `${service}, ${at}, from ${from}`;
+}
+
+/** The steps, the reason and the fix. */
+export function traceLines({ steps, reason, fix }: ExplainedTrace): string[] {
+  const width = Math.max(WHERE_WIDTH, ...steps.map(({ where }) => where.length));
+  const lines = [
+    ...steps.map(({ where, what }) => `  ${where.padEnd(width)}  ${what}`),
+    reason,
+    ...(fix ? [`Fix: ${fix}`] : []),
+  ];
+  return lines.map((line) => printable(line));
 }
 
 /** For a terminal. An explanation may come from another process, so its text is made printable again. */
@@ -31,16 +42,13 @@ export function formatExplanation({ node, frontends, endpoints, notes, traces }:
   const clusterIps = frontends.filter(({ kind }) => kind === 'ClusterIP');
 
   function block(trace: ExplainedTrace): string[] {
-    const { frontend, verdict, steps, reason, fix } = trace;
+    const { frontend, verdict } = trace;
     const word = verdict.toUpperCase();
-    const title = titleOf(trace, clusterIps.filter(({ port }) => port === frontend.port).length > 1);
-    const width = Math.max(WHERE_WIDTH, ...steps.map(({ where }) => where.length));
+    const title = traceTitle(trace, clusterIps.filter(({ port }) => port === frontend.port).length > 1);
     return [
       '',
       `${printable(title)}: ${colour ? styleText(COLOURS[verdict], word) : word} on ${printable(node)}`,
-      ...steps.map(({ where, what }) => printable(`  ${where.padEnd(width)}  ${what}`)),
-      printable(reason),
-      ...(fix ? [printable(`Fix: ${fix}`)] : []),
+      ...traceLines(trace),
     ];
   }
 

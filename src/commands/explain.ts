@@ -47,12 +47,14 @@ async function askRunning(exporter: Target, target: string, from: string | undef
   throw new Error(`cannot get an explanation from ${exporter.name}: ${why}`);
 }
 
-/** Prints the way of a connection through this node, or through the one named by --url, and gives the exit code. */
+/** Prints the way of a connection through this node, every node, or the one named by --url, and gives the exit code. */
 export async function explain(settings: Settings, target: string): Promise<number> {
   const [exporter, second] = targetsOf(settings);
   if (second) throw new UsageError('explain takes one --url');
   try {
     const question = parseQuestion(target, settings.from);
+    if (settings.cluster)
+      return EXPLAIN_EXIT_CODES[await (await import('./cluster/explain.ts')).explainCluster(settings, target)];
     const explanation = await askOrRead(
       exporter,
       (running) => askRunning(running, target, settings.from),

@@ -1,0 +1,103 @@
+// The two ways to an exporter through the API server: the pod proxy, and a command in the pod.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { exec, type ExecResult } from '../../io/kubernetes/kubectl/exec.ts';
+import type { Connection } from '../../io/kubernetes/kubectl/kubeconfig.ts';
+import { get, isForbidden } from '../../io/kubernetes/kubectl/requests.ts';
+import { SECOND } from '../../lib/duration.ts';
+import { messageOf } from '../../lib/text.ts';
+import { UsageError } from '../arguments.ts';
+import { MAX_ANSWER_BYTES } from '../remote-report.ts';
+import { EXPORTER, type ExporterPod } from './exporter-pod.ts';
+
+export interface Inquiry<Answer> {
+  /** The route that answers it, if the exporter serves that without a password. */
+  readonly route?: string;
+  /** The arguments of the command that answers it. */
+  readonly command: readonly string[];
+  readonly isAnswer: (value: unknown) => value is Answer;
+}
+
+export class ExecForbidden extends Error {}
+
+const PROXY_HEAD_START_MS = 2 * SECOND;
+/** After this many answers by exec and none by the proxy, a firewall is taken to close the port. */
+const PROXY_TRIES = 8;
+const BAD_USAGE = 2;
+const KILLED = 137;
+
+function parse<Answer>(text: string, { isAnswer }: Inquiry<Answer>): Answer {
+  try {
+    const value: unknown = JSON.parse(text);
+    if (isAnswer(value)) return value;
+  } catch {
+    // Reported below.
+  }
+  throw new Error("the answer is not an exporter's");
+}
+
+function failureOf({ exitCode, stderr }: ExecResult, [command]: readonly string[]): Error {
+  const said = stderr.trim().split('\n').at(-1)?.replace(`${EXPORTER}: `, '');
+  if (exitCode === KILLED) return new Error("the command was killed, probably at the pod's memory limit");
+  if (exitCode !== BAD_USAGE || !said) return new Error(said || `the command ended with exit code ${exitCode}`);
+  if (/^(unknown (command|option)|too many arguments)/.test(said))
+    return new Error(`this exporter is too old for ${command}. Upgrade it.`);
+  return new UsageError(said);
+}
+
+/** An exec starts a second Node process in the pod, so the proxy goes first wherever it can work. */
+export class PodAsker<Answer> {
+  private readonly answers = { proxy: 0, exec: 0 };
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly inquiry: Inquiry<Answer>,
+    private readonly timeoutMs: number,
+  ) {}
+
+  private async byProxy({ path, openPort }: ExporterPod, signal: AbortSignal): Promise<Answer> {
+    const text = await get(this.connection, `${path}:${openPort}/proxy${this.inquiry.route}`, MAX_ANSWER_BYTES, signal);
+    const answer = parse(text, this.inquiry);
+    this.answers.proxy++;
+    return answer;
+  }
+
+  private async byExec({ path, container, socket }: ExporterPod, signal: AbortSignal): Promise<Answer> {
+    // Older exporters do not look for the socket by themselves.
+    const command = [EXPORTER, ...this.inquiry.command, `--url=unix:${socket}`, '--output=json'];
+    const result = await exec(this.connection, path, container, command, MAX_ANSWER_BYTES, signal).catch(
+      (error: unknown) => {
+        if (!isForbidden(error)) throw error;
+        throw new ExecForbidden(`this needs the rights to get and create pods/exec, and ${messageOf(error)}`);
+      },
+    );
+    if (!result.stdout) throw failureOf(result, this.inquiry.command);
+    const answer = parse(result.stdout, this.inquiry);
+    this.answers.exec++;
+    return answer;
+  }
+
+  /** A firewall makes the proxy hang, not fail. Once it has worked elsewhere, a slow exporter is the likelier cause. */
+  private async headStart(signal: AbortSignal): Promise<void> {
+    const firstMs = Math.min(PROXY_HEAD_START_MS, this.timeoutMs / 2);
+    await sleep(firstMs, undefined, { signal });
+    if (this.answers.proxy > 0) await sleep(this.timeoutMs / 2 - firstMs, undefined, { signal });
+  }
+
+  /** Abort the signal afterwards, to end the way that lost. */
+  async ask(pod: ExporterPod, signal: AbortSignal): Promise<Answer> {
+    const portClosed = this.answers.proxy === 0 && this.answers.exec >= PROXY_TRIES;
+    if (!this.inquiry.route || !pod.openPort || portClosed) return this.byExec(pod, signal);
+    const proxied = this.byProxy(pod, signal);
+    const executed = Promise.race([proxied, this.headStart(signal)])
+      .catch(() => undefined)
+      .then((answer) => answer ?? this.byExec(pod, signal));
+    return Promise.any([proxied, executed]).catch(({ errors: [proxyError, execError] }: AggregateError) => {
+      // With no right to exec, what the proxy met is all that is known of the node.
+      if (!(execError instanceof ExecForbidden)) throw execError;
+      const why = signal.aborted ? 'it did not answer' : messageOf(proxyError);
+      if (isForbidden(proxyError))
+        throw new ExecForbidden(`${execError.message}. The right to get pods/proxy would also do.`);
+      throw new Error(`the pod proxy failed (${why}), and the rights to get and create pods/exec are missing`);
+    });
+  }
+}

@@ -1,0 +1,85 @@
+import type { ExplainedTrace, Explanation, PathVerdict } from '../../model/explanation.ts';
+import { isExplanation } from '../answer-shapes.ts';
+import { formatExplanation, traceLines, traceTitle } from '../explain-text.ts';
+import type { Settings } from '../flags.ts';
+import { print } from '../print.ts';
+import { askCluster, type SilentNode } from './ask-cluster.ts';
+import { allAnswered, countStatuses, formatSummary, gist, groupBy, isSilent, type Section } from './summary.ts';
+
+interface ExplainedNode {
+  readonly node: string;
+  readonly status: PathVerdict;
+  readonly pod: string;
+  readonly explanation: Explanation;
+}
+
+/** The nodes that share an obstacle. The example is the first node's. */
+interface Group {
+  readonly verdict: PathVerdict;
+  readonly nodes: readonly string[];
+  readonly example: ExplainedTrace;
+}
+
+/** What `--output=json` prints. */
+interface ClusterExplanation {
+  readonly context: string;
+  readonly target: string;
+  readonly status: PathVerdict;
+  readonly counts: Readonly<Record<string, number>>;
+  readonly incomplete?: string;
+  readonly groups: readonly Group[];
+  readonly nodes: readonly (ExplainedNode | SilentNode)[];
+}
+
+const WORDS = { delivered: 'delivered', blocked: 'blocked', depends: 'undecided' } as const;
+
+function groupNodes(nodes: readonly ExplainedNode[]): Group[] {
+  return (['blocked', 'depends'] as const).flatMap((verdict) => {
+    const obstacles = nodes
+      .filter(({ status }) => status === verdict)
+      .flatMap((each) => {
+        const traces = each.explanation.traces.filter((trace) => trace.verdict === verdict);
+        // A node counts once for each obstacle, however many of its traces meet it.
+        return groupBy(traces, ({ reason }) => gist(reason, each)).map(([trace]) => ({ ...each, trace }));
+      });
+    return groupBy(obstacles, (each) => gist(each.trace.reason, each)).map((group) => ({
+      verdict,
+      nodes: group.map(({ node }) => node),
+      example: group[0].trace,
+    }));
+  });
+}
+
+function sectionOf({ verdict, nodes, example }: Group): Section {
+  return {
+    tag: verdict,
+    title: WORDS[verdict],
+    nodes,
+    lines: [`On ${nodes[0]}: ${traceTitle(example, true)}`, ...traceLines(example)],
+  };
+}
+
+function format(result: ClusterExplanation, colour: boolean): string {
+  const [only, second] = result.nodes;
+  if (only && !second && !isSilent(only) && !result.incomplete) return formatExplanation(only.explanation, colour);
+  return formatSummary(result, WORDS, result.groups.map(sectionOf), colour);
+}
+
+/** Prints every node's verdict in groups, and gives the verdict of the whole. */
+export async function explainCluster(settings: Settings, target: string): Promise<PathVerdict> {
+  const command = ['explain', target, ...(settings.from ? [`--from=${settings.from}`] : [])];
+  // A trace is served on the port only behind a password, so the proxy is of no use.
+  const { context, incomplete, ...asked } = await askCluster(settings, { command, isAnswer: isExplanation });
+  const nodes = asked.nodes.map((each): ExplainedNode | SilentNode =>
+    isSilent(each) ? each : { node: each.node, status: each.answer.status, pod: each.pod, explanation: each.answer },
+  );
+  const counts = countStatuses(nodes, Object.keys(WORDS));
+  const status = counts.blocked
+    ? 'blocked'
+    : counts.depends || !allAnswered(nodes, incomplete)
+      ? 'depends'
+      : 'delivered';
+  const groups = groupNodes(nodes.flatMap((each) => (isSilent(each) ? [] : each)));
+  await print<ClusterExplanation>(settings, { context, target, status, counts, incomplete, groups, nodes }, format);
+  return status;
+}

@@ -1,0 +1,123 @@
+// What `check --cluster` and `explain --cluster` share: nodes in groups, and their text.
+import { styleText } from 'node:util';
+import { listSome, printable } from '../../lib/text.ts';
+import type { SilentNode } from './ask-cluster.ts';
+
+export interface Section {
+  readonly tag: string;
+  /** Follows the number of nodes. */
+  readonly title: string;
+  readonly nodes: readonly string[];
+  readonly lines: readonly string[];
+}
+
+const MOST_NAMES = 10;
+const MOST_SECTIONS = 40;
+const TAG_WIDTH = 11;
+const COLOURS = new Map<string, Parameters<typeof styleText>[0]>([
+  ['critical', 'red'],
+  ['blocked', 'red'],
+  ['warning', 'yellow'],
+  ['depends', 'yellow'],
+  ['info', 'blue'],
+  ['unknown', 'magenta'],
+  ['ok', 'green'],
+  ['delivered', 'green'],
+]);
+const SILENCES = {
+  unanswered: 'without an answer',
+  no_exporter: 'without an exporter',
+  exempt: 'not counted',
+} as const;
+
+/** The largest group comes first. */
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()].sort((a, b) => b.length - a.length);
+}
+
+/** Leaves out what differs between nodes that have the same trouble: their names, and every word with a digit. */
+export function gist(text: string, { node, pod = '' }: { node: string; pod?: string }): string {
+  const own = [node, pod.slice(pod.indexOf('/') + 1)];
+  return text.slice(0, 1000).replace(/[\w.:-]*\w/g, (word) => (/\d/.test(word) || own.includes(word) ? '#' : word));
+}
+
+export const isSilent = (node: object): node is SilentNode => 'error' in node;
+
+export function countStatuses(
+  nodes: readonly { status: string }[],
+  answered: readonly string[],
+): Record<string, number> {
+  const statuses = [...answered, ...Object.keys(SILENCES)];
+  return Object.fromEntries(statuses.map((status) => [status, nodes.filter((node) => node.status === status).length]));
+}
+
+/** Whether every node that counts has answered. With no such node, nothing was checked. */
+export function allAnswered(nodes: readonly { status: string }[], incomplete: string | undefined): boolean {
+  const counted = nodes.filter(({ status }) => status !== 'exempt');
+  return !incomplete && counted.length > 0 && !counted.some(isSilent);
+}
+
+function silentSections(nodes: readonly object[]): Section[] {
+  return Object.entries(SILENCES).flatMap(([status, title]) =>
+    groupBy(
+      nodes.filter(isSilent).filter((node) => node.status === status),
+      (node) => gist(node.error, node),
+    ).map((group) => ({
+      tag: status === 'exempt' ? 'skipped' : 'unknown',
+      title,
+      nodes: group.map(({ node }) => node),
+      lines: [
+        status === 'unanswered'
+          ? `On ${group[0].node}: ${group[0].error}`
+          : group[0].error.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, '.'),
+      ],
+    })),
+  );
+}
+
+interface Summary {
+  readonly context: string;
+  readonly counts: Readonly<Record<string, number>>;
+  readonly nodes: readonly object[];
+  readonly incomplete?: string;
+}
+
+/** `words` names the statuses of the nodes that answered. */
+export function formatSummary(
+  { context, counts, nodes, incomplete }: Summary,
+  words: Readonly<Record<string, string>>,
+  sections: readonly Section[],
+  colour: boolean,
+): string {
+  function block({ tag, title, nodes: names, lines }: Section): string {
+    const tone = colour && COLOURS.get(tag);
+    const label = printable(tag, TAG_WIDTH - 2)
+      .toUpperCase()
+      .padEnd(TAG_WIDTH);
+    const heading = printable(`${names.length} ${title}: ${listSome(names, MOST_NAMES)}`, 4000);
+    return [
+      (tone ? styleText(tone, label) : label) + heading,
+      ...lines.map((line) => ' '.repeat(TAG_WIDTH) + printable(line)),
+    ].join('\n');
+  }
+  function blocks(all: readonly Section[]): string[] {
+    const more = all.length - MOST_SECTIONS;
+    return [
+      ...all.slice(0, MOST_SECTIONS).map(block),
+      ...(more > 0 ? [`And ${more} more groups, which --output=json lists.`] : []),
+    ];
+  }
+  const tallies = Object.entries({ ...words, ...SILENCES }).flatMap(([status, word]) =>
+    counts[status] ? `${counts[status]} ${word}` : [],
+  );
+  const headline = `${nodes.length} ${nodes.length === 1 ? 'node' : 'nodes'} in ${printable(context)}: ${tallies.join('; ')}`;
+  const hint =
+    sections.some(({ tag }) => tag !== 'ok') &&
+    "Add --node=NAME for one node's whole answer, or --output=json for every node's.";
+  return `${[headline, ...blocks(sections), ...blocks(silentSections(nodes)), incomplete, hint].filter(Boolean).join('\n\n')}\n`;
+}

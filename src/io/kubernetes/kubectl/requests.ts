@@ -1,0 +1,96 @@
+import { get as httpGet, type IncomingMessage } from 'node:http';
+import { get as httpsGet } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gunzipSync } from 'node:zlib';
+import { SECOND } from '../../../lib/duration.ts';
+import { readBody } from '../../../lib/http-body.ts';
+import { errorCode, messageOf } from '../../../lib/text.ts';
+import { ApiError, type Query } from '../client.ts';
+import type { Connection } from './kubeconfig.ts';
+
+const PAGE_ITEMS = 500;
+const PAGE_TIMEOUT_MS = 30 * SECOND;
+const MAX_PAGE_BYTES = 128 * 2 ** 20;
+const MAX_REFUSAL_BYTES = 2 ** 20;
+const MOST_RETRIES = 5;
+const LONGEST_RETRY_MS = 10 * SECOND;
+
+export const isForbidden = (error: unknown): boolean => error instanceof ApiError && error.status === 403;
+
+async function bodyOf(response: IncomingMessage, maxBytes: number): Promise<string> {
+  const chunks: Buffer[] = [];
+  await readBody(response, maxBytes, (chunk) => chunks.push(chunk));
+  const body = Buffer.concat(chunks);
+  return String(
+    response.headers['content-encoding'] === 'gzip' ? gunzipSync(body, { maxOutputLength: maxBytes }) : body,
+  );
+}
+
+export async function refusalOf(response: IncomingMessage): Promise<ApiError> {
+  let reason = await bodyOf(response, MAX_REFUSAL_BYTES);
+  try {
+    const { message } = JSON.parse(reason) as { message?: unknown };
+    if (typeof message === 'string') reason = message;
+  } catch {
+    // What a kubelet, a pod or a load balancer says is not JSON.
+  }
+  const retryAfterMs = (Number(response.headers['retry-after']) || 1) * SECOND;
+  return new ApiError(response.statusCode ?? 0, reason.trim() || (response.statusMessage ?? ''), retryAfterMs);
+}
+
+/** The body of a 200. Any other status is an ApiError. */
+export async function get(
+  { server, options }: Connection,
+  path: string,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<string> {
+  const headers = { ...options.headers, accept: 'application/json', 'accept-encoding': 'gzip' };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    (server.startsWith('http:') ? httpGet : httpsGet)(server + path, { ...options, headers, signal }, resolve).on(
+      'error',
+      reject,
+    );
+    // A request that still waits for a proxy's tunnel does not notice its signal.
+    signal.addEventListener('abort', () => reject(signal.reason));
+  });
+  if (response.statusCode !== 200) throw await refusalOf(response);
+  return bodyOf(response, maxBytes);
+}
+
+async function getPage(connection: Connection, path: string): Promise<string> {
+  for (let retries = 0; ; retries++) {
+    const signal = AbortSignal.timeout(PAGE_TIMEOUT_MS);
+    try {
+      return await get(connection, path, MAX_PAGE_BYTES, signal);
+    } catch (error) {
+      if (!(error instanceof ApiError)) {
+        const why = signal.aborted
+          ? `no answer within ${PAGE_TIMEOUT_MS / SECOND}s`
+          : messageOf(error) || errorCode(error);
+        throw new Error(`cannot reach the API server at ${new URL(connection.server).host}: ${why}`);
+      }
+      if (error.status !== 429 || retries === MOST_RETRIES) throw error;
+      await sleep(Math.min(error.retryAfterMs, LONGEST_RETRY_MS));
+    }
+  }
+}
+
+/** Every item of a list, read page by page. */
+export async function list<Item>(connection: Connection, path: string, query: Query): Promise<Item[]> {
+  const items: Item[] = [];
+  let next: string | undefined;
+  do {
+    const given = Object.entries({ ...query, limit: String(PAGE_ITEMS), continue: next });
+    const search = new URLSearchParams(
+      given.flatMap(([name, value]): [string, string][] => (value ? [[name, value]] : [])),
+    );
+    const text = await getPage(connection, `${path}?${search.toString()}`);
+    const page = (text.startsWith('{') ? JSON.parse(text) : {}) as { metadata?: { continue?: string }; items?: Item[] };
+    if (!Array.isArray(page.items))
+      throw new Error(`${new URL(connection.server).host} does not answer as an API server does`);
+    items.push(...page.items);
+    next = page.metadata?.continue;
+  } while (next);
+  return items;
+}
