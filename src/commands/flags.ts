@@ -183,7 +183,7 @@ export const CLUSTER_FLAGS = group('Asking the whole cluster', ['check', 'explai
   'cluster.timeout': {
     value: 'duration',
     parse: duration,
-    default: '15s',
+    default: '12s',
     help: 'How long each node may take to answer.',
   },
 });

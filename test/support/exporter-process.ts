@@ -35,17 +35,24 @@ export function useExporter() {
     return { child, output, ended: once(child, 'close').then(([code]) => ({ code, ...output })) };
   }
 
+  /** Waits only for the port, which a web config may guard. */
+  async function start(args: string[], env?: Record<string, string>) {
+    const running = launch(['--web.listen-address=127.0.0.1:0', ...args], env);
+    await expect.poll(() => running.output.stderr, { timeout: 20_000 }).toContain('Listening on');
+    const address = /Listening on ([\d.]+:\d+)/.exec(running.output.stderr)![1]!;
+    return { ...running, address };
+  }
+
   return {
+    start,
     run: (args: string[], env?: Record<string, string>) => launch(args, env).ended,
     async serve(args: string[], env?: Record<string, string>) {
-      const running = launch(['--web.listen-address=127.0.0.1:0', ...args], env);
-      await expect.poll(() => running.output.stderr, { timeout: 20_000 }).toContain('Listening on');
-      const address = /Listening on ([\d.]+:\d+)/.exec(running.output.stderr)![1]!;
+      const running = await start(args, env);
+      const { address } = running;
       const get = (path: string, headers = {}) => fetch(`http://${address}${path}`, { headers });
       await expect.poll(async () => (await get('/-/ready')).status, { timeout: 20_000 }).toBe(200);
       return {
         ...running,
-        address,
         get,
         metrics: async (headers = {}) => (await get('/metrics', headers)).text(),
         finding: async (id: string) => {

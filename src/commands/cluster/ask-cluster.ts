@@ -84,7 +84,9 @@ export async function askCluster<Answer>(
     showProgress('Finding the exporters...');
     const { nodes, incomplete } = await discover(connection, settings);
     let done = 0;
-    const results = await mapConcurrently(nodes, settings['cluster.concurrency'], (node) =>
+    // Those that are likely to use up their deadline start first, and not after all the others.
+    const queue = nodes.toSorted((a, b) => Number(b.notReady) - Number(a.notReady));
+    const results = await mapConcurrently(queue, settings['cluster.concurrency'], (node) =>
       askNode(node).finally(() => showProgress(`Asked ${++done} of ${nodes.length} nodes...`)),
     );
     if (!results.some((result) => 'answer' in result)) {
@@ -94,7 +96,8 @@ export async function askCluster<Answer>(
         failures.find((error) => error instanceof ExecForbidden);
       if (common) throw common;
     }
-    return { context: connection.context, nodes: results, incomplete };
+    const { compare } = new Intl.Collator('en', { numeric: true });
+    return { context: connection.context, nodes: results.sort((a, b) => compare(a.node, b.node)), incomplete };
   } finally {
     showProgress('');
   }

@@ -141,11 +141,8 @@ async function findAll(connection: Connection, settings: Settings): Promise<Disc
 
   const byNode = new Map<string, ExporterPod[]>();
   for (const pod of bestFirst(pods)) if (pod.node) byNode.set(pod.node, [...(byNode.get(pod.node) ?? []), pod]);
-  const { compare } = new Intl.Collator('en', { numeric: true });
   return {
-    nodes: (listed ?? [...byNode.keys()].map(bareNode))
-      .map((node) => ({ ...node, pods: byNode.get(node.name) ?? [] }))
-      .sort((a, b) => compare(a.name, b.name)),
+    nodes: (listed ?? [...byNode.keys()].map(bareNode)).map((node) => ({ ...node, pods: byNode.get(node.name) ?? [] })),
     incomplete: listed
       ? undefined
       : 'Without the right to list nodes, it is not known whether some nodes have no exporter.',

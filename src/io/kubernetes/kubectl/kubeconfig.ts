@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import { KubeConfig, loadYaml, type User } from '@kubernetes/client-node';
 import { listSome, messageOf } from '../../../lib/text.ts';
 import { type CredentialPlugin, runCredentialPlugin } from './credential-plugin.ts';
@@ -102,5 +103,7 @@ export async function connect(
   await config.applyToHTTPSOptions(options);
   // Otherwise every node would cost the API server a TLS handshake.
   Object.assign(options.agent ?? {}, { keepAlive: true });
+  // Every exec takes a connection of its own, and would parse the certificates again.
+  Object.assign(options, { secureContext: createSecureContext(options) });
   return { context: name, namespace: context.namespace ?? 'default', server: cluster.server, options };
 }

@@ -1,0 +1,351 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { hashSync } from 'bcryptjs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { proxyFor } from '../../../src/io/kubernetes/kubectl/proxy-variables.ts';
+import type { Explanation, PathVerdict } from '../../../src/model/explanation.ts';
+import type { Finding } from '../../../src/model/finding.ts';
+import { FIXTURE_KERNEL, useExporter } from '../../support/exporter-process.ts';
+import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
+import { type PodOptions, SimulatedCluster, TOKEN } from '../../support/simulated-cluster.ts';
+import { SimulatedNode } from '../../support/simulated-node.ts';
+
+const exporter = useExporter();
+const healthy = new SimulatedNode().assess().report;
+
+function reportWith(changes: Record<string, Partial<Finding>>) {
+  const broken = { status: 'failing', severity: 'critical', summary: 'It is broken.', remedy: 'Repair it.' };
+  return {
+    ...healthy,
+    checks: healthy.checks.map((each) => (changes[each.id] ? { ...each, ...broken, ...changes[each.id] } : each)),
+  };
+}
+const OK = { answer: healthy };
+const WIPED = { answer: reportWith({ rules_missing: {}, sync_stale: { causedBy: ['rules_missing'] } }) };
+
+async function clusterOf(nodes: Record<string, PodOptions | PodOptions[]>) {
+  const cluster = await SimulatedCluster.start();
+  for (const [name, pods] of Object.entries(nodes)) cluster.addNode(name, pods);
+  const run = (...args: string[]) => exporter.run([...args, '--cluster'], { KUBECONFIG: cluster.kubeconfig });
+  return { cluster, run, check: (...args: string[]) => run('check', ...args) };
+}
+
+describe('check --cluster', () => {
+  test('groups nodes by cause, and lists those of which nothing is known', async () => {
+    const blind = { answer: reportWith({ sysctl_wrong: { status: 'unknown' }, ipset_full: { status: 'unknown' } }) };
+    const { cluster, check } = await clusterOf({
+      n1: OK,
+      n12: WIPED,
+      n4: WIPED,
+      n9: WIPED,
+      n2: OK,
+      n3: blind,
+      n5: [],
+      n6: { waiting: 'ImagePullBackOff' },
+      n7: { dead: 'refusing' },
+      n8: { dead: 'refusing' },
+      n13: { answer: reportWith({ mode_leftovers: { severity: 'warning' } }) },
+    });
+    cluster.addNode('n10', { dead: 'silent' }, {}, 'Unknown');
+    cluster.addNode('win', [], { 'kubernetes.io/os': 'windows' });
+    const { code, stdout, stderr } = await check('--cluster.timeout=3s');
+    expect([code, stderr]).toEqual([1, '']);
+    expect(stdout.match(/^(\d|[A-Z]{2}).*/gm)).toEqual([
+      '13 nodes in prod: 2 healthy; 4 failing; 1 undecided; 4 without an answer; 1 without an exporter; 1 not counted',
+      'CRITICAL   3 with rules_missing: n4, n9, n12',
+      'WARNING    1 with mode_leftovers: n13',
+      expect.stringMatching(/^UNKNOWN {4}1 with \w+ undecided: n3$/),
+      'OK         2 healthy: n1, n2',
+      'UNKNOWN    2 without an answer: n7, n8',
+      'UNKNOWN    1 without an answer: n6',
+      'UNKNOWN    1 without an answer: n10',
+      'UNKNOWN    1 without an exporter: n5',
+      'SKIPPED    1 not counted: win',
+    ]);
+    expect(stdout).toMatch(/On n4: It is broken.\n +It also makes these fail: sync_stale.\n +Fix: Repair it./);
+    expect(stdout).toMatch(/connection refused.*ImagePullBackOff.*NotReady, and no answer within 3s/s);
+    expect(stdout).toContain('Services were not compared');
+  });
+
+  test('exits 0 only if every node that counts is healthy, and starts nothing in an open pod', async () => {
+    const { cluster, check } = await clusterOf({ bare: [], wiped: WIPED });
+    cluster.addNode('a', OK, { pool: 'web' });
+    cluster.addNode('b', OK, { pool: 'web' });
+    cluster.addNode('fargate', [], { pool: 'web', 'eks.amazonaws.com/compute-type': 'fargate' });
+    const lines = [
+      ['-l', 'pool=web'],
+      ['--node=a,bare'],
+      ['--node=a', '--node=wiped'],
+      ['--node=fargate'],
+      ['-l=pool=none'],
+      ['--node=typo'],
+      ['--node=wiped', '--check.disable=rules_missing,sync_stale'],
+    ];
+    const results = await Promise.all(lines.map((line) => check(...line)));
+    expect(results.map(({ code }) => code)).toEqual([0, 3, 1, 3, 3, 2, 0]);
+    expect(results.at(-1)!.stdout).toMatch(/skipped +rules_missing +Turned off/);
+    expect(cluster.seen.executed).toEqual([]);
+  });
+
+  test('finds every release, and asks the pod that is staying', async () => {
+    const { cluster, check } = await clusterOf({
+      a: [
+        { ...WIPED, name: 'old', terminating: true },
+        { ...OK, name: 'new' },
+      ],
+      b: [
+        { name: 'starting', waiting: 'ContainerCreating' },
+        { ...OK, name: 'leaving', terminating: true },
+      ],
+      c: { ...OK, namespace: 'monitoring' },
+      d: { ...OK, appName: 'renamed' },
+      e: [
+        { name: 'broken', answer: 'nonsense' },
+        { ...OK, name: 'second' },
+      ],
+    });
+    cluster.throttledLists = 1;
+    const { code, stdout } = await check('-o', 'json');
+    expect([code, JSON.parse(stdout).nodes.map(({ pod }: { pod: string }) => pod)]).toEqual([
+      0,
+      [
+        'kube-system/new',
+        'kube-system/leaving',
+        'monitoring/exporter-c',
+        'kube-system/exporter-d',
+        'kube-system/second',
+      ],
+    ]);
+  });
+
+  test('asks a real exporter that has a password, by running the real command beside it', async () => {
+    const { cluster, check } = await clusterOf({});
+    const proxy = await startFakeKubeProxy();
+    onTestFinished(proxy.stop);
+    proxy.stop();
+    const config = join(cluster.folder, 'web.yaml');
+    writeFileSync(config, JSON.stringify({ basic_auth_users: { me: hashSync('secret', 4) } }));
+    const args = [`--web.config.file=${config}`, `--web.socket=${join(cluster.folder, 'socket')}`];
+    await exporter.start([...args, ...FIXTURE_KERNEL, ...proxy.args, '--kube-proxy.expected=yes', '--node-name=n1']);
+    cluster.addNode('n1', { args, run: (command) => exporter.run(command.slice(1)) });
+    expect(await check()).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/^n1 \(.*CRITICAL +kube_proxy_down/s),
+    });
+    expect(cluster.seen).toMatchObject({ proxied: [], executed: ['exporter-n1'] });
+  });
+
+  test('treats answers as untrusted', async () => {
+    const hostile = 'a\u001b[2J\u202e\nOK';
+    const { check } = await clusterOf({
+      a: {
+        answer: reportWith({
+          rules_missing: {
+            id: hostile,
+            summary: hostile,
+            details: [hostile],
+            remedy: hostile,
+            severity: hostile as 'info',
+          },
+        }),
+      },
+      b: { answer: { ...healthy, padding: 'x'.repeat(2 ** 21) } },
+      c: { answer: reportWith({ rules_missing: { details: [{ toString: 1 }] as never } }) },
+      d: { answer: '', run: async () => ({ code: 3, stdout: '', stderr: hostile.replace('\n', '') }) },
+    });
+    const { code, stdout } = await check();
+    expect(code).toBe(1);
+    expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Cf}]/u);
+    expect(stdout).toMatch(
+      /On b: .*larger than the limit of 1 MiB.*On c: the answer is not an exporter's.*On d: a\uFFFD/s,
+    );
+  });
+
+  test.each([false, true])(
+    'covers 1,000 nodes, some dead and some slow (port closed: %s)',
+    async (portClosed) => {
+      const podOf = (n: number): PodOptions => {
+        if (n % 20 === 0) return { dead: n % 40 === 0 ? 'silent' : 'refusing' };
+        return { ...([4, 9, 12].includes(n) ? WIPED : OK), delayMs: n % 20 === 1 ? 4000 : portClosed ? 500 : 50 };
+      };
+      const { cluster, check } = await clusterOf(
+        Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`n${n}`, podOf(n)])),
+      );
+      cluster.portClosed = portClosed;
+      const { code, stdout, stderr } = await check();
+      expect([code, stderr]).toEqual([1, '']);
+      expect(stdout).toMatch(
+        /^1000 nodes in prod: 947 healthy; 3 failing; 50 without an answer\n\n.*3 with rules_missing: n4, n9, n12\n/,
+      );
+      expect(stdout).toMatch(/25 without an answer: n0, n40, .*n360 and 15 more\n +On n0: no answer within 12s/);
+      expect(stdout.length).toBeLessThan(2000);
+      expect(cluster.seen.lists).toEqual(['nodes', 'nodes', 'pods', 'pods']);
+      // The way that works is learned from the first nodes.
+      expect((portClosed ? cluster.seen.proxied : cluster.seen.executed).length).toBeLessThan(200);
+    },
+    90_000,
+  );
+
+  test('asks no more nodes at once than it is told to', async () => {
+    const { cluster, check } = await clusterOf(
+      Object.fromEntries([1, 2, 3, 4, 5, 6].map((n) => [`n${n}`, { ...OK, delayMs: 300 }])),
+    );
+    expect([(await check('--cluster.concurrency=2')).code, cluster.seen.mostAtOnce]).toEqual([0, 2]);
+  });
+});
+
+describe('with few rights', () => {
+  test.each([
+    ['pods@kube-system pods/exec@kube-system nodes', [], 0, /2 healthy/],
+    ['pods@kube-system pods/proxy@kube-system', [], 3, /2 healthy.*right to list nodes/s],
+    ['pods@kube-system pods/proxy@kube-system', ['--node=a,b'], 0, /2 healthy/],
+    ['pods@kube-system pods/proxy@kube-system', ['-l', 'a=b'], 3, /--selector needs the right to list nodes/],
+    ['nodes', [], 3, /needs the right to list pods/],
+    ['nodes pods', [], 3, /^kube-proxy-exporter: .*get and create pods\/exec.*get pods\/proxy.*\n$/],
+    ['nodes pods@team', [], 3, /no exporter was found: no pod in the namespace team has/],
+    ['nodes pods@other', ['-n', 'other'], 3, /no exporter was found: no pod in the namespace other has/],
+  ])('%s, %j', async (rights, args, exitCode, message) => {
+    const { cluster, check } = await clusterOf({ a: OK, b: OK });
+    cluster.allows = (right) => rights.split(' ').includes(right);
+    const { code, stdout, stderr } = await check(...args);
+    expect([code, stdout + stderr]).toEqual([exitCode, expect.stringMatching(message)]);
+  });
+});
+
+describe('the kubeconfig', () => {
+  const check = (env: Record<string, string>, ...args: string[]) => exporter.run(['check', '--cluster', ...args], env);
+
+  test('is found and merged as kubectl does it', async () => {
+    const { cluster } = await clusterOf({ a: OK });
+    const { folder, kubeconfig } = cluster;
+    mkdirSync(join(folder, '.kube'));
+    writeFileSync(join(folder, '.kube/token'), `${TOKEN}\n`);
+    cluster.writeKubeconfig('.kube/config', { tokenFile: 'token' });
+    const wrong = cluster.writeKubeconfig('wrong', { token: 'wrong' }, { 'current-context': 'gone' });
+    const list = (...files: string[]) => ({ KUBECONFIG: files.join(delimiter) });
+    const results = await Promise.all([
+      check({ HOME: folder }),
+      check(list(join(folder, 'missing'), kubeconfig, wrong)),
+      check(list(wrong), `--kubeconfig=${kubeconfig}`),
+      check(list(wrong, kubeconfig)),
+      check(list(wrong, kubeconfig), '--context=prod'),
+      check(list(join(folder, 'missing'))),
+    ]);
+    expect(results.map(({ code, stderr }) => `${code} ${stderr}`)).toEqual([
+      '0 ',
+      '0 ',
+      '0 ',
+      expect.stringMatching(/^3 .*no context 'gone'.*It has: prod/),
+      expect.stringMatching(/^3 .*credentials of the context 'prod' were refused/),
+      expect.stringMatching(/^3 .*there is no kubeconfig at/),
+    ]);
+  });
+
+  test("runs a credential plugin once, and shows the plugin's prompt", async () => {
+    const { cluster } = await clusterOf({ a: OK, b: OK, c: { ...OK, args: ['--web.config.file', 'web.yaml'] } });
+    const script = `#!/bin/sh\necho "$KUBERNETES_EXEC_INFO" >> "$1"\necho 'Log in' >&2\necho '{"status":{"token":"'$SECRET'"}}'\n`;
+    writeFileSync(join(cluster.folder, 'login'), script, { mode: 0o755 });
+    const calls = join(cluster.folder, 'calls');
+    const apiVersion = 'client.authentication.k8s.io/v1';
+    const exec = { apiVersion, command: './login', args: [calls], env: [{ name: 'SECRET', value: TOKEN }] };
+    expect(await check({ KUBECONFIG: cluster.writeKubeconfig('plugin', { exec }) })).toMatchObject({
+      code: 0,
+      stderr: 'Log in\n',
+    });
+    expect(JSON.parse(readFileSync(calls, 'utf8'))).toEqual({
+      apiVersion,
+      kind: 'ExecCredential',
+      spec: { interactive: false },
+    });
+    const missing = cluster.writeKubeconfig('missing', { exec: { command: './gone', installHint: 'Install it.' } });
+    expect(await check({ KUBECONFIG: missing })).toMatchObject({
+      code: 3,
+      stderr: expect.stringMatching(/plugin .\/gone could not be run.*Install it/),
+    });
+  });
+
+  test.each([
+    ['api.example.com', '', true],
+    ['api.example.com', 'other, .example.com', false],
+    ['api.example.com', 'ample.com', true],
+    ['10.1.2.3:6443', '10.0.0.0/8', false],
+    ['10.1.2.3:6443', '10.1.2.4,fd00::/8', true],
+    ['[fd00::1]', 'fd00::/8', false],
+    ['127.0.0.1:6443', '', false],
+  ])('%s with NO_PROXY=%s goes through HTTPS_PROXY: %s', (host, NO_PROXY, proxied) => {
+    expect(proxyFor(new URL(`https://${host}`), { HTTPS_PROXY: 'proxy:3128', NO_PROXY })).toBe(
+      proxied ? 'http://proxy:3128' : undefined,
+    );
+  });
+});
+
+describe('explain --cluster', () => {
+  function explained(verdict: PathVerdict, reason: string): PodOptions {
+    const frontend = {
+      protocol: 'TCP',
+      address: '10.96.7.1',
+      port: 80,
+      kind: 'ClusterIP',
+      service: 'shop/web',
+    } as const;
+    const steps = [{ where: 'filter FORWARD', what: 'a step' }];
+    const trace = {
+      frontend,
+      origin: { kind: 'node', address: '' },
+      verdict,
+      reason,
+      steps,
+      backends: [],
+      undecidable: [],
+    } as const;
+    const answer: Explanation = {
+      node: 'n',
+      target: 'shop/web',
+      status: verdict,
+      frontends: [frontend],
+      endpoints: [],
+      notes: [],
+      traces: [trace, trace],
+    };
+    return { answer };
+  }
+  const refusing = (message: string): PodOptions => ({
+    run: async () => ({ code: 2, stdout: '', stderr: `kube-proxy-exporter: ${message}\n` }),
+  });
+  const RELEASED = refusing('too many arguments. Expected 1 argument but got 2.');
+
+  test('groups nodes by obstacle, with one trace for each', async () => {
+    const { run } = await clusterOf({
+      a: explained('delivered', 'It leaves.'),
+      b: explained('blocked', 'Rule 3 drops 10.244.1.7.'),
+      c: explained('blocked', 'Rule 12 drops 10.244.2.9.'),
+      d: explained('blocked', 'There is no route.'),
+      e: explained('depends', 'A rate limit decides.'),
+      f: RELEASED,
+    });
+    const results = await Promise.all(
+      [[], ['--node=a'], ['--node=a,e'], ['--node=a,f']].map((args) => run('explain', 'shop/web', ...args)),
+    );
+    expect(results.map(({ code }) => code)).toEqual([1, 0, 3, 3]);
+    const { stdout } = results[0]!;
+    expect(stdout.match(/^(\d|[A-Z]{2}).*/gm)).toEqual([
+      '6 nodes in prod: 1 delivered; 3 blocked; 1 undecided; 1 without an answer',
+      'BLOCKED    2 blocked: b, c',
+      'BLOCKED    1 blocked: d',
+      'DEPENDS    1 undecided: e',
+      'UNKNOWN    1 without an answer: f',
+    ]);
+    expect(stdout.match(/a step/g)).toHaveLength(3);
+    expect(stdout).toContain('too old for explain');
+    expect(results[1]!.stdout).toMatch(/^Frontends.*DELIVERED on n/s);
+  });
+
+  test('exits 2 if no node knows the Service', async () => {
+    const { run } = await clusterOf({ a: refusing('there is no Service shop/wbe.'), b: RELEASED });
+    expect(await run('explain', 'shop/wbe')).toEqual({
+      code: 2,
+      stdout: '',
+      stderr: 'kube-proxy-exporter: there is no Service shop/wbe.\n',
+    });
+  });
+});
