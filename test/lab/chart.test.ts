@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { CHART } from '../../deploy/src/helm.ts';
 import { ApiClient, type KubeObject, Lab, objects, REPO, waitFor } from './harness/index.ts';
 import { OPERATOR_KINDS, only, podSpecOf } from './image/rendered.ts';
@@ -9,6 +10,7 @@ import { OPERATOR_KINDS, only, podSpecOf } from './image/rendered.ts';
 let lab: Lab;
 let env: Record<string, string>;
 const OPERATOR = 'monitoring.coreos.com';
+const KINDS = [...OPERATOR_KINDS, 'AlertmanagerConfig'];
 const plural = (kind: string) => (kind === 'Prometheus' ? 'prometheuses' : `${kind.toLowerCase()}s`);
 
 beforeAll(async () => {
@@ -31,6 +33,8 @@ let kinds = [
   'configmaps',
   'clusterroles',
   'clusterrolebindings',
+  'roles',
+  'rolebindings',
 ];
 async function installed(): Promise<KubeObject[]> {
   return JSON.parse(
@@ -42,7 +46,7 @@ const kindsOf = (all: KubeObject[]) => [...new Set(all.map(({ kind }) => kind))]
 /** Stands in for the operator's CRDs. test/tools/chart.test.ts checks the objects against the real schemas. */
 async function addOperatorKinds(): Promise<void> {
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  for (const kind of OPERATOR_KINDS) {
+  for (const kind of KINDS) {
     await lab.api.create({
       apiVersion: 'apiextensions.k8s.io/v1',
       kind: 'CustomResourceDefinition',
@@ -51,11 +55,11 @@ async function addOperatorKinds(): Promise<void> {
         group: OPERATOR,
         scope: 'Namespaced',
         names: { kind, plural: plural(kind) },
-        versions: [{ name: 'v1', served: true, storage: true, schema }],
+        versions: [{ name: kind === 'AlertmanagerConfig' ? 'v1alpha1' : 'v1', served: true, storage: true, schema }],
       },
     });
   }
-  kinds = [...kinds, ...OPERATOR_KINDS.map(plural)];
+  kinds = [...kinds, ...KINDS.map(plural)];
   await waitFor('the new kinds to be served', installed);
 }
 
@@ -102,6 +106,7 @@ test('with two Prometheus releases it asks which, and an upgrade removes what is
   await upgrade('prometheus.release=other-stack', 'prometheus.monitor.enabled=true', 'unprivileged=true');
   const all = await installed();
   expect(kindsOf(all)).toEqual([
+    'AlertmanagerConfig',
     'ConfigMap',
     'DaemonSet',
     'PrometheusRule',
@@ -129,16 +134,35 @@ test('Pod Security admits its pods only at the privileged level, as the docs say
   await expect.poll(await createAt('privileged'), { timeout: 20_000 }).toBe('admitted');
 });
 
+test("the inhibitions follow the alerts' namespace label, if that namespace exists", async () => {
+  const labelled = async (namespace: string) => {
+    const notes = await upgrade('prometheus.release=my-stack', `prometheusRule.labels.namespace=${namespace}`);
+    return [only(await installed(), 'AlertmanagerConfig').metadata.namespace, notes];
+  };
+  expect(await labelled('default')).toEqual(['default', expect.stringContaining('lets a cause hide its effects')]);
+  expect(await labelled('absent')).toEqual(['monitoring', expect.stringContaining('applies it to none of them')]);
+});
+
+test('an upgrade adds a pool, and the roles that only the pool needs', async () => {
+  const pool = ['pools.ingress.events.enabled=true', 'pools.ingress.nodeCondition.enabled=true'];
+  await upgrade('prometheus.release=my-stack', 'poolLabel=example.com/pool', ...pool);
+  const names = (await installed())
+    .filter(({ kind }) => /^(DaemonSet|(Cluster)?Role)$/.test(kind))
+    .map(({ kind, metadata }) => `${kind} ${metadata.name.replace('edge-kube-proxy-exporter', '')}`.trim());
+  expect(names).toEqual(['DaemonSet', 'DaemonSet -ingress', 'ClusterRole -node-condition', 'Role -events']);
+});
+
 test('uninstalls without a trace', async () => {
   await helm('uninstall', 'edge');
   expect(await installed()).toEqual([]);
 });
 
 test('the plain manifests apply through their kustomizations', async () => {
-  for (const folder of ['', 'with-audit', 'operator']) {
+  for (const folder of ['', 'with-audit', 'operator', 'alertmanager']) {
     await kubectl('apply', '--validate=strict', '-k', join(REPO, 'deploy/manifests', folder));
   }
   expect(kindsOf(await installed())).toEqual([
+    'AlertmanagerConfig',
     'ClusterRole',
     'ClusterRoleBinding',
     'DaemonSet',
@@ -146,4 +170,25 @@ test('the plain manifests apply through their kustomizations', async () => {
     'PrometheusRule',
     'ServiceAccount',
   ]);
+});
+
+test("the scrape config with node labels gives a target its node's pool and zone", async () => {
+  const labels = { 'eks.amazonaws.com/nodegroup': 'ingress', 'topology.kubernetes.io/zone': 'a' };
+  await lab.api.create({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'n9', labels } });
+  const { metadata, spec } = only(await installed(), 'DaemonSet').spec.template;
+  await lab.api.create({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { ...metadata, name: 'exporter', namespace: 'kube-system' },
+    spec: { ...spec, nodeName: 'n9' },
+  });
+  const status = JSON.stringify({ status: { podIP: '127.0.0.1', podIPs: [{ ip: '127.0.0.1' }] } });
+  await kubectl('--namespace=kube-system', 'patch', 'pod/exporter', '--subresource=status', `--patch=${status}`);
+
+  const config = parse(readFileSync(join(REPO, 'deploy/prometheus/scrape-config-node-labels.yaml'), 'utf8'));
+  config.scrape_configs[0].kubernetes_sd_configs[0].kubeconfig_file = env.KUBECONFIG;
+  const prometheus = await lab.startPrometheus({ program: 'prometheus3', scrapeConfigYaml: JSON.stringify(config) });
+  await expect
+    .poll(async () => (await prometheus.api('targets')).activeTargets, { timeout: 30_000 })
+    .toMatchObject([{ labels: { job: 'kube-proxy-exporter', node: 'n9', pool: 'ingress', zone: 'a' } }]);
 });

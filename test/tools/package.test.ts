@@ -66,23 +66,33 @@ afterAll(() => {
   rmSync(scratch, { recursive: true });
 });
 
+const QUIET = '--prefer-offline --no-audit --no-fund';
+
+/** Each installs into the folder, and gives the folders of the package and of its binary. */
 const ORIGINS = {
-  'npm pack': async () => {
-    await run(source, 'npm', 'pack', '--pack-destination', scratch);
-    return join(
-      scratch,
-      readdirSync(scratch).find((name) => name.endsWith('.tgz'))!,
-    );
+  'npm pack': async (project: string) => {
+    await run(source, 'npm', 'pack', '--pack-destination', project);
+    writeFileSync(join(project, 'package.json'), '{}');
+    await run(project, 'sh', '-c', `npm install ${QUIET} ./*.tgz`);
+    return [join(project, 'node_modules/kube-proxy-exporter'), join(project, 'node_modules/.bin')] as const;
   },
-  'a git URL': async () => `git+file://${source}`,
+  'a git URL, as the docs say': async (project: string) => {
+    const [command] = /^npm install --global .*GIT_URL.*$/m.exec(readFileSync(join(REPO, 'docs/install.md'), 'utf8'))!;
+    await run(
+      project,
+      'sh',
+      '-c',
+      `${command.replace('GIT_URL', `${QUIET} git+file://${source}`)} ${QUIET} --prefix=.`,
+    );
+    return [join(project, 'lib/node_modules/kube-proxy-exporter'), join(project, 'bin')] as const;
+  },
 };
 
 test.concurrent.for(Object.entries(ORIGINS))(
-  'from %s, it serves, checks, and carries the rules and dashboards',
-  async ([, origin], { expect, onTestFinished }) => {
+  'from %s, it serves, checks, renders the rules, and carries the dashboards',
+  async ([, install], { expect, onTestFinished }) => {
     const project = mkdtempSync(join(scratch, 'project-'));
-    writeFileSync(join(project, 'package.json'), '{}');
-    await run(project, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await origin());
+    const [installed, binaries] = await install(project);
 
     for (const [folder, ending] of [
       ['alerts', '.rules.yaml'],
@@ -90,10 +100,18 @@ test.concurrent.for(Object.entries(ORIGINS))(
     ] as const) {
       const filesIn = (root: string) => readdirSync(join(root, folder)).filter((name) => name.endsWith(ending));
       expect(filesIn(source)).not.toEqual([]);
-      expect(filesIn(join(project, 'node_modules/kube-proxy-exporter'))).toEqual(filesIn(source));
+      expect(filesIn(installed)).toEqual(filesIn(source));
     }
 
-    const binary = join(project, 'node_modules/.bin/kube-proxy-exporter');
+    const binary = join(binaries, 'kube-proxy-exporter');
+    const example = join(installed, 'alerts/settings.example.yaml');
+    const shipped = readFileSync(join(installed, 'alerts/kube-proxy-exporter.rules.yaml'), 'utf8');
+    expect(await run(project, binary, 'rules')).toBe(shipped);
+    await run(project, binary, 'rules', example, '--file=my.rules.yaml');
+    await run(project, 'promtool', 'check', 'rules', 'my.rules.yaml');
+    expect(readFileSync(join(project, 'my.rules.yaml'), 'utf8')).toContain('team: network');
+    await expect(run(project, binary, 'rules', 'absent.yaml')).rejects.toMatchObject({ code: 2 });
+
     const address = `127.0.0.1:${await freePort()}`;
     const finding = (url: string) => [
       `--kube-proxy.metrics-url=${url}`,
