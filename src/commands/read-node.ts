@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { assess } from '../engine/assess.ts';
+import { SECOND } from '../lib/duration.ts';
+import type { Assessment } from '../model/metric.ts';
+import type { Settings } from './flags.ts';
+import { createLogger } from './logger.ts';
+import { wire, type Wiring } from './wiring.ts';
+
+const BETWEEN_SAMPLES_MS = 2 * SECOND;
+
+/** Wires the collectors for one report, which already says what could not be read. */
+export function wireOnce(settings: Settings): Promise<Wiring> {
+  return wire(
+    settings,
+    createLogger(settings['log.level'] === 'debug' ? 'debug' : 'error', settings['log.format']),
+    true,
+  );
+}
+
+/** Reads and judges this node once, without a running exporter. */
+export async function readNode(settings: Settings): Promise<Assessment> {
+  const { scheduler, judging } = await wireOnce(settings);
+  try {
+    await scheduler.readInOrder();
+    await sleep(BETWEEN_SAMPLES_MS);
+    await scheduler.readInOrder();
+    // The audit, which is read last, may take longer than the other readings stay fresh.
+    await scheduler.sample(settings['kube-proxy.timeout'] + SECOND);
+    return assess(scheduler.observe(true), judging);
+  } finally {
+    scheduler.stop();
+  }
+}
