@@ -47,6 +47,8 @@ const EVIDENCE: Record<string, Evidence> = {
   SyncSlow: (output) => numbers(output, /sync_proxy_rules_duration_seconds_sum\{ip_family="IPv4"\} (\S+)/)[0]! > 10,
   MissingChanges: /last_queued_timestamp_seconds\S* 1/,
   LoadBalancerStuckDeleting: /Z +\[service\.kubernetes\.io\/load-balancer-cleanup]/,
+  FaultRecurring: /rules_missing/,
+  ConfigDiffers: /"masqueradeAll":true/i,
   ExporterBlind: /denied|capabilit|NET_ADMIN/i,
 };
 
@@ -143,8 +145,8 @@ export async function tryRunbooks(alerts: string[], node: LabNode): Promise<void
 /** Throws unless, on a repaired node, each runbook's Verify commands run, its traces arrive and its checks pass. */
 export async function verifyRunbooks(alerts: string[], node: LabNode): Promise<void> {
   for (const alert of alerts) {
-    // A line that names $SERVICE depends on what the alert said, which is gone by now.
-    for (const line of commandsFor(alert, 'Verify', node).filter((command) => !command.includes('${SERVICE'))) {
+    // The repair may have removed the Service, and --cluster needs the exporters' pods.
+    for (const line of commandsFor(alert, 'Verify', node).filter((command) => !/SERVICE:|--cluster/.test(command))) {
       if (!line.includes(IN_EXPORTER)) {
         await run(line, node);
         continue;
@@ -152,7 +154,8 @@ export async function verifyRunbooks(alerts: string[], node: LabNode): Promise<v
       const { code, stdout } = await runInExporter(line, node);
       if (line.includes(' explain ') && code !== 0) throw new Error(`${line}\nis not delivered:\n${stdout}`);
     }
-    const left = await notPassing(alert, node);
-    if (left.length > 0) throw new Error(`The runbook of ${alert} expects ${left.join(' and ')} to pass by now.`);
+    let left: string[] = [];
+    const pass = async () => (left = await notPassing(alert, node)).length === 0;
+    await waitFor(`the checks under Verify in the runbook of ${alert} to pass`, pass, { explain: () => left.join() });
   }
 }
