@@ -75,7 +75,8 @@ const PAGES: Record<Command, Page> = {
   rules: {
     operands: '[SETTINGS_FILE]',
     summary: 'Write the Prometheus alert rules, with your own settings',
-    description: 'Writes the Prometheus alert rules. A settings file changes their thresholds, durations and labels.',
+    description:
+      'Writes the Prometheus alert rules. A settings file, or - for standard input, changes their thresholds, durations and labels.',
     exitCodes: { 0: 'The rules were written.', 1: 'They could not be written.', 2: 'Bad usage, or bad settings.' },
     examples: [
       ['Print the default rules', `${NAME} rules`],

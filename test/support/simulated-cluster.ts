@@ -94,7 +94,7 @@ export class SimulatedCluster {
       });
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
-    onTestFinished(() => void server.close().closeAllConnections());
+    onTestFinished(() => server.close().closeAllConnections());
     self.cluster = {
       server: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
       'certificate-authority-data': btoa(pem('ca.crt')),
@@ -175,8 +175,6 @@ export class SimulatedCluster {
     if (refusal) return refuse(...refusal);
     if (name) {
       this.seen.proxied.push(name);
-      this.seen.mostAtOnce = Math.max(this.seen.mostAtOnce, ++this.atOnce);
-      response.on('close', () => this.atOnce--);
       if (!pod) return refuse(404, `pods "${name}" not found`);
       if (this.portClosed || pod.dead === 'silent') return undefined;
       if (pod.dead || rest !== ':10349/proxy/api/v1/findings')
@@ -184,7 +182,10 @@ export class SimulatedCluster {
           503,
           `error trying to reach service: dial tcp ${pod.object.status!.podIP}:10349: connect: connection refused`,
         );
-      return response.end(await sleep(pod.delayMs, textOf(pod.answer)));
+      this.seen.mostAtOnce = Math.max(this.seen.mostAtOnce, ++this.atOnce);
+      await sleep(pod.delayMs);
+      this.atOnce--;
+      return response.end(textOf(pod.answer));
     }
 
     if (this.throttledLists-- > 0)

@@ -20,8 +20,8 @@ export interface Inquiry<Answer> {
 export class ExecForbidden extends Error {}
 
 const PROXY_HEAD_START_MS = 2 * SECOND;
-/** After this many answers by exec and none by the proxy, a firewall is taken to close the port. */
-const PROXY_TRIES = 8;
+/** Once one way has answered this much more often than the other, it is taken to be the one that works here. */
+const CLEAR_LEAD = 8;
 const BAD_USAGE = 2;
 const KILLED = 137;
 
@@ -46,7 +46,8 @@ function failureOf({ exitCode, stderr }: ExecResult, [command]: readonly string[
 
 /** An exec starts a second Node process in the pod, so the proxy goes first wherever it can work. */
 export class PodAsker<Answer> {
-  private readonly answers = { proxy: 0, exec: 0 };
+  /** How many more answers came by the proxy than by exec. */
+  private proxyLead = 0;
 
   constructor(
     private readonly connection: Connection,
@@ -57,7 +58,7 @@ export class PodAsker<Answer> {
   private async byProxy({ path, openPort }: ExporterPod, signal: AbortSignal): Promise<Answer> {
     const text = await get(this.connection, `${path}:${openPort}/proxy${this.inquiry.route}`, MAX_ANSWER_BYTES, signal);
     const answer = parse(text, this.inquiry);
-    this.answers.proxy++;
+    this.proxyLead++;
     return answer;
   }
 
@@ -72,20 +73,20 @@ export class PodAsker<Answer> {
     );
     if (!result.stdout) throw failureOf(result, this.inquiry.command);
     const answer = parse(result.stdout, this.inquiry);
-    this.answers.exec++;
+    this.proxyLead--;
     return answer;
   }
 
-  /** A firewall makes the proxy hang, not fail. Once it has worked elsewhere, a slow exporter is the likelier cause. */
+  /** A firewall makes the proxy hang, not fail. Where it works for most nodes, a slow exporter is the likelier cause. */
   private async headStart(signal: AbortSignal): Promise<void> {
     const firstMs = Math.min(PROXY_HEAD_START_MS, this.timeoutMs / 2);
     await sleep(firstMs, undefined, { signal });
-    if (this.answers.proxy > 0) await sleep(this.timeoutMs / 2 - firstMs, undefined, { signal });
+    if (this.proxyLead >= CLEAR_LEAD) await sleep(this.timeoutMs / 2 - firstMs, undefined, { signal });
   }
 
   /** Abort the signal afterwards, to end the way that lost. */
   async ask(pod: ExporterPod, signal: AbortSignal): Promise<Answer> {
-    const portClosed = this.answers.proxy === 0 && this.answers.exec >= PROXY_TRIES;
+    const portClosed = this.proxyLead <= -CLEAR_LEAD;
     if (!this.inquiry.route || !pod.openPort || portClosed) return this.byExec(pod, signal);
     const proxied = this.byProxy(pod, signal);
     const executed = Promise.race([proxied, this.headStart(signal)])

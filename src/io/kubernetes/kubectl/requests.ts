@@ -1,4 +1,4 @@
-import { get as httpGet, type IncomingMessage } from 'node:http';
+import { get as httpGet, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { get as httpsGet } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
@@ -45,7 +45,8 @@ export async function get(
   maxBytes: number,
   signal: AbortSignal,
 ): Promise<string> {
-  const headers = { ...options.headers, accept: 'application/json', 'accept-encoding': 'gzip' };
+  const own = options.headers as OutgoingHttpHeaders;
+  const headers = { ...own, accept: 'application/json', 'accept-encoding': 'gzip' };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     (server.startsWith('http:') ? httpGet : httpsGet)(server + path, { ...options, headers, signal }, resolve).on(
       'error',
