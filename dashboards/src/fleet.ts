@@ -63,6 +63,9 @@ const overview = (): Row => ({
   ],
 });
 
+/** These graphs read every check of every node, and Prometheus refuses a query that holds 50 million samples. */
+const POINTS = 200;
+
 function statesOverTime(): ReturnType<typeof graph> {
   const panel = graph({
     title: 'Nodes by state',
@@ -79,7 +82,11 @@ function statesOverTime(): ReturnType<typeof graph> {
       { id: 'displayName', value: text },
     ]);
   }
-  return panel.decimals(0).fillOpacity(60).stacking(new StackingConfigBuilder().mode(StackingMode.Normal));
+  return panel
+    .maxDataPoints(POINTS)
+    .decimals(0)
+    .fillOpacity(60)
+    .stacking(new StackingConfigBuilder().mode(StackingMode.Normal));
 }
 
 const checks = (): Row => ({
@@ -93,8 +100,9 @@ const checks = (): Row => ({
       width: 12,
       height: 9,
       unit: 'none',
-      queries: { '{{check}}': `count by (check) ${failedInStep([NOT_INFO], 'check')}` },
+      queries: { '{{check}}': `count by (check) (${failedInStep([NOT_INFO], 'check')})` },
     })
+      .maxDataPoints(POINTS)
       .decimals(0)
       // A line cannot show a single point.
       .drawStyle(GraphDrawStyle.Bars)

@@ -1,5 +1,6 @@
 import type { Builder } from '@grafana/grafana-foundation-sdk/cog';
 import * as dashboard from '@grafana/grafana-foundation-sdk/dashboard';
+import { DEFAULTS } from '../../alerts/src/settings.ts';
 import { DATASOURCE } from './panels.ts';
 import { CLUSTER } from './queries.ts';
 
@@ -58,8 +59,8 @@ function variables(scope: Page['scope']): Builder<dashboard.VariableModel>[] {
       // Grafana offers its default source only if both of these are the word "default".
       .current({ selected: true, text: 'default', value: 'default' }),
     // The chart replaces the `query` of these two.
-    new dashboard.ConstantVariableBuilder('cluster_label').value('cluster'),
-    new dashboard.ConstantVariableBuilder('runbook_url').value('docs/runbooks'),
+    new dashboard.ConstantVariableBuilder('cluster_label').value(DEFAULTS.clusterLabel),
+    new dashboard.ConstantVariableBuilder('runbook_url').value(DEFAULTS.runbookUrl),
     // "All" lists the jobs. With a pattern instead, `up` would count every target of Prometheus as a node.
     withAll(variable('job', 'Job', JOBS)).regex('/job="([^"]+)"/'),
     // From `up`, so that a node whose exporter is down can still be chosen.

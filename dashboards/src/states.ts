@@ -36,7 +36,7 @@ function failingAs(severity: Severity, span: Span, matchers: string[], ...labels
 /** The exporter counts a fault that begins and ends between two scrapes. */
 export function failedInStep(matchers: string[], ...labels: string[]): string {
   const seconds = select('kube_proxy_check_failing_seconds_total', ...matchers);
-  return `(${perNode(`increase(${seconds}[$__rate_interval])`, ...labels)} > 0)`;
+  return perNode(`increase(${seconds}[$__rate_interval]) > 0`, ...labels);
 }
 
 const briefly = (span: Span, matchers: string[], ...labels: string[]): string[] =>
@@ -46,14 +46,14 @@ const briefly = (span: Span, matchers: string[], ...labels: string[]): string[] 
 export function nodeStates(span: Span = 'now'): string {
   const up = span === 'now' ? gauge('up') : perNode(`min_over_time(${select('up')}[$__rate_interval])`);
   const { critical, warning, unknown, down } = STATES;
-  // `or` keeps all of these, because each has other labels, except for the last two: a brief failure hides an unknown.
+  // `or` keeps the first three, because each has a label of its own. Of the others, it keeps the first that has the node.
   const signs = [
     alertedNodes({ critical: critical.code, warning: warning.code, unknown: unknown.code }),
     failingAs('critical', span, [], 'severity'),
     failingAs('warning', span, [], 'severity'),
     `(${up} == 0) + ${down.code}`,
-    ...briefly(span, [NOT_INFO], 'check'),
-    perNode(select('kube_proxy_check_unknown', NOT_INFO), 'check'),
+    ...briefly(span, [NOT_INFO]),
+    perNode(select('kube_proxy_check_unknown', NOT_INFO)),
   ];
   // An exporter that answers with no checks is unknown.
   return `${perNode(signs.join('\nor '))}\nor ${gauge('up')}`;

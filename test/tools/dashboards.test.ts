@@ -217,6 +217,7 @@ test('a failing check has its worst severity, its cause and its runbook, however
       row('https://wiki.example/runbooks', 'https://wiki.example/runbooks/KubeProxyRulesMissing.md'),
       row('https://wiki.example/runbooks/', 'https://wiki.example/runbooks/KubeProxyRulesMissing.md'),
       row('docs/runbooks', ''),
+      row('', ''),
       yields(query(node, 'Failing now', { node: 'older' }), { '{severity="warning",check="c",reason="r"}': -1 }),
     ],
   );

@@ -48,7 +48,7 @@ const EVIDENCE: Record<string, Evidence> = {
   MissingChanges: /last_queued_timestamp_seconds\S* 1/,
   LoadBalancerStuckDeleting: /Z +\[service\.kubernetes\.io\/load-balancer-cleanup]/,
   FaultRecurring: /rules_missing/,
-  ConfigDiffers: /"masqueradeAll":true/i,
+  ConfigDiffers: /"nodePortAddresses":\["198\.51\.100\./i,
   ExporterBlind: /denied|capabilit|NET_ADMIN/i,
 };
 
