@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApiClient } from './api-client.ts';
-import { API_ADDRESS, runFolder } from './environment.ts';
+import { API_ADDRESS, cachedProgram, runFolder } from './environment.ts';
 import type { Daemon, Kernel } from './kernel.ts';
 import { clusterRoleBinding } from './objects.ts';
 
@@ -32,7 +32,7 @@ async function untilReady(apiServer: Daemon, api: ApiClient): Promise<void> {
   await apiServer.waitFor('the API server', ready, { timeout: 180_000 });
 }
 
-/** etcd and a dual-stack API server that enforces RBAC. No kubelet and no controllers. */
+/** etcd and a dual-stack API server that enforces RBAC. No controller runs unless it is asked for. */
 export class Cluster {
   readonly url = `https://${API_ADDRESS}:${PORTS.api}`;
   readonly tokens = { admin: randomUUID(), kubeProxy: randomUUID(), exporter: randomUUID() };
@@ -74,6 +74,26 @@ export class Cluster {
     await this.stopApiServer();
     this.apiServer = this.spawnApiServer('kube-apiserver', PORTS);
     await untilReady(this.apiServer, this.api);
+  }
+
+  /** Starts the controller manager and the scheduler. They would undo EndpointSlices and Nodes written by hand. */
+  startControllers(): void {
+    const start = (name: string, ...flags: string[]) =>
+      this.kernel.spawn(name, [
+        cachedProgram(`kube-apiserver/bin/${name}`),
+        `--kubeconfig=${this.kubeconfig()}`,
+        '--leader-elect=false',
+        '--secure-port=0',
+        ...flags,
+      ]);
+    start('kube-scheduler');
+    start(
+      'kube-controller-manager',
+      `--service-account-private-key-file=${this.folder}/accounts.key`,
+      `--root-ca-file=${this.caPath}`,
+      // It would create the default folder on this machine.
+      `--flex-volume-plugin-dir=${this.folder}/volume-plugins`,
+    );
   }
 
   /** Copies etcd's data while it is paused, as a snapshot of its disk would, and returns the copy's folder. */
@@ -127,6 +147,8 @@ export class Cluster {
       `--tls-private-key-file=${this.keyPath}`,
       '--service-cluster-ip-range=10.96.0.0/16,fd00:96::/108',
       '--authorization-mode=RBAC',
+      '--kubelet-preferred-address-types=InternalIP',
+      '--allow-privileged',
       // Debian's etcd is too old for this feature, which would only fill the log with errors.
       '--feature-gates=SizeBasedListCostEstimate=false',
       `--token-auth-file=${folder}/tokens.csv`,

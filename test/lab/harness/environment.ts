@@ -37,15 +37,18 @@ export function runFolder(...parts: string[]): string {
   return path;
 }
 
+/** A program that install-tools.sh does not put on PATH, by its path in the cache. */
+export const cachedProgram = (path: string): string => join(fromRunner('LAB_CACHE'), path);
+
 export function kubeProxyBinary(version: string): string {
-  const path = join(fromRunner('LAB_CACHE'), `kube-proxy-${version}/bin/kube-proxy`);
+  const path = cachedProgram(`kube-proxy-${version}/bin/kube-proxy`);
   if (!existsSync(path)) throw new Error(`kube-proxy ${version} is not among those that install-tools.sh installs.`);
   return path;
 }
 
 /** Node 24, which the image ships, or else the Node that runs the tests. */
 export function nodeBinary(version?: 20 | 24): string {
-  return version === 24 ? join(fromRunner('LAB_CACHE'), 'node-24/bin/node') : process.execPath;
+  return version === 24 ? cachedProgram('node-24/bin/node') : process.execPath;
 }
 
 export function exporterBundle(): string {

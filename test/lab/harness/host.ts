@@ -24,8 +24,13 @@ export class Host {
     this.env = { XTABLES_LOCKFILE: `/run/xtables-${name}.lock` };
   }
 
+  /** The command that runs another in this host's namespace. */
+  protected enter(): string[] {
+    return ['ip', 'netns', 'exec', this.name];
+  }
+
   private inside(argv: string[], options: RunOptions = {}): [string[], RunOptions] {
-    return [['ip', 'netns', 'exec', this.name, ...argv], { ...options, env: { ...this.env, ...options.env } }];
+    return [[...this.enter(), ...argv], { ...options, env: { ...this.env, ...options.env } }];
   }
 
   /** Returns the command's output, and throws if it fails. */

@@ -10,11 +10,13 @@ import { bootGuest, type GuestOptions } from './guest.ts';
 import { Host } from './host.ts';
 import { Kernel } from './kernel.ts';
 import type { KubeProxyOptions } from './kube-proxy.ts';
+import { KubeletNode } from './kubelet.ts';
 import { launchHere } from './launch.ts';
 import { addressOf, addressV6Of, attach, createNetwork, removeNetwork } from './network.ts';
 import { LabNode } from './node.ts';
 import * as objects from './objects.ts';
 import { Prometheus, type PrometheusOptions } from './prometheus.ts';
+import { Registry } from './registry.ts';
 
 export interface HostOptions {
   /** Gives it an IPv6 address too. Without one, kube-proxy in a guest runs single-stack. */
@@ -106,6 +108,17 @@ export class Lab {
     const addresses = node.addressV6 ? [node.address, node.addressV6] : [node.address];
     await this.api.create(objects.node(name, addresses, options.labels));
     if (options.start ?? true) await node.kubeProxy.start();
+    return node;
+  }
+
+  /** A Ready node with a real kubelet, in a guest of its own. It starts the controllers too, so a lab has only one. */
+  async addKubeletNode(name: string): Promise<KubeletNode> {
+    this.cluster.startControllers();
+    const registry = this.keep(new Registry(this.kernel));
+    await registry.start();
+    const [guest, , address] = await this.connect(name, { guest: await this.bootGuest(), initialNamespace: true });
+    const node = new KubeletNode(guest, name, address, this.cluster, registry);
+    await node.start();
     return node;
   }
 
