@@ -6,6 +6,7 @@ import { afterAll, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { ruleGroups } from '../../alerts/src/rules.ts';
 import { DEFAULTS, type Overrides, withDefaults } from '../../alerts/src/settings.ts';
+import { UIDS } from '../../dashboards/src/page.ts';
 import { REPO } from '../../deploy/src/helm.ts';
 import { only, render, WITH_OPERATOR } from '../lab/image/rendered.ts';
 
@@ -76,6 +77,29 @@ test.each<[string, Overrides]>([
 test("alerts carry the release's namespace", () => {
   const { spec } = only(render({}, [...WITH_OPERATOR, '--namespace=edge']), 'PrometheusRule');
   expect(spec.groups).toEqual(ruleGroups(withDefaults({ alertNamespace: 'edge' })));
+});
+
+test("the dashboard link opens the alert's node, or the fleet", () => {
+  const { groups } = renderRules({ grafanaUrl: 'https://grafana.example/', clusterLabel: 'site' });
+  const { dashboard_url } = groups.flatMap(({ rules }: any) => rules).find(({ alert }: any) => alert).annotations;
+  const cases: [Record<string, string>, string][] = [
+    [{ site: 'a&b', node: 'n1' }, `${UIDS.node}?from=now-3h&to=now&var-cluster=a%26b&var-node=n1`],
+    [{ instance: '[::1]:1' }, `${UIDS.node}?from=now-3h&to=now&var-instance=%5B%3A%3A1%5D%3A1`],
+    [{ site: 'a' }, `${UIDS.fleet}?from=now-3h&to=now&var-cluster=a`],
+  ];
+  const rules = [{ alert: 'Linked', expr: 'fault', annotations: { dashboard_url } }];
+  const tests = cases.map(([labels, path]) => {
+    const matchers = Object.entries(labels).map(([name, value]) => `${name}="${value}"`);
+    const expected = { exp_labels: labels, exp_annotations: { dashboard_url: `https://grafana.example/d/${path}` } };
+    return {
+      interval: '1m',
+      input_series: [{ series: `fault{${matchers.join()}}`, values: '1' }],
+      alert_rule_test: [{ eval_time: '0m', alertname: 'Linked', exp_alerts: [expected] }],
+    };
+  });
+  writeFileSync(join(folder, 'linked.yaml'), stringify({ groups: [{ name: 'linked', rules }] }));
+  writeFileSync(join(folder, 'linked.test.yaml'), stringify({ rule_files: ['linked.yaml'], tests }));
+  expect(String(execFileSync('promtool', ['test', 'rules', join(folder, 'linked.test.yaml')]))).toContain('SUCCESS');
 });
 
 test.each<[object, string]>([

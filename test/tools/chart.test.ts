@@ -100,7 +100,7 @@ describe('the pod', () => {
       { audit: { enabled: true, memoryBudget: '1GB' }, resources: { limits: { memory: '1.5Gi' } } },
       { args: expect.arrayContaining(['--audit.memory-budget=1GB']) },
     ],
-    [{ env: { A: 1 } }, { env: expect.arrayContaining([{ name: 'A', value: '1' }]) }],
+    [{ env: { A: 12345678 } }, { env: expect.arrayContaining([{ name: 'A', value: '12345678' }]) }],
   ])('follows %j', (values, expected) => {
     expect(containerOf(values)).toMatchObject(expected);
   });
@@ -122,6 +122,7 @@ test.each<[object, string]>([
   [{ kubeProxy: { expected: 'maybe' } }, 'expected'],
   [{ webConfig: { rate_limit: {} } }, 'rate_limit'],
   [{ unprivileged: true, audit: { enabled: true } }, 'cannot be combined with unprivileged'],
+  [{ audit: { enabled: true, memoryBudget: '64 megabytes' } }, 'must be a size such as 64MiB'],
   [{ audit: { enabled: true, memoryBudget: '512MiB' } }, 'budget of 512MiB does not fit the memory limit of 320Mi'],
   [{ audit: { enabled: true, memoryBudget: '1GiB' }, resources: { limits: { memory: 1e9 } } }, 'does not fit'],
   [{ audit: { enabled: true, memoryBudget: '8MiB' }, extraArgs: ['--audit.memory-budget=1g'] }, 'budget of 1g'],
@@ -144,13 +145,19 @@ test('each dashboard is in a ConfigMap that the sidecar picks up', () => {
   for (const { metadata } of configMaps) expect(metadata.labels).toMatchObject({ grafana_dashboard: '1' });
 });
 
-test('the dashboards follow clusterLabel', () => {
-  const configMaps = render({ prometheusRule: { clusterLabel: 'site' } }).filter(({ kind }) => kind === 'ConfigMap');
-  const variables = configMaps.map(({ data }) =>
-    JSON.parse(Object.values<string>(data)[0]!).templating.list.find(({ name }: any) => name === 'cluster_label'),
-  );
-  expect(variables).toMatchObject([{ query: 'site' }, { query: 'site' }]);
-  expect(JSON.stringify(variables)).not.toContain('"cluster"');
+test('the dashboards follow clusterLabel and runbookUrl', () => {
+  const objects = render({ prometheusRule: { clusterLabel: 'site', runbookUrl: 'https://wiki.example' } });
+  const constants = objects
+    .filter(({ kind }) => kind === 'ConfigMap')
+    .map(({ data }) =>
+      JSON.parse(Object.values<string>(data)[0]!).templating.list.filter(({ type }: any) => type === 'constant'),
+    );
+  const expected = [
+    { name: 'cluster_label', query: 'site' },
+    { name: 'runbook_url', query: 'https://wiki.example/{name}.md' },
+  ];
+  expect(constants).toMatchObject([expected, expected]);
+  expect(JSON.stringify(constants)).not.toMatch(/"cluster"|docs\/runbooks/);
 });
 
 test.each([

@@ -16,6 +16,9 @@
 {{- /* As in the exporter, the last flag wins, and a flag wins over the environment. */}}
 {{- $flag := regexFindAll "--audit\\.memory-budget[= ]\\S+" (join " " $values.extraArgs) -1 | last | default "" }}
 {{- $budget := regexFind "[^= ]*$" $flag | default $values.audit.memoryBudget | default ($values.env).KUBE_PROXY_EXPORTER_AUDIT_MEMORY_BUDGET }}
+{{- if and $values.audit.enabled $budget (not (regexMatch "^(?i)[0-9]+(\\.[0-9]+)?[kmg]i?b?$" (toString $budget))) }}
+{{- fail (printf "the audit's memory budget must be a size such as 64MiB or 128MB, not %s" (quote $budget)) }}
+{{- end }}
 {{- if and $values.audit.enabled $budget $limit }}
 {{- if ge (include "kube-proxy-exporter.bytes" $budget | int64) (include "kube-proxy-exporter.bytes" $limit | int64) }}
 {{- $where := empty $values.pool | ternary "" (printf " in the pool %s" $values.pool) }}

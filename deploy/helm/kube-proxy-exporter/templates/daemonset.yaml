@@ -67,7 +67,7 @@ spec:
                   fieldPath: status.hostIP
             {{- range $name, $value := .Values.env }}
             - name: {{ quote $name }}
-              value: {{ quote $value }}
+              value: {{ kindIs "float64" $value | ternary (toJson $value) $value | quote }}
             {{- end }}
           ports:
             - name: {{ .Values.service.portName }}

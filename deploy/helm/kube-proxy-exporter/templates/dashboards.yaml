@@ -1,15 +1,13 @@
 {{- $settings := .Values.dashboards }}
 {{- if $settings.enabled }}
-{{- $clusterLabel := (include "kube-proxy-exporter.alertSettings" . | fromJson).clusterLabel }}
+{{- $alertSettings := include "kube-proxy-exporter.alertSettings" . | fromJson }}
+{{- $constants := dict "cluster_label" $alertSettings.clusterLabel "runbook_url" $alertSettings.runbookUrl }}
 {{- range $path, $_ := .Files.Glob "files/dashboards/*.json" }}
 {{- $name := base $path | trimSuffix ".json" | trimPrefix "kube-proxy-" }}
 {{- $dashboard := $.Files.Get $path | fromJson }}
-{{- range $dashboard.templating.list }}
-{{- if eq .name "cluster_label" }}
-{{- $_ := set . "query" $clusterLabel }}
-{{- range concat (list .current) (.options | default list) | compact }}
-{{- $_ := mergeOverwrite . (dict "text" $clusterLabel "value" $clusterLabel) }}
-{{- end }}
+{{- range $variable := $dashboard.templating.list }}
+{{- with get $constants $variable.name }}
+{{- $_ := set $variable "query" . }}
 {{- end }}
 {{- end }}
 {{- $labels := dict $settings.label (toString $settings.labelValue) }}
