@@ -79,9 +79,7 @@ function addRow(builder: dashboard.DashboardBuilder, { title, onlyFor, panels }:
 }
 
 /** The SDK sets this on every link and annotation, and Grafana 12 then hides them in a menu. */
-function inPlainSight<Control extends { placement?: unknown }>({ placement: _, ...control }: Control): Control {
-  return control as Control;
-}
+const inPlainSight = <Control>(control: Control): Control => ({ ...control, placement: undefined });
 
 export function page({ uid, title, description, scope, rows, annotations = [] }: Page): dashboard.Dashboard {
   const other = scope === 'one node' ? { title: 'Fleet', uid: UIDS.fleet } : { title: 'Node', uid: UIDS.node };
