@@ -27,6 +27,11 @@ export class Alerting {
     return [...new Set(this.webhook.alerts({ cluster }, 'firing').map(({ labels }) => labels.alertname!))];
   }
 
+  /** The notifications of these alerts as firing. */
+  notified(cluster: string, names: string[]): NotifiedAlert[] {
+    return names.flatMap((alertname) => this.webhook.alerts({ cluster, alertname }, 'firing'));
+  }
+
   /** Each severity with which an alert was notified as firing. */
   severities(cluster: string, alertname: string): (string | undefined)[] {
     return this.webhook.alerts({ cluster, alertname }, 'firing').map(({ labels }) => labels.severity);

@@ -2,6 +2,7 @@
 import { arpFaults } from './arp-faults.ts';
 import { auditScenarios } from './audit.ts';
 import { blockedPaths, blockedPathsInGuests } from './blocked-paths.ts';
+import { fleetConfigScenarios } from './fleet-config.ts';
 import { healthyOwners } from './healthy-owners.ts';
 import { healthyActivity } from './healthy-activity.ts';
 import { healthySurroundings } from './healthy-surroundings.ts';
@@ -48,6 +49,7 @@ export const scoreboard: Scenario[] = [
   ...blockedPaths,
   ...healthyOwners,
   ...monitoringFaults,
+  ...fleetConfigScenarios,
   ...healthyActivity,
   ...healthySurroundings,
   ...kubeProxyFaults,

@@ -119,6 +119,7 @@ export class Runner implements Theatre {
     await steps.confirm?.(findings);
     await followRunbooks(fault.alerts);
     await alertsAre('firing', fault.alerts);
+    if (this.alerting) await steps.confirmAlerts?.(this.alerting.notified(stage.name, fault.alerts));
     outcome.livez = (await node.kubeProxy.livez()).status;
     outcome.raised = true;
 

@@ -1,4 +1,4 @@
-import type { Finding, LabNode } from '../harness/index.ts';
+import type { Finding, LabNode, NotifiedAlert } from '../harness/index.ts';
 import type { Stage } from './stage.ts';
 
 interface Row {
@@ -32,6 +32,8 @@ export interface FaultSteps {
   cause(): unknown;
   /** Throws unless the fault is what it should be. Gets the findings of `checks`, in order, once all fail. */
   confirm?(findings: Finding[]): unknown;
+  /** Throws unless the notifications of `alerts` say what they should. Runs only on the scoreboard. */
+  confirmAlerts?(notified: NotifiedAlert[]): unknown;
   repair(): unknown;
   /** Throws unless the node works again. Runs once the checks pass. */
   confirmRepaired?(): unknown;
