@@ -13,6 +13,7 @@ import { iptablesBackendSplit } from './iptables-backend-split.ts';
 import { kubeProxyDown } from './kube-proxy-down.ts';
 import { modeLeftovers } from './mode-leftovers.ts';
 import { neighbourFull } from './neighbour-full.ts';
+import { nftablesMigrationBlocked } from './nftables-migration-blocked.ts';
 import { nodeNameMismatch } from './node-name-mismatch.ts';
 import { rulesMissing } from './rules-missing.ts';
 import { servicePathBlocked } from './service-path-blocked.ts';
@@ -48,4 +49,5 @@ export const CHECKS: readonly Check[] = [
   modeLeftovers,
   iptablesBackendSplit,
   conntrackInvalidUnprotected,
+  nftablesMigrationBlocked,
 ];

@@ -12,6 +12,7 @@ import { ipvsCollector } from './ipvs.ts';
 import { kubeproxyCollector } from './kubeproxy.ts';
 import { neighbourCollector } from './neighbour.ts';
 import { networkCollector } from './network.ts';
+import { migrationFlowsCollector } from './migration-flows.ts';
 import { rulesCollector } from './rules.ts';
 import { servicePathsCollector } from './service-paths.ts';
 import { serviceFlowsCollector } from './service-flows.ts';
@@ -37,6 +38,7 @@ const BY_NAME: { readonly [Name in CollectorName]: Collector<Name> } = {
   service_paths: servicePathsCollector,
   health_checks: healthChecksCollector,
   service_flows: serviceFlowsCollector,
+  migration_flows: migrationFlowsCollector,
 };
 
 /** Every collector. Flags, metrics, the references and the wiring all come from this list. */

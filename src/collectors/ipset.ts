@@ -40,7 +40,7 @@ function ipsetReader(paths: KernelPaths): Reader<IpsetFacts> {
   return pacedReader((context) => readIpsets(paths, context));
 }
 
-const ALWAYS_DETAILED = 4;
+const ALWAYS_DETAILED = 3;
 const IF_ROOM = `Where the page would exceed 400 series, only the ${ALWAYS_DETAILED} fullest sets have it.`;
 
 const shareUsed = ({ entries = 0, limit }: IpsetHeader): number => (limit ? entries / limit : 0);

@@ -41,3 +41,13 @@ export function cooldownAfter(costMs: number, intervalMs: number): number {
   const rounds = costMs / roundBudgetMs(intervalMs);
   return rounds <= 1 ? 0 : Math.min(LONGEST_PASS_MS, rounds * intervalMs);
 }
+
+/**
+ * By default each read for the nftables migration waits 90 s, which a closed connection outlasts in conntrack, or as
+ * much longer as keeps it to 0.05% of a core.
+ */
+const MIGRATION = { intervals: 3, msAnInterval: 15 };
+
+export function migrationPeriodMs(costMs: number, intervalMs: number): number {
+  return intervalMs * Math.max(MIGRATION.intervals, costMs / MIGRATION.msAnInterval);
+}

@@ -1,4 +1,5 @@
 import type { Family } from '../lib/ip.ts';
+import type { CountedUses } from './migration-facts.ts';
 
 /** Before 1.33 both address families write to one series, called `shared` here. */
 export type SyncScope = Family | 'shared';
@@ -50,6 +51,7 @@ export interface Page {
   iptablesRules: { nat: ByScope<number>; filter: ByScope<number> };
   withoutLocalEndpoints: { internal: ByScope<number>; external: ByScope<number> };
   invalidDropped?: number;
+  localhostNodePortPackets?: number;
   apiRequests: Record<ApiOutcome, number>;
   /** Only GETs: the lists and watches that keep kube-proxy informed. */
   apiGets: Record<GetOutcome, number>;
@@ -109,6 +111,7 @@ export interface KubeProxyFacts {
   mode?: string;
   config?: ProxyConfig;
   liveness?: Liveness;
+  countedUses?: CountedUses;
   /** How many API requests one attempt to list a resource takes. */
   requestsPerAttempt: number;
 }

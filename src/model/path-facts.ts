@@ -1,5 +1,6 @@
 // What sampled traces say of the ways from this node to its Services.
 import type { PathVerdict } from './explanation.ts';
+import type { MigrationPaths } from './migration-facts.ts';
 
 /** `hairpin` is a pod's connection to its own Service that is sent back to it. */
 export const PATH_ORIGINS = ['node', 'pod', 'outside', 'hairpin'] as const;
@@ -35,6 +36,8 @@ export interface PathFacts {
   readonly settling: readonly BlockedPath[];
   /** Every sampled Service is cut off from the node itself, or from its pods. */
   readonly allCutOff: boolean;
+  /** Absent in nftables mode. It is traced less often than the rest. */
+  readonly migration?: MigrationPaths;
 }
 
 /** The paths that one obstacle blocks from one origin. */

@@ -12,6 +12,7 @@ import type {
   SysctlFacts,
 } from './kernel-facts.ts';
 import type { KubeProxyFacts } from './kube-proxy-facts.ts';
+import type { MigrationFlowFacts } from './migration-facts.ts';
 import type { PathFacts } from './path-facts.ts';
 import type { EphemeralPortFacts, HealthPortFacts } from './port-facts.ts';
 import type { Reading } from './reading.ts';
@@ -35,6 +36,7 @@ export interface FactsByCollector {
   service_paths: PathFacts;
   health_checks: HealthPortFacts;
   service_flows: ServiceFlowFacts;
+  migration_flows: MigrationFlowFacts;
 }
 export type CollectorName = keyof FactsByCollector;
 

@@ -88,6 +88,10 @@ export const mixesNodePortKeywords = (version: string | undefined): boolean => i
 /** Whether a family that has no range in `nodePortAddresses` serves NodePorts on all its addresses. */
 export const opensUnlistedFamily = (version: string | undefined): boolean => isKnownSince(version, 28);
 
+/** Whether nftables mode is past alpha. Undefined for a version that cannot be read. */
+export const hasNftablesMode = (version: string | undefined): boolean | undefined =>
+  parseVersion(version) && isKnownSince(version, 31);
+
 /** The most that `conntrack.maxPerCore` can add up to. */
 export const conntrackLimitCap = (version: string | undefined): number =>
   isKnownSince(version, 36) ? 1_048_576 : Infinity;

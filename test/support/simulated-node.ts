@@ -5,6 +5,8 @@ import { assess } from '../../src/engine/assess.ts';
 import { Timeline } from '../../src/engine/timeline.ts';
 import type { RuleSet } from '../../src/model/kernel-facts.ts';
 import { noServers } from '../../src/collectors/ipvs.ts';
+import type { CountedUses } from '../../src/model/migration-facts.ts';
+import { advanceCountedUses } from '../../src/proxy/migration/counted-uses.ts';
 import { parseConfigz } from '../../src/proxy/reports/configz.ts';
 import type { Liveness, Page, ProxyConfig, SyncScope } from '../../src/model/kube-proxy-facts.ts';
 import { PageReader } from '../../src/proxy/reports/page.ts';
@@ -14,6 +16,7 @@ import { COLLECTOR_NAMES } from '../../src/collectors/all.ts';
 import type { CollectorName, FactsByCollector, Snapshot } from '../../src/model/snapshot.ts';
 import { fixture } from './fake-kube-proxy.ts';
 import { requestsPerAttempt } from '../../src/proxy/versions.ts';
+import { nftablesMigrationBlocked } from '../../src/checks/nftables-migration-blocked.ts';
 import { CHECKS } from '../../src/checks/all.ts';
 
 export function readPage(text: string): Page {
@@ -47,6 +50,7 @@ export function pathFacts(overrides: Partial<PathFacts> = {}): PathFacts {
     blocked: [],
     settling: [],
     allCutOff: false,
+    migration: { tracedAt: 0, accepted: [], nodePorts: [], healthCheckPorts: [] },
     ...overrides,
   };
 }
@@ -74,6 +78,7 @@ export class SimulatedNode {
   readingAgeMs = 0;
   private now = 0;
   private history: History = {};
+  private countedUses: CountedUses = {};
   timeline = new Timeline(CHECKS.map(({ id }) => id));
 
   constructor(build = '1.34.3-iptables', policy: Partial<Policy> = {}) {
@@ -116,6 +121,7 @@ export class SimulatedNode {
       ipvs: { IPv4: { ...noServers(), ...(ipvs && servers) }, IPv6: noServers() },
       service_paths: pathFacts(),
       service_flows: { unanswered: 0, silent: [] },
+      migration_flows: { uses: [], primaryAddresses: ['192.0.2.10'], complete: true },
       sysctl: new Map(sysctls.map((name) => [`net.${name}`, 1])),
       rules: {
         asOf: 0,
@@ -152,7 +158,14 @@ export class SimulatedNode {
 
   restartExporter(): void {
     this.history = {};
+    this.countedUses = {};
     this.timeline = new Timeline(CHECKS.map(({ id }) => id));
+  }
+
+  /** Lets time pass with no sample. */
+  skip(seconds: number): void {
+    this.now += seconds * 1000;
+    this.clock += seconds;
   }
 
   /** Lets time pass, sampling every 5 s. `each` runs before every sample. */
@@ -178,6 +191,7 @@ export class SimulatedNode {
         mode,
         config,
         liveness,
+        countedUses: (this.countedUses = advanceCountedUses(this.countedUses, page, at)),
         requestsPerAttempt: requestsPerAttempt(page.version, config),
       },
     }) as Record<string, unknown>;
@@ -209,10 +223,10 @@ export class SimulatedNode {
     return status === 'ok' ? status : `${status} ${reason}`;
   }
 
-  /** The checks that fail or are unknown. */
+  /** The checks that fail or are unknown. Being unready for another mode is no fault, and old builds always are. */
   doubts(): string[] {
     return this.assess().findings.flatMap(({ id, status }) =>
-      status === 'failing' || status === 'unknown' ? `${id} ${status}` : [],
+      (status === 'failing' || status === 'unknown') && id !== nftablesMigrationBlocked.id ? `${id} ${status}` : [],
     );
   }
 }

@@ -14,6 +14,8 @@ import {
   type Page,
   type ProxyConfig,
 } from '../../model/kube-proxy-facts.ts';
+import type { CountedUses } from '../../model/migration-facts.ts';
+import { advanceCountedUses } from '../../proxy/migration/counted-uses.ts';
 import { parseConfigz } from '../../proxy/reports/configz.ts';
 import { readLiveness } from '../../io/kube-proxy/liveness.ts';
 import { PageReader } from '../../proxy/reports/page.ts';
@@ -47,6 +49,7 @@ export class KubeProxyReader implements Reader<KubeProxyFacts> {
   readonly #complaints = new Set<string>();
   #last?: { url: URL; page: Page };
   #settings?: Settings;
+  #countedUses: CountedUses = {};
 
   constructor(private readonly options: KubeProxyOptions) {
     // Room for this reader's own, more telling, timeouts.
@@ -65,6 +68,7 @@ export class KubeProxyReader implements Reader<KubeProxyFacts> {
     const same = page.process.startedAt === this.#last?.page.process.startedAt && url.href === this.#last?.url.href;
     if (!same) this.#settings = undefined;
     this.#last = { url, page };
+    this.#countedUses = advanceCountedUses(this.#countedUses, page, performance.now());
 
     // The page alone says that kube-proxy is up; the rest may be missing.
     const restBy = performance.now() + REST_TIMEOUT_MS;
@@ -82,6 +86,7 @@ export class KubeProxyReader implements Reader<KubeProxyFacts> {
       mode,
       config,
       liveness,
+      countedUses: this.#countedUses,
       requestsPerAttempt: requestsPerAttempt(page.version, config),
     };
   }

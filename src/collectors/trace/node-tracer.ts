@@ -8,7 +8,7 @@ import type { ReadContext } from '../../model/collector.ts';
 import { type FrontendKey, parseFrontendKey, type Programmed, unpackBackends } from '../../model/frontend.ts';
 import { Unavailable } from '../../model/reading.ts';
 import { addressBytes, addressText, be16 } from '../../netfilter/bytes.ts';
-import type { RuleStore } from '../../netfilter/table.ts';
+import type { BaseChain, RuleStore } from '../../netfilter/table.ts';
 import { type Branch, stepsOf } from '../../netfilter/trace/branch.ts';
 import { type Origin, trace, type Trace } from '../../netfilter/trace/trace.ts';
 import { translationOf } from '../../proxy/explain/blame.ts';
@@ -138,13 +138,14 @@ export class NodeTracer {
     );
   };
 
-  trace({ frontend, endpoints, record }: Subject, origin: Origin): Promise<Trace> {
+  trace({ frontend, endpoints, record }: Subject, origin: Origin, chains?: readonly BaseChain[]): Promise<Trace> {
     return trace(this.kernel, {
       family: familyIn(frontend.address),
       protocol: PROTOCOL_NUMBER[frontend.protocol],
       address: addressBytes(frontend.address),
       port: be16(frontend.port),
       origin,
+      chains,
       backends: new Set(endpoints.filter(({ state }) => state !== 'not ready').map(({ address }) => address)),
       alsoBackend: record ? undefined : this.#isOwnTranslation,
     });

@@ -2,9 +2,10 @@ import { retryInterrupted } from '../../io/kernel/netlink/socket.ts';
 import { answeredFlowsTo } from '../../io/kernel/service-flows.ts';
 import { fingerprint } from '../../io/kernel/trace/fingerprint.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
-import { joinHostPort } from '../../lib/ip.ts';
+import { type Family, joinHostPort } from '../../lib/ip.ts';
 import type { ReadContext, Reader, Readers } from '../../model/collector.ts';
-import { cooldownAfter, URGENCY } from '../../model/cpu-budget.ts';
+import { cooldownAfter, migrationPeriodMs, URGENCY } from '../../model/cpu-budget.ts';
+import type { MigrationPaths } from '../../model/migration-facts.ts';
 import type { BlockedPath, PathFacts, PathOrigin } from '../../model/path-facts.ts';
 import { addressBytes } from '../../netfilter/bytes.ts';
 import { familyIn, subjectsAtAddress } from '../../proxy/explain/subject.ts';
@@ -14,6 +15,7 @@ import type { CollectorOptions } from '../collector.ts';
 import { cpuMeter } from '../pacing.ts';
 import { hasNftables } from '../rules/own-rules.ts';
 import { clusterOf } from './cluster.ts';
+import { MigrationRound } from './migration-round.ts';
 import { NodeTracer } from './node-tracer.ts';
 import { type BlockedTrace, PathRound } from './path-round.ts';
 
@@ -27,6 +29,7 @@ export class PathReader implements Reader<PathFacts> {
   #last?: { facts: PathFacts; state: string; cooldownMs: number };
   // Nodes start at different places, so that a fleet covers many Services at once.
   #round = Math.floor(Math.random() * 2 ** 20);
+  #migration?: { paths: MigrationPaths; mode: string; state: string; dueAt: number; round: number };
 
   constructor(
     private readonly options: CollectorOptions,
@@ -45,7 +48,10 @@ export class PathReader implements Reader<PathFacts> {
 
     const [last, troubled] = [this.#last, this.#confirmation.troubled];
     if (last && !oneShot) {
-      const resting = state === last.state && last.facts.frontends.sampled > 0 ? RESTING_INTERVALS * intervalMs : 0;
+      // The migration's traces may have sat out the round that followed the last change.
+      const behind = this.#migration && this.#migration.state !== state && performance.now() >= this.#migration.dueAt;
+      const resting =
+        state === last.state && !behind && last.facts.frontends.sampled > 0 ? RESTING_INTERVALS * intervalMs : 0;
       const waitMs = troubled.length > 0 ? last.cooldownMs / URGENCY : Math.max(last.cooldownMs, resting);
       if (performance.now() - last.facts.tracedAt < waitMs) return last.facts;
     }
@@ -55,6 +61,7 @@ export class PathReader implements Reader<PathFacts> {
       const tracer = await NodeTracer.open(paths, context);
       const traced = new PathRound(tracer, this.#round);
       for (const family of families) await traced.run(family, troubled);
+      await this.#traceMigration(tracer, families, state, context);
       return { round: traced, sightings: await this.#withEvidence(tracer, traced.blocked, context) };
     });
     this.#round++;
@@ -65,9 +72,29 @@ export class PathReader implements Reader<PathFacts> {
     const allCutOff = (['node', 'pod'] as const).some(
       (origin) => cutOff(origin) && blocked.some((path) => path.origin === origin),
     );
-    const facts = { tracedAt, frontends: round.frontends, traces: round.traces, blocked, settling, allCutOff };
+    const { frontends, traces } = round;
+    const facts = { tracedAt, frontends, traces, blocked, settling, allCutOff, migration: this.#migration?.paths };
     this.#last = { facts, state, cooldownMs: cooldownAfter(spentMs(), intervalMs) };
     return facts;
+  }
+
+  /** Uses the rules that a round has already read, since reading them is most of a trace's cost. */
+  async #traceMigration(
+    tracer: NodeTracer,
+    families: readonly Family[],
+    state: string,
+    context: ReadContext,
+  ): Promise<void> {
+    const { paths, intervalMs } = this.options;
+    const mode = context.history.lastKnown?.mode;
+    const last = (this.#migration = this.#migration?.mode === mode ? this.#migration : undefined);
+    if ((mode !== 'iptables' && mode !== 'ipvs') || (last && performance.now() < last.dueAt)) return;
+    const [round, spentMs] = [(last?.round ?? this.#round) + 1, cpuMeter()];
+    const traced = await MigrationRound.run(tracer, paths, context, families, round, last?.paths);
+    // Before kube-proxy's first sync there is nothing to trace, and the next round must look again.
+    const synced = (await Promise.all(families.map((family) => tracer.listings(family)))).flat().length > 0;
+    const dueAt = synced ? traced.tracedAt + migrationPeriodMs(spentMs(), intervalMs) : 0;
+    this.#migration = { paths: traced, mode, state, dueAt, round };
   }
 
   /** Adds the flows that were answered on each path, and the names of Services that the rules do not give. */

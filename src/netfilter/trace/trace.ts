@@ -12,6 +12,7 @@ import {
   tupleOf,
   type Value,
 } from '../packet.ts';
+import type { BaseChain } from '../table.ts';
 import { type Branch, doubt, note, obstruct, proceed, start, stepsOf, undecidedOn } from './branch.ts';
 import { NodePath } from './node-path.ts';
 import { sourceFor } from './routing.ts';
@@ -34,6 +35,8 @@ export interface Connect {
   readonly backends?: ReadonlySet<string>;
   /** Vouches for a branch that was translated to some other address. */
   readonly alsoBackend?: (branch: Branch) => boolean;
+  /** In place of the kernel's, to ask what would happen under other rules. */
+  readonly chains?: readonly BaseChain[];
 }
 
 export type TraceVerdict = 'delivered' | 'blocked' | 'depends';
@@ -231,7 +234,7 @@ async function clientAddress(run: Run<Kernel>, connect: Connect): Promise<Value>
 export async function trace(kernel: Kernel, connect: Connect): Promise<Trace> {
   const { origin } = connect;
   const run = new Run(kernel, { standIn: 'standIn' in origin ? origin.standIn : undefined });
-  const path = new NodePath(run, await kernel.baseChains(connect.family));
+  const path = new NodePath(run, connect.chains ?? (await kernel.baseChains(connect.family)));
   const branches = await new Handshake(run, path, connect, await clientAddress(run, connect)).follow();
 
   const bypass = origin.kind === 'pod' && (await kernel.hasBpfProgram(origin.link));

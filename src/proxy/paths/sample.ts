@@ -23,7 +23,7 @@ function essentialByAddress(clusterIps: readonly FrontendKey[]): FrontendKey[] {
   ];
 }
 
-function inTurn(keys: readonly FrontendKey[], count: number, round: number): FrontendKey[] {
+export function inTurn(keys: readonly FrontendKey[], count: number, round: number): FrontendKey[] {
   return keys.slice(0, count).flatMap((_, at) => keys[(round * count + at) % keys.length] ?? []);
 }
 

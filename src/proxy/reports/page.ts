@@ -81,6 +81,7 @@ const OWN: Record<string, Take> = {
   [`${RULES}_service_changes_pending`]: (page, { value }) => (page.pendingChanges.service = value),
   [`${RULES}_endpoint_changes_pending`]: (page, { value }) => (page.pendingChanges.endpoint = value),
   conntrack_reconciler_deleted_entries_total: add((page) => page.reconcilerDeleted),
+  iptables_localhost_nodeports_accepted_packets_total: (page, { value }) => (page.localhostNodePortPackets = value),
   iptables_ct_state_invalid_dropped_packets_total: (page, { value }) => (page.invalidDropped = value),
   ...Object.fromEntries(DISTRIBUTIONS.flatMap(([name, field]) => Object.entries(distribution(name, field)))),
 };

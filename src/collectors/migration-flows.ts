@@ -1,0 +1,11 @@
+import type { Collector } from './collector.ts';
+import { MigrationFlowReader } from './migration-flows/reader.ts';
+
+export const migrationFlowsCollector: Collector<'migration_flows'> = {
+  name: 'migration_flows',
+  reads: 'which addresses clients use for NodePorts, where nftables mode would serve fewer',
+  capabilities: ['NET_ADMIN'],
+  needs: ['kubeproxy', 'network', 'service_paths'],
+  open: (options, earlier) => new MigrationFlowReader(options, earlier),
+  metrics: [],
+};
