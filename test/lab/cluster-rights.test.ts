@@ -55,7 +55,6 @@ afterAll(() => lab.stop());
 
 test('finds the broken node and the bare one', async () => {
   const { code, stdout } = await run('check');
-  console.log(stdout);
   expect([code, stdout]).toEqual([
     1,
     expect.stringMatching(/1 with kube_proxy_down: broken\n.*1 without an exporter: bare\n/s),
@@ -72,9 +71,10 @@ test('finds the broken node and the bare one', async () => {
 test('may exec, and names that right once it is taken away', async () => {
   const explain = () => run('explain', 'default/kubernetes', '--node=good');
   // The API server gets as far as looking for a kubelet, and there is none.
-  const first = await explain();
-  console.log(first);
-  expect(first).toMatchObject({ code: 3, stdout: expect.stringMatching(/On good: the API server answered 50\d/) });
+  expect(await explain()).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/On good: the API server answered 50\d/),
+  });
   const role = roles.find(({ kind }) => kind === 'Role')!;
   await lab.api.patch(role, {
     rules: role.rules.filter(({ resources }: KubeObject) => !resources.includes('pods/exec')),

@@ -23,6 +23,7 @@ export interface PodOptions {
   /** Why its container is waiting. */
   waiting?: string;
   terminating?: boolean;
+  hostNetwork?: boolean;
   /** What the exporter says, as JSON unless it is text. */
   answer?: unknown;
   delayMs?: number;
@@ -139,7 +140,11 @@ export class SimulatedCluster {
         { name: container.name, state, ready: !waiting, image: '', imageID: '', restartCount: 0 },
       ];
       const status = { phase: waiting ? 'Pending' : 'Running', podIP, containerStatuses };
-      const spec = { nodeName: node, containers: [{ name: 'sidecar' }, container] };
+      const spec = {
+        nodeName: node,
+        hostNetwork: pod.hostNetwork ?? true,
+        containers: [{ name: 'sidecar' }, container],
+      };
       this.pods.set(`${namespace}/${name}`, { ...pod, object: { metadata, spec, status } });
     }
   }

@@ -100,6 +100,7 @@ async function findRenamed(
     (await Promise.all(namespaces.map((namespace) => list<V1Pod>(connection, podsPath(namespace), query)))).flat();
   const isExporter = (pod: V1Pod): boolean =>
     exporterContainer(pod)?.name === EXPORTER &&
+    Boolean(pod.spec?.hostNetwork) &&
     Boolean(pod.metadata?.ownerReferences?.some(({ kind }) => kind === 'DaemonSet'));
   const pods: V1Pod[] = [];
   const searched = new Set<string>();
@@ -121,7 +122,10 @@ async function findAll(connection: Connection, settings: Settings): Promise<Disc
   const listed = await findNodes(connection, settings);
   const found = await findPods(connection, settings.namespace, { labelSelector });
   const namespaces = [...found.keys()];
-  const pods = [...found.values()].flat();
+  const labelled = [...found.values()].flat();
+  // Anyone can put the label on a pod, but one off the node's network must not answer in place of an exporter.
+  const onHost = labelled.filter(({ spec }) => spec?.hostNetwork);
+  const pods = onHost.length > 0 ? onHost : labelled;
   if (!podSelector && listed) {
     const covered = new Set(bestFirst(pods).map(({ node }) => node));
     pods.push(

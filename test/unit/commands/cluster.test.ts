@@ -97,7 +97,10 @@ describe('check --cluster', () => {
         { name: 'starting', waiting: 'ContainerCreating' },
         { ...OK, name: 'leaving', terminating: true },
       ],
-      c: { ...OK, namespace: 'monitoring' },
+      c: [
+        { ...WIPED, namespace: 'tenant', hostNetwork: false },
+        { ...OK, namespace: 'monitoring' },
+      ],
       d: { ...OK, appName: 'renamed' },
       e: [
         { name: 'broken', answer: 'nonsense' },
