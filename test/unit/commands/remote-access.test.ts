@@ -45,6 +45,11 @@ test('--url gets through TLS, a client certificate and a password, and says whic
     [['check', url, ...ca, '--url.server-name=other', ...certificate, ...password], 3, /--url.server-name/],
     [['check', url, ...ca, ...password], 3, /--url.cert-file/],
     [['explain', 'a/b', url, ...ca, ...certificate], 3, /401.*--url.password-file/],
+    [
+      ['bundle', url, ...ca, ...certificate, ...password, `--file=${folder}/bundle.tar.gz`],
+      0,
+      /^Wrote \d+ files about iptables-1-34-3/,
+    ],
     [['check', url, '--url.username=me'], 2, /must be given together/],
     [['check', url, `--url.ca-file=${folder}/password`], 2, /--url.ca-file cannot be .*no certificate in PEM/],
   ];
