@@ -16,18 +16,23 @@ export interface Alert extends Omit<AlertSettings, 'enabled'> {
   /** Completes "Fires when ...", for the reference. */
   readonly firesWhen: string;
   readonly summary: string;
-  /** A Prometheus template that names the place and the cause. */
+  /** A Prometheus template that names the place, the cause, the impact and the command to run next. */
   readonly description: string;
+  /** Its condition, as it is now. The rule adds what holds the alert while the condition cannot be seen. */
   readonly expr: string;
   /** A lesser form of the fault: a second rule of the same name, which is never more than a warning. */
   readonly mildExpr?: string;
+  /** What it is about. An alert about a cluster's monitoring as a whole is neither held nor counted. */
+  readonly scope?: 'node' | 'cluster' | 'monitoring';
+  /** The nodes on which the condition cannot be seen, though their exporter answers and their checks are decided. */
+  readonly unknownWhile?: string;
+  /** Begins with `unless`, and keeps the alert quiet where another one says more. */
+  readonly except?: string;
   /** The names of the alerts that hide it on the same node. A check's alert gets these from the check. */
   readonly causedBy?: readonly string[];
-  /** A further label that tells a node's alerts apart. */
+  /** Further labels that tell a node's alerts apart, with commas between them. */
   readonly per?: string;
-  /** Labels that the description uses. They are taken off the alert, so that a change in them is no new page. */
-  readonly textOnly?: readonly string[];
-  /** How long the fault must stay away before the alert resolves, where that is not the usual time. */
+  /** How long it outlasts its hold, where that is not the usual time. A cause must outlast its effects. */
   readonly keepFiringFor?: string;
 }
 

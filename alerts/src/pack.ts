@@ -1,11 +1,17 @@
 import type { Alert } from './alert.ts';
 import { checkAlerts } from './pack/checks.ts';
-import { loadBalancerStuck, widespread } from './pack/cluster.ts';
+import { configDiffers, loadBalancerStuck, widespread } from './pack/cluster.ts';
 import { exporterAlerts } from './pack/exporter.ts';
 import { paceAlerts } from './pack/pace.ts';
+import { faultRecurring } from './pack/recurring.ts';
 import { tableAlerts } from './pack/tables.ts';
 
-const particular = [...checkAlerts, ...tableAlerts, ...paceAlerts, ...exporterAlerts];
+/** Each topic has its own rule groups. */
+export const TOPICS: Readonly<Record<string, readonly Alert[]>> = {
+  checks: checkAlerts,
+  tables: tableAlerts,
+  pace: [...paceAlerts, faultRecurring],
+  fleet: [...exporterAlerts, configDiffers, loadBalancerStuck],
+};
 
-/** In the order of evaluation. The last one counts the others, so it fires in the same round as the first of them. */
-export const ALERTS: readonly Alert[] = [...particular, loadBalancerStuck, widespread(particular)];
+export const ALERTS: readonly Alert[] = [...Object.values(TOPICS).flat(), widespread];

@@ -1,27 +1,31 @@
 // The pieces that the rules share. A word in double underscores is replaced by a setting, here and in the chart.
 import type { CollectorName } from '../../src/model/snapshot.ts';
-import type { Alert } from './alert.ts';
 
 export const CLUSTER = '__CLUSTER_LABEL__';
 export const THRESHOLD = '__THRESHOLD__';
+export const FOR_SECONDS = '__FOR_SECONDS__';
 
-/** What tells one node's alerts from another's. `instance` is there only when `node` is not. */
+/** What tells one node from another in alerts and recorded series. `instance` is there only when `node` is not. */
 export const NODE = `${CLUSTER}, node, instance`;
-
-export const UP = 'node:kube_proxy_exporter_up:max';
-export const UNSEEN = 'node:kube_proxy_exporter_up:unseen';
-export const TARGETS = 'cluster:kube_proxy_exporter_up:count';
-export const FAILING = 'node_check:kube_proxy_check_failing:held';
-export const DRIFTED = 'node_service:kube_proxy_dataplane_drifted_service:held';
-export const BLOCKED = 'node_origin:kube_proxy_service_path_blocked_services:held';
-export const QUEUED = 'node:kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds:sum';
+/** The same with the target labels that the operator keeps. */
+export const NODE_LABELS = `${NODE}__KEEP_LABELS__`;
+/** The nodes that are meant to be alike. */
+export const POOL = `${CLUSTER}__KEEP_LABELS__`;
+/** What tells one exporter's own series from another's. */
+export const TARGET = `${CLUSTER}, instance`;
 
 /** A node that has had no target for this long is gone for good, and its alerts resolve. */
 export const GONE_AFTER = '15m';
+/** How long the rules remember a node that cannot be seen. */
+export const MEMORY = '6h';
 
 /** The exporter's series of this name. */
 export function series(name: string, ...matchers: string[]): string {
   return `${name}{${[...matchers, '__SELECTOR__'].join(', ')}}`;
+}
+
+export function oneOf(label: string, values: readonly string[]): string {
+  return `${label}${values.length > 1 ? '=~' : '='}"${values.join('|')}"`;
 }
 
 /** Seconds, in the one spelling that the lab can find and shorten. */
@@ -44,31 +48,10 @@ export function block(...parts: string[]): string {
  */
 export function perNode(expr: string, ...keep: string[]): string {
   const inner = block(`${expr},`, '"target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"');
-  return `max by (${[NODE, ...keep].join(', ')}) (label_replace(label_replace${inner})`;
+  return `max by (${[NODE_LABELS, ...keep].join(', ')}) (label_replace(label_replace${inner})`;
 }
 
-export function firing(alert: string, ...matchers: string[]): string {
-  return `ALERTS{${[`alertname="${alert}"`, 'alertstate="firing"', ...matchers].join(', ')}}`;
-}
-
-/** The nodes whose exporter does not answer, or cannot read one of these. */
-export function outOfSight(...collectors: CollectorName[]): string {
-  if (collectors.length === 0) return UNSEEN;
-  const success = series('kube_proxy_exporter_collector_success', `collector=~"${collectors.join('|')}"`);
-  return lines(UNSEEN, `or ${perNode(`${success} == 0`)}`);
-}
-
-interface HeldAlert extends Omit<Alert, 'expr'> {
-  readonly raise: string;
-  /** Once it fires it goes on firing, with the value -1, for as long as this has its node. */
-  readonly holdWhile: string;
-  /** The labels of what it is about, where that is not a node. */
-  readonly scope?: string;
-}
-
-/** An alert that does not resolve merely because its evidence can no longer be read. */
-export function held({ raise, holdWhile, scope = NODE, ...alert }: HeldAlert): Alert {
-  const identity = alert.per ? `${scope}, ${alert.per}` : scope;
-  const holding = block(`-max by (${identity}) (${firing(alert.name)})`, `and on (${scope}) ${block(holdWhile)}`);
-  return { ...alert, expr: lines(raise, `or on (${identity}) ${holding}`) };
+/** The exporters that cannot read one of these. */
+export function unread(...collectors: CollectorName[]): string {
+  return `${series('kube_proxy_exporter_collector_success', oneOf('collector', collectors))} == 0`;
 }

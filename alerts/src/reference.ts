@@ -1,4 +1,5 @@
 import type { Alert } from './alert.ts';
+import { conditionRecordings, TRUE, TRUE_MEANING } from './conditions.ts';
 import { ALERTS } from './pack.ts';
 import { RECORDINGS } from './records.ts';
 
@@ -23,9 +24,10 @@ function alertRow(alert: Alert): string {
 }
 
 export function reference(): string {
+  const recordings = [...RECORDINGS, { record: TRUE, meaning: TRUE_MEANING }, ...conditionRecordings(ALERTS)];
   return `# Alert reference
 
-Generated from \`alerts/src\`. Each name leads to its runbook. [Alerts](../alerts.md) shows how to change these defaults.
+Generated from \`alerts/src\`. Each name leads to its runbook. [Routing](../routing.md) shows how to change these defaults.
 A critical alert that follows a check, or other alerts, is a warning with \`degree="mild"\` while they are only warnings.
 
 ${table(['Alert', 'Severity', '`for`', 'Threshold', 'Fires when'], ALERTS.map(alertRow))}
@@ -34,7 +36,7 @@ ${table(['Alert', 'Severity', '`for`', 'Threshold', 'Fires when'], ALERTS.map(al
 
 ${table(
   ['Series', 'Meaning'],
-  RECORDINGS.map(({ record, meaning }) => row(`\`${record}\``, meaning)),
+  recordings.map(({ record, meaning }) => row(`\`${record}\``, meaning)),
 )}
 `;
 }

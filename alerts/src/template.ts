@@ -1,7 +1,8 @@
 // From the pack to rules with placeholders. The chart is given these, and fills them in as rules.ts does.
-import type { Severity } from '../../src/model/check.ts';
 import { type Alert, WIDESPREAD } from './alert.ts';
-import { ALERTS } from './pack.ts';
+import { conditionRecordings, conditionTrue, type Degree, held, TRUE, UNKNOWN, withSettingsOf } from './conditions.ts';
+import { ALERTS, TOPICS } from './pack.ts';
+import { block, lines } from './promql.ts';
 import { RECORDINGS } from './records.ts';
 
 export interface Rule {
@@ -19,39 +20,52 @@ export interface RuleGroup {
   readonly rules: readonly Rule[];
 }
 
-// Prometheus removes a label whose template comes out empty, after the annotations have been given it.
-const TEXT_ONLY = '{{/* only in the description */}}';
+const GROUP = 'kube-proxy-exporter';
+/** Mimir and Grafana Cloud refuse a larger group. */
+const MOST_RULES_IN_A_GROUP = 20;
+const KEEP_FIRING_FOR = '1m';
 
-// A restarted exporter or kube-proxy passes some checks for up to 2 minutes before it knows better.
-const KEEP_FIRING_FOR = '3m';
-
-function rulesOf(alert: Alert): Rule[] {
-  const rule = (expr: string, severity: Severity, labels = {}): Rule => ({
-    alert: alert.name,
-    expr,
+function rulesOfDegree(alert: Alert, condition: string, degree: Degree): Rule[] {
+  const { name, scope, except } = alert;
+  // Alertmanager can tie a node's alert to the widespread one only by a label that both have.
+  const labels = { ...(name !== WIDESPREAD && { fault: name }), ...(degree && { degree }) };
+  const expr = scope === 'monitoring' ? condition : held(alert, condition, degree);
+  const rule: Rule = {
+    alert: name,
+    expr: except ? lines(block(expr), except) : expr,
     for: alert.for,
     keep_firing_for: alert.keepFiringFor ?? KEEP_FIRING_FOR,
-    labels: {
-      severity,
-      // Alertmanager can tie a node's alert to the widespread one only by a label that both have.
-      ...(alert.name !== WIDESPREAD && { fault: alert.name }),
-      ...labels,
-      ...Object.fromEntries((alert.textOnly ?? []).map((label) => [label, TEXT_ONLY])),
-    },
-    annotations: {
-      summary: alert.summary,
-      description: alert.description,
-      runbook_url: `__RUNBOOK_URL__/${alert.name}.md`,
-    },
-  });
-  const mild = alert.mildExpr ? [rule(alert.mildExpr, 'warning', { degree: 'mild' })] : [];
-  return [rule(alert.expr, alert.severity), ...mild];
+    labels: { severity: degree ? 'warning' : alert.severity, ...labels },
+    annotations: { summary: alert.summary, description: alert.description },
+  };
+  if (scope === 'monitoring') return [rule];
+  return [rule, { record: TRUE, expr: withSettingsOf(name, conditionTrue(condition, degree)), labels }];
 }
 
-/** Rules with placeholders. They are one group because each reads what those before it have just written. */
+function rulesOf(alert: Alert): Rule[] {
+  const { name, expr, mildExpr, unknownWhile } = alert;
+  return [
+    ...rulesOfDegree(alert, expr, ''),
+    ...(mildExpr ? rulesOfDegree(alert, mildExpr, 'mild') : []),
+    ...(unknownWhile ? [{ record: UNKNOWN, expr: withSettingsOf(name, unknownWhile), labels: { fault: name } }] : []),
+  ];
+}
+
+/** An alert's rules stay in one group, where they are evaluated at the same moments and so see the same scrapes. */
+function groupsOf(topic: string, alerts: readonly Alert[]): RuleGroup[] {
+  const parts: Rule[][] = [];
+  for (const rules of alerts.map(rulesOf)) {
+    const last = parts.at(-1);
+    if (last && last.length + rules.length <= MOST_RULES_IN_A_GROUP) last.push(...rules);
+    else parts.push(rules);
+  }
+  return parts.map((rules, index) => ({ name: `${GROUP}-${topic}${index > 0 ? `-${index + 1}` : ''}`, rules }));
+}
+
+const shared = [...RECORDINGS, ...conditionRecordings(ALERTS)].map(({ record, expr }) => ({ record, expr }));
+
+/** Rules with placeholders. */
 export const TEMPLATE: readonly RuleGroup[] = [
-  {
-    name: 'kube-proxy-exporter',
-    rules: [...RECORDINGS.map(({ record, expr }) => ({ record, expr })), ...ALERTS.flatMap(rulesOf)],
-  },
+  ...Object.entries(TOPICS).flatMap(([topic, alerts]) => groupsOf(topic, alerts)),
+  { name: GROUP, rules: [...shared, ...ALERTS.filter(({ name }) => name === WIDESPREAD).flatMap(rulesOf)] },
 ];

@@ -37,7 +37,7 @@ export const addressCaptured: Check = {
   alert: {
     name: 'KubeProxyAddressCaptured',
     for: '1m',
-    keepFiringFor: '5m',
+    keepFiringFor: '3m',
     summary: "A Service has taken the API server's or the gateway's address.",
     impact: 'The node talks to itself instead. Take the address off that Service.',
   },

@@ -104,7 +104,7 @@ export const dataplaneDrift: Check = {
   ],
   alert: {
     name: 'KubeProxyDataplaneDrift',
-    for: '5m',
+    for: '30s',
     summary: "The kernel's Service rules differ from what the API server says.",
     impact: 'Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.',
   },

@@ -10,8 +10,8 @@ export const ipsetFull: Check = {
   causedBy: [],
   alert: {
     name: 'KubeProxyIPSetFull',
-    for: '2m',
-    keepFiringFor: '5m',
+    for: '1m',
+    keepFiringFor: '3m',
     summary: "One of kube-proxy's ipsets is full.",
     impact: 'New Services do not work there, though kube-proxy calls its syncs good.',
   },

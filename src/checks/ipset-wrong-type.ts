@@ -12,8 +12,8 @@ export const ipsetWrongType: Check = {
   causedBy: [],
   alert: {
     name: 'KubeProxyIPSetWrongType',
-    for: '2m',
-    keepFiringFor: '5m',
+    for: '1m',
+    keepFiringFor: '3m',
     summary: "One of kube-proxy's ipsets has the wrong type.",
     impact: 'kube-proxy programs no Service of that family until the set is destroyed.',
   },

@@ -29,7 +29,7 @@ export const nodeNameMismatch: Check = {
   alert: {
     name: 'KubeProxyNodeNameMismatch',
     for: '3m',
-    keepFiringFor: '5m',
+    keepFiringFor: '3m',
     summary: 'kube-proxy has the wrong node name.',
     impact: "It does not recognise this node's pods, so Services with a Local traffic policy fail there.",
   },

@@ -100,11 +100,10 @@ export const rulesMissing: Check = {
   causedBy: ['ipset_wrong_type'],
   alert: {
     name: 'KubeProxyRulesMissing',
-    for: '2m',
-    keepFiringFor: '4m',
+    for: '1m',
+    keepFiringFor: '2m',
     summary: "Something removed kube-proxy's rules.",
-    impact:
-      "Unless another dataplane serves them, Services fail there. The exporter's report on that node gives the fix.",
+    impact: 'Unless another dataplane serves them, Services fail on this node.',
   },
   judge: (view) => inKnownMode(view, (mode) => judgeRules(view, mode)),
 };

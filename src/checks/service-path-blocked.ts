@@ -65,7 +65,7 @@ export const servicePathBlocked: Check = {
   causedBy: ['address_captured', 'ipset_wrong_type', 'ipset_full', 'rules_missing', 'dataplane_drift'],
   alert: {
     name: 'KubeProxyServicePathBlocked',
-    for: '5m',
+    for: '30s',
     summary: 'A rule, route or link on the node blocks connections to Services.',
     impact: 'New connections on that path fail. Restarting kube-proxy does not remove what others have put there.',
   },

@@ -49,10 +49,10 @@ export const syncFailing: Check = {
   causedBy: ['kube_proxy_down'],
   alert: {
     name: 'KubeProxySyncFailing',
-    for: '3m',
-    keepFiringFor: '5m',
+    for: '2m',
+    keepFiringFor: '3m',
     summary: "kube-proxy's syncs fail.",
-    impact: "Service changes do not reach the kernel. kube-proxy's log has the tool's own error.",
+    impact: "Traffic may go to pods that are gone. kube-proxy's log has the tool's own error.",
   },
   judge: (view) => judgeSyncs(view, judgeScope),
 };

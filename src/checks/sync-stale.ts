@@ -87,9 +87,9 @@ export const syncStale: Check = {
   alert: {
     name: 'KubeProxySyncStale',
     for: '4m',
-    keepFiringFor: '4m',
+    keepFiringFor: '2m',
     summary: "kube-proxy's rules are out of date.",
-    impact: "Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.",
+    impact: "New Services may not work. Look for a hanging or failing tool in kube-proxy's log.",
   },
   judge: (view) => judgeSyncs(view, judgeScope),
 };

@@ -13,10 +13,12 @@ const shorten = (duration: string, factor: number) => `${Math.round(parseDuratio
 
 function speedUpRule(rule: Rule, factor: number): Rule {
   const expr = rule.expr
-    .replace(/(?<=\[|offset )\d+[smh]/g, (duration) => shorten(duration, factor))
-    .replaceAll(' * 60)', ` * ${60 / factor})`);
-  if (!rule.alert) return { ...rule, expr };
-  return { ...rule, expr, for: shorten(rule.for!, factor), keep_firing_for: shorten(rule.keep_firing_for!, factor) };
+    .replace(/(?<=\[|offset |\d[smh]:)\d+[smh]/g, (duration) => shorten(duration, factor))
+    .replaceAll(' * 60)', ` * ${60 / factor})`)
+    // An alert's `for` as a number. The exporters count real seconds.
+    .replace(/(?<=time\(\) \+ |failing_duration_seconds{[^}]*} >= )\d+/g, (seconds) => `${Number(seconds) / factor}`);
+  const { for: wait, keep_firing_for: keep } = rule;
+  return { ...rule, expr, for: wait && shorten(wait, factor), keep_firing_for: keep && shorten(keep, factor) };
 }
 
 /** A rule file in which time runs `factor` times faster. Thresholds on how long a sync takes stay as they are. */

@@ -1,64 +1,68 @@
 // Nodes that nobody is watching. None of these pages: traffic may well be fine.
 import { CHECKS } from '../../../src/checks/all.ts';
 import type { Alert } from '../alert.ts';
-import { block, CLUSTER, held, lines, NODE, outOfSight, perNode, series, TARGETS, UP } from '../promql.ts';
-import { THE_CLUSTER, THE_NODE, UNCONFIRMED } from '../wording.ts';
+import { block, CLUSTER, lines, MEMORY, perNode, series, TARGET } from '../promql.ts';
+import { DAEMON_SETS, ELIGIBLE, NODE_READY, POD_READY, TARGETS, UP } from '../records.ts';
+import { CHECK_THE_CLUSTER, CHECK_THE_NODE, LAST_KNOWN, THE_CLUSTER, THE_NODE } from '../wording.ts';
 import { CUT_OFF, NOT_SYNCING } from './causes.ts';
 
-const nodes = (name: string, matchers: string): string => `${name}{${matchers}, __KUBE_STATE_METRICS_SELECTOR__}`;
-const ready = nodes('kube_node_status_condition', 'condition="Ready", status="true"');
 const ON_NODE = `on (${CLUSTER}, node)`;
-const knownClusters = `last_over_time(${TARGETS}[6h])`;
+const knownClusters = `max by (${CLUSTER}) (last_over_time(${TARGETS}[${MEMORY}]))`;
+const eligible = `max by (${CLUSTER}, node) (${ELIGIBLE})`;
+const wantedPods = `max by (${CLUSTER}, namespace, daemonset) (kube_daemonset_status_desired_number_scheduled{daemonset=~"${DAEMON_SETS}"})`;
 
 // kube-proxy not answering is kube_proxy_down.
 const broken = `${series('kube_proxy_exporter_collector_success', 'collector!="kubeproxy"')} == 0`;
 const mereInfo = CHECKS.filter(({ severity }) => severity === 'info').map(({ id }) => id);
 
 export const exporterAlerts: readonly Alert[] = [
-  held({
+  {
     name: 'KubeProxyExporterDown',
     causedBy: CUT_OFF,
     severity: 'warning',
     for: '10m',
     firesWhen: 'Prometheus cannot scrape an exporter',
     summary: 'kube-proxy-exporter does not answer.',
-    description: `Prometheus cannot scrape the exporter on ${THE_NODE}, so new faults there go unseen.`,
-    raise: `${UP} == 0`,
-    holdWhile: outOfSight(),
-  }),
+    description: `Prometheus cannot scrape the exporter on ${THE_NODE}, so new faults there go unseen. ${CHECK_THE_NODE}`,
+    expr: `${perNode(series('up'))} == 0`,
+  },
   {
     name: 'KubeProxyExporterAbsent',
     severity: 'warning',
     for: '10m',
     firesWhen: 'Prometheus has no exporter among its targets, or none in a cluster that had some in the last 6 hours',
     summary: 'Prometheus has no kube-proxy-exporter to scrape.',
-    description: `Prometheus has no exporter target in ${THE_CLUSTER}, so no node is watched. The DaemonSet or its monitor is gone, or the job selector does not match.`,
+    description: `Prometheus has no exporter target in ${THE_CLUSTER}, so no node is watched. The DaemonSet or its monitor is gone, or the job selector does not match. ${CHECK_THE_CLUSTER}`,
     expr: lines(
-      `max by (${CLUSTER}) (${knownClusters} unless ${TARGETS})`,
+      `${knownClusters} unless on (${CLUSTER}) ${TARGETS}`,
       `or (max by (${CLUSTER}) (absent(${series('up')})) unless on () ${knownClusters})`,
     ),
+    scope: 'monitoring',
   },
-  held({
+  {
     name: 'KubeProxyExporterMissing',
     severity: 'warning',
     for: '15m',
     firesWhen:
-      'kube-state-metrics knows a Ready node that has no exporter target, and is not Windows, Fargate or a virtual kubelet',
+      'a Ready node that should run the exporter has neither a target nor a ready exporter pod, as kube-state-metrics sees it',
     summary: 'A node has no kube-proxy-exporter.',
-    description: `${THE_NODE} could run the exporter, but Prometheus has no target there, so its faults go unseen.`,
-    raise: block(
-      `max by (${CLUSTER}, node) (${ready} == 1)`,
+    description: `${THE_NODE} should run the exporter, but Prometheus has no target there, so its faults go unseen. ${CHECK_THE_NODE}`,
+    expr: lines(
+      eligible,
       `unless ${ON_NODE} ${UP}`,
-      `unless ${ON_NODE} ${nodes('kube_node_info', 'os_image=~"(?i).*windows.*"')}`,
-      `unless ${ON_NODE} ${nodes('kube_node_info', 'node=~"fargate-.*|virtual-(kubelet|node).*"')}`,
-      `unless ${ON_NODE} ${nodes('kube_node_spec_taint', 'key="eks.amazonaws.com/compute-type", value="fargate"')}`,
-      `unless ${ON_NODE} ${nodes('kube_node_spec_taint', 'key="virtual-kubelet.io/provider"')}`,
+      // Another shard scrapes it.
+      `unless ${ON_NODE} ${POD_READY} == 1`,
+      // The DaemonSets are meant for some of the nodes only, as in a trial.
+      `unless ${ON_NODE} ${block(
+        `${ELIGIBLE} unless ${ON_NODE} ${POD_READY}`,
+        `and on (${CLUSTER}) sum by (${CLUSTER}) (${wantedPods}) < count by (${CLUSTER}) (${eligible})`,
+      )}`,
       // Targets that have no node label cannot be matched with nodes.
-      `and on (${CLUSTER}) ${UP}{node!=""}`,
+      `and on (${CLUSTER}) ${series('up', 'node!=""')}`,
     ),
-    holdWhile: `max by (${CLUSTER}, node) (${ready} == 0) unless ${ON_NODE} ${UP}`,
-  }),
-  held({
+    unknownWhile: `max by (${CLUSTER}, node) (${NODE_READY} == 0) unless ${ON_NODE} ${UP}`,
+  },
+  {
     name: 'KubeProxyExporterBlind',
     causedBy: CUT_OFF,
     severity: 'warning',
@@ -67,24 +71,25 @@ export const exporterAlerts: readonly Alert[] = [
     summary: 'kube-proxy-exporter cannot read one of its sources.',
     description:
       `The exporter on ${THE_NODE} cannot read its {{ $labels.collector }} source, so the checks that need it are blind. ` +
-      `{{ if lt $value 0.0 }}${UNCONFIRMED}{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails; its log says why.{{ end }}`,
-    raise: perNode(lines(series('kube_proxy_exporter_collector_denied'), `or ${broken}`), 'collector'),
+      `{{ if lt $value 0.0 }}${LAST_KNOWN}{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails, and its log says why.{{ end }} ${CHECK_THE_NODE}`,
+    expr: perNode(lines(series('kube_proxy_exporter_collector_denied'), `or ${broken}`), 'collector'),
     per: 'collector',
-    holdWhile: outOfSight(),
-  }),
-  held({
+  },
+  {
     name: 'KubeProxyCheckUndecided',
     causedBy: [...CUT_OFF, ...NOT_SYNCING, 'KubeProxyExporterDown', 'KubeProxyExporterBlind'],
     severity: 'warning',
     for: '30m',
     firesWhen: 'a critical or warning check stays unknown while kube-proxy answers',
     summary: 'A check has long been undecided.',
-    description: `The check {{ $labels.check }} cannot be decided on ${THE_NODE}, so that fault would go unseen. The exporter's report says what it lacks.`,
-    raise: lines(
-      perNode(`${series('kube_proxy_check_unknown', `check!~"${mereInfo.join('|')}"`)} == 1`, 'check'),
-      `and on (${NODE}) ${perNode(`${series('kube_proxy_up')} == 1`)}`,
+    description: `The check {{ $labels.check }} cannot be decided on ${THE_NODE}, so that fault would go unseen. ${CHECK_THE_NODE}`,
+    expr: perNode(
+      lines(
+        `${series('kube_proxy_check_unknown', `check!~"${mereInfo.join('|')}"`)} == 1`,
+        `and on (${TARGET}) ${series('kube_proxy_up')} == 1`,
+      ),
+      'check',
     ),
     per: 'check',
-    holdWhile: outOfSight('kubeproxy'),
-  }),
+  },
 ];

@@ -1,32 +1,23 @@
 // A kube-proxy that works, but slowly, fitfully or on old news.
 import type { Alert } from '../alert.ts';
-import {
-  block,
-  CLUSTER,
-  held,
-  lines,
-  minutes,
-  NODE,
-  outOfSight,
-  perNode,
-  QUEUED,
-  series,
-  THRESHOLD,
-} from '../promql.ts';
-import { measured, ROUNDED, THE_NODE } from '../wording.ts';
+import { block, CLUSTER, lines, minutes, perNode, series, THRESHOLD, unread } from '../promql.ts';
+import { CHECK_THE_NODE, measured, ROUNDED, THE_NODE } from '../wording.ts';
 import { CUT_OFF, NOT_SYNCING } from './causes.ts';
 
 // The window is shorter than `for`, so that one long sync, such as the first, leaves it before the alert fires.
 const mean = (histogram: string): string =>
   `rate(${series(`${histogram}_sum`)}[10m]) / rate(${series(`${histogram}_count`)}[10m])`;
 
+const uptime = series('kube_proxy_process_uptime_seconds');
+const queued = series('kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds');
+// The larger of the two families' stamps would stand still after the node's clock was set back.
+const stamp = (offset = ''): string => `sum without (ip_family) (${queued}${offset})`;
+const heard = `max without (ip_family) (changes(${queued}[15m]) and ${queued})`;
 // A start queues work too, some minutes later if the first lists are slow.
-const restarted = perNode(`${series('kube_proxy_process_uptime_seconds')} < ${minutes(20)}`);
-const settled = (expr: string): string => block(expr, `unless on (${NODE}) ${restarted}`);
-const busyPeers = `count by (${CLUSTER}) ${settled(`changes(${QUEUED}[15m]) >= ${THRESHOLD}`)}`;
+const settled = (expr: string): string => `${expr} unless ${uptime} < ${minutes(20)}`;
 
 export const paceAlerts: readonly Alert[] = [
-  held({
+  {
     name: 'KubeProxySyncSlow',
     causedBy: NOT_SYNCING,
     severity: 'warning',
@@ -35,11 +26,11 @@ export const paceAlerts: readonly Alert[] = [
     unit: 'seconds',
     firesWhen: 'the mean sync of the last 10 minutes took longer than the threshold',
     summary: "kube-proxy's syncs are slow.",
-    description: `Syncs on ${THE_NODE} are slow, so traffic goes to removed pods for longer. ${measured(`They take ${ROUNDED} s on average.`)}`,
-    raise: perNode(`${mean('kube_proxy_sync_duration_seconds')} > ${THRESHOLD}`),
-    holdWhile: outOfSight('kubeproxy'),
-  }),
-  held({
+    description: `Syncs on ${THE_NODE} are slow, so traffic goes to removed pods for longer. ${measured(`They take ${ROUNDED} s on average.`)} ${CHECK_THE_NODE}`,
+    expr: perNode(`${mean('kube_proxy_sync_duration_seconds')} > ${THRESHOLD}`),
+    unknownWhile: perNode(unread('kubeproxy')),
+  },
+  {
     name: 'KubeProxyProgrammingSlow',
     causedBy: [...NOT_SYNCING, 'KubeProxySyncSlow'],
     severity: 'warning',
@@ -49,17 +40,17 @@ export const paceAlerts: readonly Alert[] = [
     firesWhen:
       'in the last 10 minutes, the mean endpoint change took longer than the threshold to be programmed, and work was seen to wait that long on the node',
     summary: 'Endpoint changes take long to reach the kernel.',
-    description: `Endpoint changes queue up in kube-proxy on ${THE_NODE}, so traffic goes to removed pods for longer. ${measured(`They take ${ROUNDED} s on average to reach the kernel.`)}`,
+    description: `Endpoint changes queue up in kube-proxy on ${THE_NODE}, so traffic goes to removed pods for longer. ${measured(`They take ${ROUNDED} s on average to reach the kernel.`)} ${CHECK_THE_NODE}`,
     // kube-proxy's figure starts on the control plane's clock, so a wait that was timed on the node has to agree.
-    raise: perNode(
+    expr: perNode(
       lines(
         `${mean('kube_proxy_network_programming_duration_seconds')} > ${THRESHOLD}`,
         `and max_over_time(${series('kube_proxy_sync_wait_seconds')}[10m]) > ${THRESHOLD}`,
       ),
     ),
-    holdWhile: outOfSight('kubeproxy'),
-  }),
-  held({
+    unknownWhile: perNode(unread('kubeproxy')),
+  },
+  {
     name: 'KubeProxyMissingChanges',
     causedBy: [...CUT_OFF, ...NOT_SYNCING, 'KubeProxyRulesMissing', 'KubeProxyIPSetFull', 'KubeProxyDataplaneDrift'],
     severity: 'warning',
@@ -69,16 +60,21 @@ export const paceAlerts: readonly Alert[] = [
     firesWhen:
       'kube-proxy has heard of no change for 15 minutes, while most of its peers (at least two, none just restarted) heard of as many as the threshold',
     summary: 'kube-proxy hears no changes while its peers do.',
-    description: `kube-proxy on ${THE_NODE} has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but dead: restart it.`,
+    description: `kube-proxy on ${THE_NODE} has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but silent, so traffic may go to pods that are gone. ${CHECK_THE_NODE}`,
     // Each node's stamp is compared only with its own past.
-    raise: lines(
-      `${QUEUED} == ${QUEUED} offset 15m`,
-      `and on (${CLUSTER}) ${block(`${busyPeers} >= 2`, `> (count by (${CLUSTER}) ${settled(QUEUED)} - 1) / 2`)}`,
+    expr: perNode(
+      lines(
+        `${stamp()} == ${stamp(' offset 15m')}`,
+        `and on (${CLUSTER}) ${block(
+          `count by (${CLUSTER}) (${settled(`${heard} >= ${THRESHOLD}`)}) >= 2`,
+          `> (count by (${CLUSTER}) (${settled(stamp())}) - 1) / 2`,
+        )}`,
+      ),
     ),
     // It is no less deaf when the cluster falls quiet.
-    holdWhile: lines(outOfSight('kubeproxy'), `or ${settled(`changes(${QUEUED}[15m]) == 0`)}`),
-  }),
-  held({
+    unknownWhile: perNode(lines(unread('kubeproxy'), `or ${settled(`${heard} == 0`)}`)),
+  },
+  {
     name: 'KubeProxyRestarting',
     causedBy: ['KubeProxyNotResponding'],
     severity: 'warning',
@@ -87,12 +83,9 @@ export const paceAlerts: readonly Alert[] = [
     unit: 'count',
     firesWhen: 'kube-proxy restarted more often than the threshold in 30 minutes',
     summary: 'kube-proxy keeps restarting.',
-    description: `kube-proxy on ${THE_NODE} keeps restarting, and Service changes wait each time. ${measured(`It restarted ${ROUNDED} times in 30 minutes.`)}`,
-    raise: perNode(`changes(${series('kube_proxy_process_start_time_seconds')}[30m]) > ${THRESHOLD}`),
+    description: `kube-proxy on ${THE_NODE} keeps restarting, and Service changes wait each time. ${measured(`It restarted ${ROUNDED} times in 30 minutes.`)} ${CHECK_THE_NODE}`,
+    expr: perNode(`changes(${series('kube_proxy_process_start_time_seconds')}[30m]) > ${THRESHOLD}`),
     // A new exporter's series has to gather the restarts again.
-    holdWhile: lines(
-      outOfSight('kubeproxy'),
-      `or ${perNode(`${series('kube_proxy_process_uptime_seconds')} < ${minutes(10)}`)}`,
-    ),
-  }),
+    unknownWhile: perNode(lines(unread('kubeproxy'), `or ${uptime} < ${minutes(10)}`)),
+  },
 ];

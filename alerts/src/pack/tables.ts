@@ -13,12 +13,12 @@ import {
 import { CONNTRACK_FULL_SHARE, REFUSAL_WINDOW_MS } from '../../../src/model/history.ts';
 import { formatDuration } from '../../../src/lib/duration.ts';
 import type { Alert } from '../alert.ts';
-import { block, held, lines, minutes, NODE, outOfSight, perNode, series, THRESHOLD } from '../promql.ts';
-import { measured, PERCENT, ROUNDED, THE_NODE } from '../wording.ts';
+import { block, lines, minutes, perNode, series, TARGET, THRESHOLD, unread } from '../promql.ts';
+import { CHECK_THE_NODE, measured, PERCENT, ROUNDED, THE_NODE } from '../wording.ts';
 
 const WINDOW = formatDuration(REFUSAL_WINDOW_MS);
-/** 0 on the nodes where the check passes. The window of an alert can outlast the fault, or the exporter that saw it. */
-const passing = ({ id }: Check): string => `${perNode(series('kube_proxy_check_failing', `check="${id}"`))} == 0`;
+/** 0 for the exporters whose check passes. The window of an alert can outlast the fault, or the exporter that saw it. */
+const passing = ({ id }: Check): string => `(${series('kube_proxy_check_failing', `check="${id}"`)} == 0)`;
 
 const entries = series('kube_proxy_conntrack_entries');
 const limit = series('kube_proxy_conntrack_entries_limit');
@@ -31,7 +31,7 @@ const fullAtThePaceOf = (window: string): string =>
 const neighbours = `${series('kube_proxy_neighbour_entries')} / (${series('kube_proxy_neighbour_entries_limit')} > 0)`;
 
 export const tableAlerts: readonly Alert[] = [
-  held({
+  {
     name: 'KubeProxyConntrackTableFull',
     severity: 'critical',
     for: '1m',
@@ -40,25 +40,23 @@ export const tableAlerts: readonly Alert[] = [
     firesWhen:
       'in the last 5 minutes, conntrack dropped packets or evicted flows, and the table was fuller than the threshold. Without those counters: it is 99% full',
     summary: 'The conntrack table is full, and new connections are dropped.',
-    description: `The conntrack table on ${THE_NODE} is full, so new connections are dropped. ${measured(`It reached ${PERCENT} of nf_conntrack_max.`)}`,
+    description: `The conntrack table on ${THE_NODE} is full, so new connections are dropped. ${measured(`It reached ${PERCENT} of nf_conntrack_max.`)} ${CHECK_THE_NODE}`,
     // `drop` also counts lost insert races, which a table with room has too.
-    raise: lines(
-      perNode(
-        lines(
-          `max_over_time(${entries}[${WINDOW}]) / (last_over_time(${limit}[${WINDOW}]) > 0) > ${THRESHOLD}`,
-          `and ${block(
-            `${counted('drop')} > 0`,
-            `or ${counted('early_drop')} > 0`,
-            `or (${used} >= ${CONNTRACK_FULL_SHARE_WITHOUT_COUNTERS} unless ${series('kube_proxy_conntrack_drop_total')})`,
-          )}`,
-        ),
+    expr: perNode(
+      lines(
+        `max_over_time(${entries}[${WINDOW}]) / (last_over_time(${limit}[${WINDOW}]) > 0) > ${THRESHOLD}`,
+        `and ${block(
+          `${counted('drop')} > 0`,
+          `or ${counted('early_drop')} > 0`,
+          `or (${used} >= ${CONNTRACK_FULL_SHARE_WITHOUT_COUNTERS} unless ${series('kube_proxy_conntrack_drop_total')})`,
+        )}`,
+        // An operator who lowers the threshold asks to be paged before the check fails.
+        `unless on (${TARGET}) ${passing(conntrackFull)} + ${THRESHOLD} >= ${CONNTRACK_FULL_SHARE}`,
       ),
-      // An operator who lowers the threshold asks to be paged before the check fails.
-      `unless on (${NODE}) (${passing(conntrackFull)}) + ${THRESHOLD} >= ${CONNTRACK_FULL_SHARE}`,
     ),
-    holdWhile: outOfSight('conntrack'),
-  }),
-  held({
+    unknownWhile: perNode(unread('conntrack')),
+  },
+  {
     name: 'KubeProxyConntrackFillingUp',
     causedBy: ['KubeProxyConntrackTableFull'],
     severity: 'warning',
@@ -67,11 +65,11 @@ export const tableAlerts: readonly Alert[] = [
     unit: 'share',
     firesWhen: 'the conntrack table is fuller than the threshold',
     summary: 'The conntrack table is nearly full.',
-    description: `The conntrack table on ${THE_NODE} is nearly full; at the limit, new connections are dropped. ${measured(`It is at ${PERCENT} of nf_conntrack_max.`)}`,
-    raise: perNode(`${used} > ${THRESHOLD}`),
-    holdWhile: outOfSight('conntrack'),
-  }),
-  held({
+    description: `The conntrack table on ${THE_NODE} is nearly full; at the limit, new connections are dropped. ${measured(`It is at ${PERCENT} of nf_conntrack_max.`)} ${CHECK_THE_NODE}`,
+    expr: perNode(`${used} > ${THRESHOLD}`),
+    unknownWhile: perNode(unread('conntrack')),
+  },
+  {
     name: 'KubeProxyConntrackWillFill',
     causedBy: ['KubeProxyConntrackTableFull', 'KubeProxyConntrackFillingUp'],
     severity: 'warning',
@@ -80,12 +78,12 @@ export const tableAlerts: readonly Alert[] = [
     unit: 'minutes',
     firesWhen: 'the conntrack table is over half full, and at its pace will be full within the threshold',
     summary: 'The conntrack table is on course to fill.',
-    description: `The conntrack table on ${THE_NODE} keeps growing, and is on course to fill within ${THRESHOLD} minutes. ${measured(`It is at ${PERCENT} of nf_conntrack_max.`)}`,
+    description: `The conntrack table on ${THE_NODE} keeps growing, and is on course to fill within ${THRESHOLD} minutes. At the limit, new connections are dropped. ${measured(`It is at ${PERCENT} of nf_conntrack_max.`)} ${CHECK_THE_NODE}`,
     // One step up looks like growth in the long window well after it has left the short one.
-    raise: perNode(lines(`${used} > 0.5`, `and ${fullAtThePaceOf('15m')}`, `and ${fullAtThePaceOf('5m')}`)),
-    holdWhile: outOfSight('conntrack'),
-  }),
-  held({
+    expr: perNode(lines(`${used} > 0.5`, `and ${fullAtThePaceOf('15m')}`, `and ${fullAtThePaceOf('5m')}`)),
+    unknownWhile: perNode(unread('conntrack')),
+  },
+  {
     name: 'KubeProxyConntrackInsertsFailing',
     causedBy: ['KubeProxyConntrackTableFull'],
     severity: 'warning',
@@ -94,12 +92,12 @@ export const tableAlerts: readonly Alert[] = [
     unit: 'count',
     firesWhen: 'in 5 minutes, more conntrack inserts than the threshold fail, and as many packets are dropped',
     summary: 'Conntrack inserts fail, which delays DNS lookups and new connections.',
-    description: `New flows on ${THE_NODE} clash in conntrack and lose their first packet, as in 5-second DNS lookups. ${measured(`${ROUNDED} inserts failed in 5 minutes.`)}`,
+    description: `New flows on ${THE_NODE} clash in conntrack and lose their first packet, as in 5-second DNS lookups. ${measured(`${ROUNDED} inserts failed in 5 minutes.`)} ${CHECK_THE_NODE}`,
     // Old kernels also count clashes that they go on to resolve.
-    raise: perNode(lines(`${counted('insert_failed')} > ${THRESHOLD}`, `and ${counted('drop')} > ${THRESHOLD}`)),
-    holdWhile: outOfSight('conntrack_stats'),
-  }),
-  held({
+    expr: perNode(lines(`${counted('insert_failed')} > ${THRESHOLD}`, `and ${counted('drop')} > ${THRESHOLD}`)),
+    unknownWhile: perNode(unread('conntrack_stats')),
+  },
+  {
     name: 'KubeProxyIPSetFillingUp',
     causedBy: ['KubeProxyIPSetFull'],
     severity: 'warning',
@@ -108,8 +106,8 @@ export const tableAlerts: readonly Alert[] = [
     unit: 'share',
     firesWhen: "in IPVS mode, one of kube-proxy's sets is fuller than the threshold",
     summary: "One of kube-proxy's ipsets is nearly full.",
-    description: `ipset {{ $labels.set }} on ${THE_NODE} is nearly full; at the limit, new Services do not work. ${measured(`It is at ${PERCENT} of maxelem.`)}`,
-    raise: perNode(
+    description: `ipset {{ $labels.set }} on ${THE_NODE} is nearly full; at the limit, new Services do not work. ${measured(`It is at ${PERCENT} of maxelem.`)} ${CHECK_THE_NODE}`,
+    expr: perNode(
       lines(
         `(${series('kube_proxy_ipset_entries')} > 0) / (${series('kube_proxy_ipset_entries_limit')} > 0) > ${THRESHOLD}`,
         `and ignoring (set, mode, version) ${series('kube_proxy_info', 'mode="ipvs"')}`,
@@ -118,9 +116,9 @@ export const tableAlerts: readonly Alert[] = [
     ),
     per: 'set',
     // An exporter that started while kube-proxy was down does not know the mode.
-    holdWhile: outOfSight('ipset', 'kubeproxy'),
-  }),
-  held({
+    unknownWhile: perNode(unread('ipset', 'kubeproxy')),
+  },
+  {
     name: 'KubeProxyNeighbourTableFull',
     severity: 'critical',
     for: '1m',
@@ -129,15 +127,18 @@ export const tableAlerts: readonly Alert[] = [
     firesWhen:
       'in 5 minutes, the kernel refused more new neighbours than the threshold, unless `neighbour_full` passes',
     summary: 'The neighbour table is full, and packets to new neighbours are dropped.',
-    description: `The {{ $labels.ip_family }} neighbour table on ${THE_NODE} is at gc_thresh3, so packets to new neighbours are dropped. ${measured(`${ROUNDED} were refused in 5 minutes.`)}`,
-    raise: lines(
-      perNode(`increase(${series('kube_proxy_neighbour_overflows_total')}[${WINDOW}]) > ${THRESHOLD}`, 'ip_family'),
-      `unless on (${NODE}) ${passing(neighbourFull)}`,
+    description: `The {{ $labels.ip_family }} neighbour table on ${THE_NODE} is at gc_thresh3, so packets to new neighbours are dropped. ${measured(`${ROUNDED} were refused in 5 minutes.`)} ${CHECK_THE_NODE}`,
+    expr: perNode(
+      lines(
+        `increase(${series('kube_proxy_neighbour_overflows_total')}[${WINDOW}]) > ${THRESHOLD}`,
+        `unless on (${TARGET}) ${passing(neighbourFull)}`,
+      ),
+      'ip_family',
     ),
     per: 'ip_family',
-    holdWhile: outOfSight('neighbour'),
-  }),
-  held({
+    unknownWhile: perNode(unread('neighbour')),
+  },
+  {
     name: 'KubeProxyNeighbourTableFillingUp',
     causedBy: ['KubeProxyNeighbourTableFull'],
     severity: 'warning',
@@ -147,9 +148,9 @@ export const tableAlerts: readonly Alert[] = [
     firesWhen:
       'a neighbour table is fuller than the threshold, unless it is well past the limit, as only permanent entries can be',
     summary: 'The neighbour table is nearly full.',
-    description: `The {{ $labels.ip_family }} neighbour table on ${THE_NODE} is nearly full; at the limit, packets to new neighbours are dropped. ${measured(`It is at ${PERCENT} of gc_thresh3.`)}`,
-    raise: perNode(`${neighbours} > ${THRESHOLD} < ${NEIGHBOUR_PERMANENT_SHARE}`, 'ip_family'),
+    description: `The {{ $labels.ip_family }} neighbour table on ${THE_NODE} is nearly full; at the limit, packets to new neighbours are dropped. ${measured(`It is at ${PERCENT} of gc_thresh3.`)} ${CHECK_THE_NODE}`,
+    expr: perNode(`${neighbours} > ${THRESHOLD} < ${NEIGHBOUR_PERMANENT_SHARE}`, 'ip_family'),
     per: 'ip_family',
-    holdWhile: outOfSight('neighbour'),
-  }),
+    unknownWhile: perNode(unread('neighbour')),
+  },
 ];

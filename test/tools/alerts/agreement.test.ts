@@ -5,7 +5,7 @@ import { ALERTS } from '../../../alerts/src/pack.ts';
 import { CHECKS } from '../../../src/checks/all.ts';
 import { renderMetrics } from '../../../src/metrics/render.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
-import { NODE_CASES } from './node-cases.ts';
+import { NODE_CASES, sickPage } from './node-cases.ts';
 import { check, type Page, Simulation } from './promtool.ts';
 import { METRICS } from '../../../src/commands/catalogue.ts';
 
@@ -18,8 +18,8 @@ it('whatever else the page shows, for every critical alert of the pack', () => {
   for (const { name } of critical) {
     const cases = NODE_CASES.filter(({ alert }) => `KubeProxy${alert}` === name);
     expect(cases, name).not.toEqual([]);
-    cases.forEach(({ sick }, index) => {
-      const facts = Object.entries(sick).filter(([series]) => !series.startsWith('kube_proxy_check_'));
+    cases.forEach((nodeCase, index) => {
+      const facts = Object.entries(sickPage(nodeCase)).filter(([series]) => !series.startsWith('kube_proxy_check_'));
       simulation.target({ ...N1, cluster: `${name}-${index}` }, { ...Object.fromEntries(facts), ...ALL_OK });
     });
   }
@@ -51,12 +51,12 @@ describe.concurrent("with the exporter's own checks", () => {
   };
 
   it.for([
-    // The checks fail up to minute 6, and every alert outlasts its fault by 3 minutes.
-    { history: 'one burst', last: 9, atMinute4: () => {} },
-    { history: 'the exporter forgets the burst', last: 6, atMinute4: (node: SimulatedNode) => node.restartExporter() },
+    // The checks fail up to minute 6, and every alert outlasts its fault by about 2 minutes.
+    { history: 'one burst', last: 7, atMinute4: () => {} },
+    { history: 'the exporter forgets the burst', last: 5, atMinute4: (node: SimulatedNode) => node.restartExporter() },
     {
       history: 'the limits are raised',
-      last: 6,
+      last: 5,
       atMinute4({ kernel }: SimulatedNode) {
         kernel.conntrack.limit *= 2;
         kernel.neighbour.IPv4!.limit *= 2;
@@ -71,7 +71,7 @@ describe.concurrent("with the exporter's own checks", () => {
       .target(N1, page)
       .expectOnePage(3, last, { alertname: 'KubeProxyConntrackTableFull' })
       .expectOnePage(3, last, { alertname: 'KubeProxyNeighbourTableFull' })
-      .expectResolved(last + 1, { severity: 'critical' })
+      .expectResolved(last + 3, { severity: 'critical' })
       .run();
   });
 

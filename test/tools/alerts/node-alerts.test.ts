@@ -1,17 +1,20 @@
 import { describe, expect, it } from 'vitest';
 import { ALERTS } from '../../../alerts/src/pack.ts';
-import { NODE_CASES, type NodeCase, queued } from './node-cases.ts';
-import { check, during, type Labels, type Page, Simulation } from './promtool.ts';
+import { NODE_CASES, type NodeCase, queued, sickPage } from './node-cases.ts';
+import { check, during, type Labels, NEXT, oldCheck, type Page, Simulation, states } from './promtool.ts';
 
 const OLD = { node: 'n1', instance: '192.0.2.11:10349', pod: 'old' };
 const NEW = { node: 'n1', instance: '192.0.2.99:10349', pod: 'new' };
-const HELD = ' This is the last that was seen: the node cannot be judged at present.';
+const HELD = ' This is the last known state.';
+const ON_N1 = ` ${NEXT} --node=n1`;
 
 /** Every history is a cluster of its own, with the same node names and addresses as the others. */
-function simulate({ alert, sick, healthy, peers, at, lingers = 0, labels, description }: NodeCase): Simulation {
+function simulate(nodeCase: NodeCase): Simulation {
+  const { alert, healthy, peers, at, lingers = 0, labels, description } = nodeCase;
+  const sick = sickPage(nodeCase);
   const alertname = `KubeProxy${alert}`;
-  const [change, end] = [at + 1, at + 22 + lingers];
-  const simulation = new Simulation(end);
+  const [change, end] = [at + 1, at + 24 + lingers];
+  const simulation = new Simulation(end, {}, { only: nodeCase.alone ? [alertname] : undefined });
   const addCluster = (cluster: Labels) => {
     if (peers) for (const node of ['n2', 'n3']) simulation.target({ ...cluster, node, instance: node }, peers);
     return cluster;
@@ -29,11 +32,13 @@ function simulate({ alert, sick, healthy, peers, at, lingers = 0, labels, descri
 
   // Its exporter is away for 6 minutes, and a new one then sees the same fault.
   const rollout = sickUntil('rollout', change);
-  simulation.target({ ...rollout, ...NEW }, sick, change + 6).expectOnePage(at, end, { ...rollout, alertname });
+  simulation
+    .target({ ...rollout, ...NEW }, sickPage(nodeCase, change + 6), change + 6)
+    .expectOnePage(at, end, { ...rollout, alertname });
   // The two overlap, and differ only in their address.
   const overlap = sickUntil('overlap', change + 2);
   simulation
-    .target({ ...overlap, ...NEW, pod: OLD.pod }, sick, change)
+    .target({ ...overlap, ...NEW, pod: OLD.pod }, sickPage(nodeCase, change), change)
     .expectOnePage(at, end, { ...overlap, alertname });
   const dark = sickUntil('dark', change);
   simulation.target({ ...dark, ...NEW }, { up: 0 }, change).expectOnePage(at, end, { ...dark, alertname });
@@ -49,44 +54,44 @@ function simulate({ alert, sick, healthy, peers, at, lingers = 0, labels, descri
   return simulation.expectAlerts(at, alertname, [
     ...clusters.map((cluster): [Labels, string] => [
       { cluster, node: 'n1', ...labels },
-      description.replace('NODE', 'n1'),
+      description.replace('NODE', 'n1') + ON_N1,
     ]),
-    [{ ...bare, ...labels }, description.replace('NODE', bare.instance)],
+    [{ ...bare, ...labels }, `${description.replace('NODE', bare.instance)} ${NEXT}`],
   ]);
 }
 
 describe.concurrent('fires with its cause, holds as one page, resolves, and keeps clusters apart', () => {
   it.for(NODE_CASES)('$alert', (nodeCase) => simulate(nodeCase).run());
 
-  it('has a case for every alert that cluster-alerts.test.ts does not cover', () => {
+  it('has a case for every alert that no other file covers', () => {
     const uncovered = ALERTS.map(({ name }) => name.replace('KubeProxy', '')).filter(
       (name) => !NODE_CASES.some(({ alert }) => alert === name),
     );
-    expect(uncovered).toEqual(['ExporterAbsent', 'ExporterMissing', 'LoadBalancerStuckDeleting', 'FaultWidespread']);
+    expect(uncovered).toEqual([
+      'FaultRecurring',
+      'ExporterAbsent',
+      'ExporterMissing',
+      'LoadBalancerStuckDeleting',
+      'FaultWidespread',
+    ]);
   });
 });
 
 describe.concurrent('a node that gets sicker', () => {
-  /** Each state lasts up to its minute. */
-  const states =
-    (...steps: [until: number, state: string][]) =>
-    (minute: number) =>
-      steps.find(([until]) => minute < until)?.[1] ?? 'ok';
   const descriptionOf = (name: string) =>
     NODE_CASES.find(({ alert }) => alert === name)!.description.replace('NODE', 'n1');
 
-  it('keeps its newest cause through unknown and a brief pass, and resolves 4 minutes after it is ok', () => {
+  it('keeps its newest cause through unknown and the brief pass of a restart, and resolves once it is ok', () => {
     const alertname = 'KubeProxySyncStale';
     const stale = states([6, 'work_waiting'], [8, 'first_sync'], [20, 'unknown'], [22, 'ok'], [50, 'unknown']);
-    const description =
-      "On n1, the first sync since kube-proxy started has not ended. Traffic may go to pods that are gone. Look for a hanging or failing tool in kube-proxy's log.";
-    const held: [Labels, string] = [{ node: 'n1', check: 'sync_stale' }, description + HELD];
-    return new Simulation(54)
+    const description = descriptionOf('SyncStale').replace('periodic_overdue', 'first_sync');
+    const held: [Labels, string] = [{ node: 'n1', check: 'sync_stale' }, description + HELD + ON_N1];
+    return new Simulation(56, {}, { only: [alertname] })
       .target(OLD, check('sync_stale', stale))
       .expectOnePage(4, 53, { alertname })
       .expectAlerts(19, alertname, [held])
       .expectAlerts(49, alertname, [held])
-      .expectResolved(54, {})
+      .expectResolved(56, {})
       .run();
   });
 
@@ -96,12 +101,63 @@ describe.concurrent('a node that gets sicker', () => {
       .target(OLD, {
         ...check('sync_failing', between(1, 20, 'nft')),
         ...check('sync_stale', between(3, 20, 'work_waiting')),
-        ...check('dataplane_drift', between(2, 21, 'stale_backend')),
+        ...check('dataplane_drift', between(2, 21, 'no_backends')),
       })
-      .expectOnePage(4, 24, { alertname: 'KubeProxySyncFailing' })
-      .expectOnePage(7, 23, { alertname: 'KubeProxySyncStale' })
-      .expectOnePage(7, 23, { alertname: 'KubeProxyDataplaneDrift' })
-      .expectResolved(24, { check: 'dataplane_drift' })
+      .expectOnePage(3, 23, { alertname: 'KubeProxySyncFailing' })
+      .expectOnePage(7, 22, { alertname: 'KubeProxySyncStale' })
+      .expectOnePage(8, 22, { alertname: 'KubeProxyDataplaneDrift' })
+      .expectResolved(7, { check: 'dataplane_drift' })
+      .expectQuery(23, 'ALERTS unless on () ALERTS{check="sync_failing"}', [])
+      .expectQuery(24, 'ALERTS unless on () ALERTS{check="sync_failing"}', [])
+      .expectResolved(25, {})
+      .run();
+  });
+
+  it('pages at once for a dead Service, unless kube-proxy shows trouble that may be the cause', () => {
+    const dead = check('dataplane_drift', 'no_backends');
+    const waiting = {
+      down: check('kube_proxy_down', 'not_listening'),
+      behind: { 'kube_proxy_sync_wait_seconds{ip_family="IPv4"}': 70 },
+      refused: { 'kube_proxy_api_requests_total{outcome="connection_error"}': (minute: number) => 2 * minute },
+    };
+    const simulation = new Simulation(6, {}, { step: 0.5, only: ['KubeProxyDataplaneDrift'] });
+    for (const [cluster, page] of Object.entries(waiting)) {
+      simulation.target({ ...OLD, cluster }, { ...dead, ...page });
+      simulation.expectResolved(4.5, { cluster }).expectOnePage(5, 6, { cluster });
+    }
+    // The operator restarts kube-proxy in answer to the page.
+    const restart = check('kube_proxy_down', states([1, 'ok'], [2, 'not_listening']));
+    return simulation
+      .target({ ...OLD, cluster: 'dead' }, { ...dead, ...restart })
+      .expectOnePage(0.5, 6, { cluster: 'dead' })
+      .run();
+  });
+
+  it('alerts, holds and gives a reason when its exporter is of the first release', () =>
+    new Simulation(20)
+      .target(OLD, oldCheck('rules_missing', states([3, 'services'], [99, 'unknown'])), 0, 10)
+      .target(NEW, check('rules_missing', 'services', 'critical', 12), 12)
+      .expectOnePage(1, 20, { alertname: 'KubeProxyRulesMissing' })
+      .expectAlerts(2, 'KubeProxyRulesMissing', [
+        [
+          { node: 'n1', check: 'rules_missing' },
+          descriptionOf('RulesMissing').replace('It is replaced.', 'rules_missing fails (services).') + ON_N1,
+        ],
+      ])
+      .run());
+
+  it('stays one page without keep_firing_for, and still resolves', () => {
+    const loop = check('kube_proxy_down', (m) => (m % 2 ? 'ok' : 'not_listening'));
+    const flaps = check('sync_failing', states([5, 'nft'], [6, 'ok'], [10, 'nft'], [14, 'unknown'], [20, 'nft']));
+    return new Simulation(24, { keepFiringFor: false })
+      .target({ ...OLD, cluster: 'loop' }, loop)
+      .target({ ...OLD, cluster: 'flaps' }, flaps)
+      .target({ ...OLD, cluster: 'rollout' }, check('rules_missing', 'services'), 0, 4)
+      .target({ ...NEW, cluster: 'rollout' }, check('rules_missing', states([12, 'unknown'], [99, 'services'])), 10)
+      .expectOnePage(7, 24, { cluster: 'loop' })
+      .expectOnePage(2, 20, { cluster: 'flaps' })
+      .expectResolved(22, { cluster: 'flaps' })
+      .expectOnePage(1, 24, { cluster: 'rollout', check: 'rules_missing' })
       .run();
   });
 
@@ -124,47 +180,38 @@ describe.concurrent('a node that gets sicker', () => {
       .expectOnePage(5, 40, { cluster: 'slow' })
       .run());
 
-  it('names its drifted Services, and still does once the audit is blind', () => {
-    const drifted = (service: string, problem: string): Page =>
-      during(0, 7, { [`kube_proxy_dataplane_drifted_service{service_name="${service}", problem="${problem}"}`]: 1 });
-    const page = check('dataplane_drift', states([7, 'no_backends'], [99, 'unknown']));
-    const advice =
-      ' on n1. Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.';
-    const expected = (suffix: string): [Labels, string][] => [
-      [{ cluster: 'a', node: 'n1', check: 'dataplane_drift' }, `default/web has no backends${advice}${suffix}`],
-      [{ node: 'n1', check: 'dataplane_drift' }, `a/api lacks a backend, b/db is not programmed${advice}${suffix}`],
+  it('keeps its last reason and drifted Services in the recorded series, until the check passes', () => {
+    const drifted = (service: string, until: number): Page =>
+      during(0, until, {
+        [`kube_proxy_dataplane_drifted_service{service_name="${service}", problem="no_backends"}`]: 1,
+      });
+    const history = states([2, 'stale_backend'], [5, 'no_backends'], [15, 'unknown'], [18, 'ok'], [99, 'unknown']);
+    const [failing, services] = [
+      'node_check:kube_proxy_check_failing:held',
+      'node_service:kube_proxy_dataplane_drifted_service:held',
     ];
-    return new Simulation(20)
-      .target({ ...OLD, cluster: 'a' }, { ...page, ...drifted('default/web', 'no_backends') })
-      .target(OLD, { ...page, ...drifted('b/db', 'missing_frontend'), ...drifted('a/api', 'missing_backend') })
-      .expectAlerts(6, 'KubeProxyDataplaneDrift', expected(''))
-      .expectAlerts(20, 'KubeProxyDataplaneDrift', expected(HELD))
-      .run();
-  });
-
-  it('names the blocked Services, the origin and the rule, and still does once the traces fail', () => {
-    const obstacle = 'filter FORWARD: policy DROP (iptables-nft): no rule accepts it.';
-    const blocked = during(0, 7, {
-      [`kube_proxy_service_path_blocked_services{origin="pod", services="shop/a", obstacle="${obstacle}"}`]: 1,
-    });
-    const page = check('service_path_blocked', states([7, 'firewall'], [99, 'unknown']));
-    const description = [
-      'On n1, a firewall rule or policy drops connections to Services.',
-      `shop/a cannot be reached from the node's pods. ${obstacle}`,
-      'New connections on that path fail. Restarting kube-proxy does not remove what others have put there.',
-    ].join(' ');
-    const labels = { node: 'n1', check: 'service_path_blocked' };
-    return new Simulation(20)
-      .target(OLD, { ...page, ...blocked })
-      .expectAlerts(6, 'KubeProxyServicePathBlocked', [[labels, description]])
-      .expectAlerts(20, 'KubeProxyServicePathBlocked', [[labels, description + HELD]])
+    const verdict = {
+      __name__: failing,
+      node: 'n1',
+      check: 'dataplane_drift',
+      reason: 'no_backends',
+      severity: 'critical',
+    };
+    const web = { __name__: services, node: 'n1', service_name: 'default/web', problem: 'no_backends' };
+    return new Simulation(22, {}, { only: [] })
+      .target(OLD, { ...oldCheck('dataplane_drift', history), ...drifted('a/mended', 3), ...drifted('default/web', 5) })
+      .expectQuery(4, failing, [[verdict, 1]])
+      .expectQuery(4, services, [[web, 1]])
+      .expectQuery(14, failing, [[verdict, 0]])
+      .expectQuery(14, services, [[web, 1]])
+      .expectQuery(22, `${failing} or ${services}`, [])
       .run();
   });
 
   it('keeps a threshold alert while its collector fails, without making up a figure', () => {
-    const { sick } = NODE_CASES.find(({ alert }) => alert === 'ConntrackFillingUp')!;
+    const sick = sickPage(NODE_CASES.find(({ alert }) => alert === 'ConntrackFillingUp')!);
     const success = { 'kube_proxy_exporter_collector_success{collector="conntrack"}': (m: number) => Number(m < 7) };
-    const description = descriptionOf('ConntrackFillingUp').replace(/ It is at .*/, HELD);
+    const description = descriptionOf('ConntrackFillingUp').replace(/ It is at .*/, HELD + ON_N1);
     return new Simulation(30)
       .target(OLD, { ...during(0, 7, sick), ...success })
       .expectAlerts(30, 'KubeProxyConntrackFillingUp', [[{ node: 'n1' }, description]])
@@ -185,16 +232,25 @@ describe.concurrent('stays quiet', () => {
     return simulation.expectSilence({}).run();
   });
 
-  it('for a node whose last scrape, as it shut down, found kube-proxy gone', () =>
-    new Simulation(25)
-      .target(
-        OLD,
-        check('kube_proxy_down', (m) => (m < 4 ? 'ok' : 'not_listening')),
-        0,
-        5,
-      )
+  it.for([1, 0.5] as const)('for a node whose last scrape, as it shut down, failed: every %d minutes', (step) => {
+    const lastScrape = (id: string, reason: string) => check(id, states([4, 'ok'], [99, reason]));
+    const page = {
+      ...lastScrape('kube_proxy_down', 'not_listening'),
+      ...lastScrape('rules_missing', 'services'),
+      ...lastScrape('service_path_blocked', 'route'),
+    };
+    return new Simulation(11, {}, { step })
+      .target(OLD, page, 0, 4 + step)
       .target({ node: 'n2', instance: 'n2' }, {})
       .expectSilence({})
+      .run();
+  });
+
+  it('for a node that was repaired and then rebooted', () =>
+    new Simulation(20)
+      .target(OLD, check('rules_missing', states([4, 'services'], [10, 'ok'], [99, 'services'])), 0, 11)
+      .expectOnePage(1, 5, { check: 'rules_missing' })
+      .expectQuery(20, 'count_over_time(ALERTS{check="rules_missing", alertstate="firing"}[11m])', [])
       .run());
 
   it('for an idle node whose peers are idle, few, restarting, or in another cluster', () => {

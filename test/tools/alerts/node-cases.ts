@@ -1,5 +1,4 @@
 // For each alert about one node: a page that must raise it, and the nearest pages that must raise nothing.
-import { opening } from '../../../alerts/src/pack/check-wording.ts';
 import { FOLLOWED_CHECKS, type FollowedCheck } from '../../../alerts/src/pack/checks.ts';
 import { ALERTS } from '../../../alerts/src/pack.ts';
 import type { Severity } from '../../../src/model/check.ts';
@@ -9,9 +8,12 @@ import { check, type Labels, type Page, type Values } from './promtool.ts';
 export interface NodeCase {
   /** Without KubeProxy. */
   alert: string;
-  sick: Page;
+  /** A function gets the minute at which the exporter started. */
+  sick: Page | ((from: number) => Page);
   /** The first also stands for the node after its repair. */
   healthy: Page[];
+  /** Only its own rules can act on these pages. */
+  alone?: boolean;
   /** What each of the cluster's two other nodes shows, where that matters. */
   peers?: Page;
   /** The minute by which it fires. */
@@ -19,22 +21,24 @@ export interface NodeCase {
   /** Further minutes that its evidence stays in a window. */
   lingers?: number;
   labels?: Labels;
-  /** NODE stands for the node's name. */
+  /** NODE stands for the node's name. The command to run next follows it. */
   description: string;
 }
 
 /** The nearest healthy state is the same failure, over before the alert's `for`. */
 function failing(followed: FollowedCheck, severity: Severity): NodeCase {
   const { id, alert, reasons } = followed;
-  const [reason, inWords] = Object.entries(reasons).at(-1)!;
-  const at = Math.ceil(parseDuration(alert.for)! / MINUTE);
+  const reason = Object.keys(reasons).at(-1)!;
+  // Drift that leaves a Service alive waits for its causes.
+  const at = Math.ceil(parseDuration(alert.for)! / MINUTE) + (id === 'dataplane_drift' ? 5 : 0);
   const mild = severity !== ALERTS.find(({ name }) => name === alert.name)!.severity;
   return {
     alert: alert.name.replace('KubeProxy', ''),
     at,
     labels: { check: id, ...(mild && { severity, degree: 'mild' }) },
-    description: `${opening(followed, 'NODE', inWords)} ${alert.impact}`,
-    sick: check(id, reason, severity),
+    description: `On NODE: It is ${reason}. ${alert.impact}`,
+    alone: true,
+    sick: (from) => check(id, reason, severity, from),
     healthy: [check(id, (minute) => (minute < at ? reason : 'ok'), severity)],
   };
 }
@@ -90,8 +94,25 @@ const tableFull = {
   at: 2,
 };
 
+export const setting = (value: string): Page => ({
+  [`kube_proxy_config_info{setting="nodePortAddresses", value="${value}"}`]: 1,
+});
+
+export const sickPage = ({ sick }: NodeCase, from = 0): Page => (typeof sick === 'function' ? sick(from) : sick);
+
 export const NODE_CASES: NodeCase[] = [
   ...checkCases,
+  {
+    alert: 'ConfigDiffers',
+    alone: true,
+    sick: setting('10.0.0.0/8'),
+    healthy: [setting('primary')],
+    peers: setting('primary'),
+    at: 30,
+    labels: { setting: 'nodePortAddresses', value: '10.0.0.0/8', usual: 'primary' },
+    description:
+      'kube-proxy on NODE has nodePortAddresses set to "10.0.0.0/8", while most nodes of its pool have "primary". Services can behave differently there.',
+  },
   // Drops in a table with room are lost insert races. A limit of 0 is none.
   {
     ...tableFull,
@@ -117,7 +138,7 @@ export const NODE_CASES: NodeCase[] = [
     healthy: [conntrack((minute) => 510 + minute), conntrack((minute) => (minute < 8 ? 100 : 700))],
     at: 7,
     description:
-      'The conntrack table on NODE keeps growing, and is on course to fill within 30 minutes. It is at 65% of nf_conntrack_max.',
+      'The conntrack table on NODE keeps growing, and is on course to fill within 30 minutes. At the limit, new connections are dropped. It is at 65% of nf_conntrack_max.',
   },
   {
     alert: 'ConntrackInsertsFailing',
@@ -187,7 +208,7 @@ export const NODE_CASES: NodeCase[] = [
     peers: queued(perMinute(60)),
     at: 20,
     description:
-      'kube-proxy on NODE has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but dead: restart it.',
+      'kube-proxy on NODE has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but silent, so traffic may go to pods that are gone.',
   },
   {
     alert: 'Restarting',
@@ -222,7 +243,7 @@ export const NODE_CASES: NodeCase[] = [
     at: 10,
     labels: { collector: 'audit' },
     description:
-      'The exporter on NODE cannot read its audit source, so the checks that need it are blind. The read fails; its log says why.',
+      'The exporter on NODE cannot read its audit source, so the checks that need it are blind. The read fails, and its log says why.',
   },
   {
     alert: 'CheckUndecided',
@@ -235,7 +256,6 @@ export const NODE_CASES: NodeCase[] = [
     ],
     at: 30,
     labels: { check: 'rules_missing' },
-    description:
-      "The check rules_missing cannot be decided on NODE, so that fault would go unseen. The exporter's report says what it lacks.",
+    description: 'The check rules_missing cannot be decided on NODE, so that fault would go unseen.',
   },
 ];

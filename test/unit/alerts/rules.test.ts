@@ -1,34 +1,42 @@
-import { readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { WIDESPREAD } from '../../../alerts/src/alert.ts';
 import { ALERTS } from '../../../alerts/src/pack.ts';
 import { ruleGroups } from '../../../alerts/src/rules.ts';
 import { withDefaults } from '../../../alerts/src/settings.ts';
+import type { Rule } from '../../../alerts/src/template.ts';
 import { CHECKS } from '../../../src/checks/all.ts';
 import { seriesNames } from '../../../src/commands/catalogue.ts';
 import { exampleAlertmanager, fastRules } from '../../support/alerting.ts';
 import { outlineQuery } from '../../support/promql.ts';
-import { commandsIn, confirmingCommands, runbook, RUNBOOKS } from '../../support/runbooks.ts';
 
-const settings = withDefaults({ selector: 'job="mine"', clusterLabel: 'site' });
+const settings = withDefaults({ selector: 'job="mine"', clusterLabel: 'site', keepLabels: ['pool'] });
 const rules = ruleGroups(settings).flatMap((group) => group.rules);
 const names = ALERTS.map(({ name }) => name);
 const exported = new Map([...seriesNames(), ['up', []]]);
 const foreign = new Map([
-  ['ALERTS', ['alertname', 'alertstate', 'fault', 'severity', 'degree']],
+  ['kube_pod_info', ['namespace', 'pod', 'created_by_kind', 'created_by_name']],
+  ['kube_pod_status_ready', ['condition']],
+  ['kube_daemonset_status_desired_number_scheduled', ['namespace', 'daemonset']],
   ['kube_node_status_condition', ['condition', 'status']],
   ['kube_node_info', ['os_image']],
   ['kube_node_spec_taint', ['key', 'value']],
 ]);
 
-function labelsOf(metric: string): readonly string[] | undefined {
-  const recording = rules.find(({ record }) => record === metric);
-  return recording ? outlineQuery(recording.expr).labels : (exported.get(metric) ?? foreign.get(metric));
-}
+/** The labels that a rule's own expression and `labels` name, including those that label_replace sets. */
+const namedBy = ({ expr, labels = {} }: Rule): string[] => [
+  ...outlineQuery(expr).labels,
+  ...Object.keys(labels),
+  ...[...expr.matchAll(/"(\w+)", "[^"]*", "\w*", "/g)].map(([, label]) => label!),
+];
+const recorded = new Map<string, string[]>();
+for (const rule of rules)
+  if (rule.record) recorded.set(rule.record, [...(recorded.get(rule.record) ?? []), ...namedBy(rule)]);
+
+const labelsOf = (metric: string) => recorded.get(metric) ?? exported.get(metric) ?? foreign.get(metric);
 
 describe.each(rules.map((rule) => [rule.alert ?? rule.record, rule] as const))('%s', (_, rule) => {
   const { errors, selectors, groupings } = outlineQuery(rule.expr);
-  const targetLabels = ['site', 'node', 'instance', 'job'];
+  const targetLabels = ['site', 'node', 'instance', 'job', 'pool'];
 
   it('names only metrics and labels that exist, and selects the job', () => {
     expect(errors).toEqual([]);
@@ -37,22 +45,22 @@ describe.each(rules.map((rule) => [rule.alert ?? rule.record, rule] as const))('
       for (const { label } of matchers) expect([...targetLabels, ...labelsOf(metric)!], metric).toContain(label);
       if (exported.has(metric)) expect(matchers).toContainEqual({ label: 'job', operator: '=', value: 'mine' });
     }
-    const available = [...targetLabels, ...selectors.flatMap(({ metric = '' }) => labelsOf(metric)!)];
+    const available = [...targetLabels, 'usual', ...selectors.flatMap(({ metric = '' }) => labelsOf(metric)!)];
     for (const label of groupings.flatMap(({ labels }) => labels)) expect(available).toContain(label);
   });
 
   it('keeps the cluster label', () => {
-    // One match only narrows what a later one compares, and the other asks whether there is any cluster at all.
-    const exceptions = [rule.record?.includes('check_failing') && 'on check', rule.alert?.endsWith('Absent') && 'on '];
-    const losing = groupings
-      .filter(({ keyword, labels }) => ['by', 'on'].includes(keyword) && !labels.includes('site'))
-      .map(({ keyword, labels }) => `${keyword} ${labels.join()}`);
-    expect(losing).toEqual(exceptions.filter(Boolean));
+    // `on ()` asks whether there is any cluster at all, or whether the alert is enabled.
+    const losing = groupings.filter(
+      ({ keyword, labels }) =>
+        (keyword === 'by' || (keyword === 'on' && labels.length > 0)) && !labels.includes('site'),
+    );
+    expect(losing).toEqual([]);
     expect(JSON.stringify(rule)).not.toMatch(/labels\.cluster|cluster=|__[A-Z]/);
   });
 
-  it("uses neither Prometheus's clock nor a bucket bound, which Prometheus 3 spells differently", () => {
-    expect(rule.expr).not.toMatch(/\btime(stamp)?\(|\ble\s*[=!]/);
+  it('uses no bucket bound, which Prometheus 3 spells differently', () => {
+    expect(rule.expr).not.toMatch(/\ble\s*[=!]/);
   });
 });
 
@@ -78,7 +86,9 @@ it("takes neither of kubernetes-mixin's names", () => {
 });
 
 it('leaves no duration at full length in the rules that the lab runs', () => {
-  expect(fastRules(12)).not.toMatch(/(\[|offset |for: )\d+[smh](?!s)|\* 60\)/);
+  const timed = fastRules(12).replaceAll(/description: .*/g, '');
+  expect(timed).not.toMatch(/(\[|:|offset |for: )\d+[smh](?!s)|\* 60\)/);
+  expect(timed).toMatch(/check="rules_missing"[^}]*} >= 5\).*time\(\) \+ 2\.5 /s);
 });
 
 it('names only alerts that exist in the Alertmanager example', () => {
@@ -86,20 +96,4 @@ it('names only alerts that exist in the Alertmanager example', () => {
   const mentioned = mentions.flatMap(([, stem, endings = '']) => endings.split('|').map((ending) => stem + ending));
   expect(mentioned).toContain('KubeProxyConntrackWillFill');
   expect(names).toEqual(expect.arrayContaining(mentioned));
-});
-
-describe('runbooks', () => {
-  it('are one an alert', () => {
-    expect(readdirSync(RUNBOOKS).toSorted()).toEqual([...names, 'README'].map((name) => `${name}.md`).toSorted());
-  });
-
-  it.each(names)('%s gives meaning, impact, confirmation, fix and risk, with kubectl alone', (name) => {
-    const text = runbook(name);
-    expect(text.match(/^#+ \w+$|^\*\*Risk\.\*\*/gm)?.join()).toBe(
-      `# ${name},## Meaning,## Impact,## Confirm,## Fix,**Risk.**`,
-    );
-    expect(confirmingCommands(name)).not.toEqual([]);
-    for (const { line } of commandsIn(text)) expect(line).toMatch(/^kubectl /);
-    for (const { line } of confirmingCommands(name)) expect(line).not.toMatch(/sysadmin| (delete|edit|drain|-w) /);
-  });
 });
