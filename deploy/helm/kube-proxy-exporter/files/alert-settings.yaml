@@ -31,15 +31,15 @@ defaults:
     KubeProxyIPSetWrongType:
       enabled: true
       severity: critical
-      for: 2m
+      for: 1m
     KubeProxyIPSetFull:
       enabled: true
       severity: critical
-      for: 2m
+      for: 1m
     KubeProxySyncFailing:
       enabled: true
       severity: critical
-      for: 3m
+      for: 2m
     KubeProxySyncStale:
       enabled: true
       severity: critical
@@ -47,11 +47,11 @@ defaults:
     KubeProxyRulesMissing:
       enabled: true
       severity: critical
-      for: 2m
+      for: 1m
     KubeProxyDataplaneDrift:
       enabled: true
       severity: critical
-      for: 5m
+      for: 30s
     KubeProxySysctlWrong:
       enabled: true
       severity: critical
@@ -59,7 +59,7 @@ defaults:
     KubeProxyServicePathBlocked:
       enabled: true
       severity: critical
-      for: 5m
+      for: 30s
     KubeProxyServiceFlowsUnanswered:
       enabled: true
       severity: critical
@@ -89,6 +89,10 @@ defaults:
       severity: warning
       for: 10m
     KubeProxyConntrackInvalidUnprotected:
+      enabled: true
+      severity: info
+      for: 15m
+    KubeProxyNftablesMigrationBlocked:
       enabled: true
       severity: info
       for: 15m
@@ -147,6 +151,11 @@ defaults:
       severity: warning
       for: 5m
       threshold: 3
+    KubeProxyFaultRecurring:
+      enabled: true
+      severity: warning
+      for: 6m
+      threshold: 3
     KubeProxyExporterDown:
       enabled: true
       severity: warning
@@ -167,6 +176,11 @@ defaults:
       enabled: true
       severity: warning
       for: 30m
+    KubeProxyConfigDiffers:
+      enabled: true
+      severity: warning
+      for: 30m
+      threshold: 2
     KubeProxyLoadBalancerStuckDeleting:
       enabled: true
       severity: warning

@@ -10,3 +10,4 @@ needCapabilities:
   - udp_flows
   - service_paths
   - service_flows
+  - migration_flows
