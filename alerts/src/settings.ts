@@ -132,7 +132,7 @@ export const SETTING_SCHEMAS: Record<keyof Settings, Schema> = {
   clusterLabel: labelName,
   keepLabels: {
     type: 'array',
-    items: nameOtherThan([...RESERVED_LABELS, 'cause', 'setting', 'value']),
+    items: nameOtherThan([...RESERVED_LABELS, 'cause', 'setting', 'value', 'usual']),
     uniqueItems: true,
     description: 'a list of label names, each given once',
   },
