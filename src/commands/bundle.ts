@@ -99,7 +99,7 @@ export async function bundle(settings: Settings): Promise<number> {
   const summary = [
     `Wrote ${entries.length} files about ${heading.node}${path ? ` to ${path}` : ''}.`,
     ...heading.sources.slice(1),
-    ...(incomplete.length > 0 ? [`These are cut or missing, and index.txt says why: ${incomplete.join(', ')}.`] : []),
+    ...(incomplete.length > 0 ? [`These are incomplete, and index.txt says why: ${incomplete.join(', ')}.`] : []),
   ];
   process.stderr.write(`${printable(summary.join(' '), 2000)}\n`);
   return 0;
