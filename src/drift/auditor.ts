@@ -2,7 +2,7 @@ import { listSome } from '../lib/text.ts';
 import { URGENCY } from '../model/cpu-budget.ts';
 import { type Confirmation, CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
 import type { Desired } from '../proxy/desired.ts';
-import { describe, type Difference, frontendInWords } from './differences.ts';
+import { describe, type Difference, frontendInWords, problemOf } from './differences.ts';
 import { type Comparison, MOST_NAMED, type UnknownReason } from '../model/audit-facts.ts';
 import { reconnectedBy, type Watch } from './progress.ts';
 import { summarise } from './summary.ts';
@@ -50,7 +50,15 @@ export class Auditor {
 
   /** Slow syncs and outages explain a kernel that lags behind a change, but not one that was right and no longer is. */
   private allowance(entry: PendingDrift): [graceMs: number, from: number] {
-    return this.wasRight(entry) ? [this.timing.graceMs, -Infinity] : [this.graceMs, reconnectedBy(this.watches)];
+    if (!this.wasRight(entry)) return [this.graceMs, reconnectedBy(this.watches)];
+    // No sync takes every backend from a Service that has not changed, and its clients are failing meanwhile.
+    const isDead = problemOf(entry.expected, entry.sample.found, []) === 'no_backends';
+    return [this.timing.graceMs / (isDead ? 2 : 1), -Infinity];
+  }
+
+  /** What still stands of confirmed drift. It is not taken back because syncs have become slow. */
+  private standing(entry: PendingDrift): Difference[] {
+    return entry.confirmed ? entry.overdue(Math.min(this.timing.graceMs, this.allowance(entry)[0])) : [];
   }
 
   /** Its Service matched and has not changed since, so it is the rules that were edited. */
@@ -72,9 +80,7 @@ export class Auditor {
   }
 
   *audit(): Steps<Audit> {
-    // Drift that stands is not taken back because syncs have become slow.
-    const standing = (entry: PendingDrift): Difference[] => (entry.confirmed ? entry.overdue(this.timing.graceMs) : []);
-    const comparison = yield* summarise(this.scanner, standing);
+    const comparison = yield* summarise(this.scanner, (entry) => this.standing(entry));
     return { comparison: { ...comparison, graceMs: this.graceMs }, unknownReason: this.unknownReason() };
   }
 
@@ -82,7 +88,7 @@ export class Auditor {
   *candidates(): Steps<PendingDrift[]> {
     const candidates: PendingDrift[] = [];
     for (const entry of this.scanner.pending.byFrontend.values()) {
-      entry.confirmed &&= entry.overdue(this.timing.graceMs).length > 0;
+      entry.confirmed = this.standing(entry).length > 0;
       if (entry.confirmed || this.isOverdue(entry)) candidates.push(entry);
       yield;
     }

@@ -52,7 +52,8 @@ export class PathConfirmation {
     const standing = [...this.#seen.values()]
       .filter(({ path, unproven }) => !unproven && !this.#overruled.has(obstacleKey(path)))
       .sort((a, b) => gravity(a.path) - gravity(b.path) || (a.path.service < b.path.service ? -1 : 1));
-    const hasLasted = ({ since }: { since: number }): boolean => now > since && now - since >= graceMs;
+    // No sync is on its way to mend another owner's rule or route, so half of the grace is enough.
+    const hasLasted = ({ since }: { since: number }): boolean => now > since && now - since >= graceMs / 2;
     return {
       blocked: standing.filter(hasLasted).map(({ path }) => path),
       settling: standing.filter((each) => !hasLasted(each)).map(({ path }) => path),

@@ -233,6 +233,16 @@ describe('a difference', () => {
     expect((await n.look(MINUTE, 9 * MINUTE)).state).toBe('no_backends');
   });
 
+  it.for([
+    { edit: 'every backend', found: leadsTo(9), states: ['settling', 'no_backends', 'no_backends'] },
+    { edit: 'one backend', found: leadsTo(1), states: ['settling', 'settling', 'missing_backend'] },
+  ])('has half of the grace only if an edit left the Service dead: $edit', async ({ found, states }) => {
+    const n = await healthyNode();
+    await n.look(MINUTE);
+    n.kernel.set(WEB, found);
+    expect(await n.states(3)).toEqual(states);
+  });
+
   it('waits for kube-proxy to come back from an API server outage', async () => {
     const n = await healthyNode();
     n.reflector.lastOutage = { endedAt: performance.now(), lastedMs: 10 * SECOND };

@@ -94,17 +94,17 @@ describe('a blocked path', () => {
       .map(([minute]) => minute);
   };
 
-  test('counts once it has outlasted the grace, and starts afresh after a pause', () => {
+  test('counts once it has outlasted half of the grace, and starts afresh after a pause', () => {
     expect(
       blockedAt([
         [0, seen()],
+        [0.25, seen()],
         [0.5, seen()],
-        [1, seen()],
         [1.5, []],
         [2, seen()],
         [3, seen()],
       ]),
-    ).toEqual([1, 3]);
+    ).toEqual([0.5, 3]);
   });
 
   test('that a trace only allows counts from the flow that proves it, until it is gone or overruled', () => {
