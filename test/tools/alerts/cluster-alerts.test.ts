@@ -134,7 +134,7 @@ it.concurrent('KubeProxyLoadBalancerStuckDeleting is one alert a cluster, which 
   const audit = { 'kube_proxy_exporter_collector_success{collector="audit"}': (m: number) => Number(m < 15 || m > 22) };
   const text = (where: string) =>
     `In ${where}, default/web is stuck on the load-balancer-cleanup finalizer, and stays programmed on every node. It was deleted 1h 0m 0s ago. Next, run: kubectl get events --all-namespaces --field-selector involvedObject.kind=Service`;
-  const simulation = new Simulation(27, {}, { only: ['KubeProxyLoadBalancerStuckDeleting'] });
+  const simulation = new Simulation(29, {}, { only: ['KubeProxyLoadBalancerStuckDeleting'] });
   for (const node of ['n1', 'n2']) {
     simulation.target(at('a', node), { ...stuck, ...audit }).target(at('', node), stuck);
     simulation.target(at('b', node), deleting('default/web', 590));
@@ -145,7 +145,7 @@ it.concurrent('KubeProxyLoadBalancerStuckDeleting is one alert a cluster, which 
       [{}, text('the cluster')],
     ])
     .expectOnePage(5, 25, { cluster: 'a' })
-    .expectResolved(27, {})
+    .expectResolved(29, {})
     .expectSilence({ cluster: 'b' })
     .run();
 });

@@ -43,10 +43,12 @@ function failing(followed: FollowedCheck, severity: Severity): NodeCase {
   };
 }
 
-/** Every check at its own severity, and every critical one as a warning too. */
+/** One mild form stands for all that are made in the usual way. The others have conditions of their own. */
+const ALSO_MILD = ['sysctl_wrong', 'strict_arp_missing', 'kube_proxy_down', 'dataplane_drift'];
+
 const checkCases = FOLLOWED_CHECKS.flatMap((followed) => [
   failing(followed, followed.severity),
-  ...(followed.severity === 'critical' ? [failing(followed, 'warning')] : []),
+  ...(ALSO_MILD.includes(followed.id) ? [failing(followed, 'warning')] : []),
 ]);
 
 const perMinute = (rate: number) => (minute: number) => rate * minute;

@@ -76,20 +76,25 @@ describe.concurrent(WIDESPREAD, () => {
     );
   });
 
-  it("is firing whenever a node's alert first does, for every alert that most nodes can have at once", () => {
-    const info = ALERTS.filter(({ severity }) => severity === 'info').map(({ name }) => name);
-    const cases = NODE_CASES.filter(({ alert, peers }) => !peers && !info.includes(`KubeProxy${alert}`));
-    const end = Math.max(...cases.map(({ at }) => at));
-    const fleet = new Fleet(end, [], {}, { only: undefined });
+  const info = ALERTS.filter(({ severity }) => severity === 'info').map(({ name }) => name);
+  // Most nodes cannot differ from their peers at once.
+  const counted = NODE_CASES.filter(({ alert, peers }) => !peers && !info.includes(`KubeProxy${alert}`));
+
+  it.for([...new Set(counted.map(({ at }) => at))])("fires no later than the nodes' alerts of minute %d", (end) => {
+    const cases = counted.filter(({ at }) => at === end);
+    const fleet = new Fleet(
+      end,
+      cases.map(({ alert }) => `KubeProxy${alert}`),
+    );
     cases.forEach((nodeCase, index) => {
       const cluster = `${nodeCase.alert}-${index}`;
-      fleet.cluster(cluster, 3, 3, () => sickPage(nodeCase), 0, nodeCase.at + 1);
+      fleet.cluster(cluster, 3, 3, () => sickPage(nodeCase));
       const own = `alertstate="firing", cluster="${cluster}", fault="KubeProxy${nodeCase.alert}"`;
       const hidden = `ALERTS{${own}, node!=""} and on (severity) ALERTS{${own}, alertname="${WIDESPREAD}"}`;
-      fleet.expectQuery(nodeCase.at, `count(${hidden})`, [[{}, 3]]);
+      fleet.expectQuery(end, `count(${hidden})`, [[{}, 3]]);
     });
     return fleet.run();
-  }, 120_000);
+  });
 
   it('holds through an upgrade of every exporter, and resolves with the fault', () =>
     new Fleet(28, ['KubeProxySyncStale'])
