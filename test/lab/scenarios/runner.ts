@@ -1,7 +1,7 @@
 import { describeFinding, Lab, type LabNode, sleep, waitFor } from '../harness/index.ts';
 import { Alerting, type AlertingConfig } from './alerting.ts';
 import { GuestPool } from './guest-pool.ts';
-import { tryRunbooks } from './runbooks.ts';
+import { tryRunbooks, verifyRunbooks } from './runbooks.ts';
 import { type Fault, type HealthyState, isFault, nameOf, type Scenario } from './scenario.ts';
 import { minutes, Stage, type Theatre } from './stage.ts';
 import { countsAgainstNode, Watch } from './watch.ts';
@@ -128,6 +128,7 @@ export class Runner implements Theatre {
     await steps.confirmRepaired?.();
     await alertsAre('resolved', fault.alerts);
     outcome.cleared = true;
+    await verifyRunbooks(fault.alerts, node);
   }
 
   private async playHealthy(state: HealthyState, stage: Stage, watch: Watch, outcome: Outcome): Promise<void> {
