@@ -12,7 +12,7 @@ route:
       # One group a node: when it gets sicker, the incident is updated and no second one is opened.
       group_by: [cluster, node, instance]
       # Time for a cause to arrive and inhibit its effects.
-      group_wait: 1m
+      group_wait: 30s
       group_interval: 5m
       repeat_interval: 12h
       routes:

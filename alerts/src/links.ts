@@ -1,4 +1,5 @@
 // The links on an alert. An alert gets one only where the address is known.
+import { runbookAddress } from '../../src/lib/runbook-address.ts';
 import release from './release.json' with { type: 'json' };
 
 /** The release workflow writes this. It is empty in a checkout. */
@@ -9,8 +10,7 @@ export const UNSET_RUNBOOK_URL = 'docs/runbooks';
 
 export function runbookLink(setting: string, alert: string): string {
   const url = ['', UNSET_RUNBOOK_URL].includes(setting) ? RELEASED_RUNBOOK_URL : setting;
-  if (url === '' || url.includes('{name}')) return url.replaceAll('{name}', alert);
-  return `${url.replace(/\/+$/, '')}/${alert}.md`;
+  return url && runbookAddress(url, alert);
 }
 
 const variable = (name: string, label = name): string =>

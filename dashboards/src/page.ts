@@ -1,5 +1,6 @@
 import type { Builder } from '@grafana/grafana-foundation-sdk/cog';
 import * as dashboard from '@grafana/grafana-foundation-sdk/dashboard';
+import { RELEASED_RUNBOOK_URL } from '../../alerts/src/links.ts';
 import { DEFAULTS } from '../../alerts/src/settings.ts';
 import { DATASOURCE } from './panels.ts';
 import { CLUSTER } from './queries.ts';
@@ -60,7 +61,7 @@ function variables(scope: Page['scope']): Builder<dashboard.VariableModel>[] {
       .current({ selected: true, text: 'default', value: 'default' }),
     // The chart replaces the `query` of these two.
     new dashboard.ConstantVariableBuilder('cluster_label').value(DEFAULTS.clusterLabel),
-    new dashboard.ConstantVariableBuilder('runbook_url').value(DEFAULTS.runbookUrl),
+    new dashboard.ConstantVariableBuilder('runbook_url').value(RELEASED_RUNBOOK_URL),
     // "All" lists the jobs. With a pattern instead, `up` would count every target of Prometheus as a node.
     withAll(variable('job', 'Job', JOBS)).regex('/job="([^"]+)"/'),
     // From `up`, so that a node whose exporter is down can still be chosen.

@@ -39,7 +39,7 @@ export const addressCaptured: Check = {
     for: '1m',
     keepFiringFor: '3m',
     summary: "A Service has taken the API server's or the gateway's address.",
-    impact: 'The node talks to itself instead. Take the address off that Service.',
+    impact: 'The node is cut off until you take the address off that Service.',
   },
   // kube-ipvs0 outlives both kube-proxy and IPVS mode, and goes on capturing.
   judge: (view) =>

@@ -50,7 +50,7 @@ export const apiUnreachable: Check = {
     name: 'KubeProxyAPIUnreachable',
     for: '2m',
     summary: 'kube-proxy cannot read from the API server.',
-    impact: 'It calls itself healthy, and serves an old view of Services.',
+    impact: 'Traffic may go to pods that are gone, and new Services may not work.',
   },
   judge: (view) =>
     whileAnswering(view, ({ page }, run) => {

@@ -18,7 +18,7 @@ export const conntrackLimitLow: Check = {
     name: 'KubeProxyConntrackLimitLow',
     for: '10m',
     summary: 'The conntrack table is smaller than kube-proxy was configured to make it.',
-    impact: 'The table will fill sooner than planned.',
+    impact: 'Once the table is full, new connections are dropped.',
   },
   judge(view) {
     const { conntrack, host } = view.snapshot;

@@ -13,7 +13,7 @@ export const ipsetFull: Check = {
     for: '1m',
     keepFiringFor: '3m',
     summary: "One of kube-proxy's ipsets is full.",
-    impact: 'New Services do not work there, though kube-proxy calls its syncs good.',
+    impact: 'Services that are already in the set keep working.',
   },
   judge: (view) =>
     judgeOwnIpsets(view, (sets) => {

@@ -15,7 +15,7 @@ export const ipsetWrongType: Check = {
     for: '1m',
     keepFiringFor: '3m',
     summary: "One of kube-proxy's ipsets has the wrong type.",
-    impact: 'kube-proxy programs no Service of that family until the set is destroyed.',
+    impact: 'Service changes do not reach the node until the set is destroyed.',
   },
   judge: (view) =>
     judgeOwnIpsets(view, (sets) => {

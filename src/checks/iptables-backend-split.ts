@@ -20,7 +20,7 @@ export const iptablesBackendSplit: Check = {
     name: 'KubeProxyIptablesBackendSplit',
     for: '10m',
     summary: 'Rules are split between the legacy and the nft iptables store.',
-    impact: 'Both stores act on packets, and can overrule each other.',
+    impact: 'A rule in one store can drop or redirect traffic that the other allows.',
   },
   judge({ snapshot: { rules }, history, policy }) {
     if (policy.kubeProxyExpected === 'no') return NOT_EXPECTED;

@@ -57,7 +57,7 @@ export const modeLeftovers: Check = {
     name: 'KubeProxyModeLeftovers',
     for: '10m',
     summary: 'Rules of another proxy mode are still live.',
-    impact: 'They act on Service traffic, and nothing keeps them up to date.',
+    impact: 'Traffic may go to pods that are gone.',
   },
   judge: (view) =>
     view.policy.kubeProxyExpected === 'no'

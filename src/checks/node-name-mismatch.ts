@@ -31,7 +31,7 @@ export const nodeNameMismatch: Check = {
     for: '3m',
     keepFiringFor: '3m',
     summary: 'kube-proxy has the wrong node name.',
-    impact: "It does not recognise this node's pods, so Services with a Local traffic policy fail there.",
+    impact: 'Services with a Local traffic policy fail on this node.',
   },
   judge(view) {
     const expected = view.policy.nodeName?.trim().toLowerCase();

@@ -37,7 +37,7 @@ export const strictArpMissing: Check = {
     name: 'KubeProxyStrictARPMisconfigured',
     for: '5m',
     summary: 'Strict ARP is not as this node needs it.',
-    impact: 'The node claims Service addresses by ARP and can draw their traffic.',
+    impact: 'Traffic for load balancers can reach the wrong node.',
   },
   judge(view) {
     const declared = view.policy.strictArpExpected;

@@ -16,7 +16,7 @@ export const strictArpUnwanted: Check = {
     name: 'KubeProxyStrictARPMisconfigured',
     for: '5m',
     summary: 'Strict ARP is not as this node needs it.',
-    impact: 'That breaks unnumbered pod links and on-link externalIPs.',
+    impact: 'Pods or externalIPs on this node can be unreachable.',
   },
   judge({ snapshot: { arp }, history, policy }) {
     if (policy.strictArpExpected !== 'off') return skipped('not_declared', 'Applies with --strict-arp.expected=off.');

@@ -125,7 +125,7 @@ export const sysctlWrong: Check = {
     name: 'KubeProxySysctlWrong',
     for: '5m',
     summary: 'A sysctl that Service traffic needs is wrong.',
-    impact: 'Service traffic needs it, and kube-proxy will not set it while it runs.',
+    impact: 'Service traffic can fail, and a running kube-proxy does not correct the sysctl.',
   },
   judge(view) {
     const { sysctl, network, ephemeral_range: ephemeral } = view.snapshot;

@@ -122,6 +122,12 @@ const general = group('General', COMMANDS, {
     parse: String,
     help: 'Where to write. Without it, or with -, the output goes to standard output.',
   },
+  inhibitions: {
+    commands: ['rules'],
+    parse: boolean,
+    default: 'false',
+    help: "Write Alertmanager's inhibit rules in place of the alert rules.",
+  },
   'bundle.max-size': {
     commands: ['bundle'],
     value: 'size',

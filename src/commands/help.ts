@@ -81,6 +81,7 @@ const PAGES: Record<Command, Page> = {
     examples: [
       ['Print the default rules', `${NAME} rules`],
       ['Write them with your settings', `${NAME} rules settings.yaml --file=kube-proxy-exporter.rules.yaml`],
+      ["Print Alertmanager's inhibit rules", `${NAME} rules settings.yaml --inhibitions`],
     ],
   },
 };

@@ -1,6 +1,7 @@
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
+import { inhibitRulesYaml } from '../../alerts/src/inhibitions.ts';
 import { ruleGroups, toYaml } from '../../alerts/src/rules.ts';
 import { readSettings } from '../../alerts/src/settings-file.ts';
 import { DEFAULTS, type Settings as AlertSettings } from '../../alerts/src/settings.ts';
@@ -23,13 +24,16 @@ async function isSameFile(...paths: [string, string]): Promise<boolean> {
   return one !== undefined && one.isFile() && one.dev === other?.dev && one.ino === other.ino;
 }
 
-/** Renders the alert rules for a settings file, or for the defaults if none is named. */
-export async function rules({ file = STANDARD_STREAM }: Pick<Settings, 'file'>, settingsFile = ''): Promise<number> {
+/** Renders the alert rules, or the inhibit rules, for a settings file, or for the defaults if none is named. */
+export async function rules(
+  { file = STANDARD_STREAM, inhibitions }: Partial<Pick<Settings, 'file' | 'inhibitions'>>,
+  settingsFile = '',
+): Promise<number> {
   const refuse = (error: unknown): never => {
     throw new UsageError(`${settingsFile}: ${messageOf(error)}`);
   };
   const settings = settingsFile ? await load(settingsFile).catch(refuse) : DEFAULTS;
-  const text = toYaml({ groups: ruleGroups(settings) });
+  const text = inhibitions ? inhibitRulesYaml(settings.clusterLabel) : toYaml({ groups: ruleGroups(settings) });
   if (file === STANDARD_STREAM) {
     await new Promise((written) => process.stdout.write(text, written));
     return 0;

@@ -2,5 +2,5 @@
 export function runbookAddress(template: string, name: string): string {
   return template.includes('{name}')
     ? template.replaceAll('{name}', name)
-    : `${template.replace(/\/$/, '')}/${name}.md`;
+    : `${template.replace(/\/+$/, '')}/${name}.md`;
 }

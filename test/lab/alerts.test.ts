@@ -1,7 +1,18 @@
 // From a broken kube-proxy, through the exporter, the shipped rules, Prometheus and Alertmanager, to a webhook.
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { fastAlertmanager, fastRules } from '../support/alerting.ts';
-import { Lab, type LabNode, objects, type Prometheus, waitFor, type Webhook } from './harness/index.ts';
+import {
+  type Alertmanager,
+  getText,
+  Lab,
+  type LabNode,
+  objects,
+  type Prometheus,
+  sleep,
+  waitFor,
+  type Webhook,
+} from './harness/index.ts';
+import { type EngineOptions, rulesOf, startPrometheus3, startVictoriaMetrics } from './rule-engines.ts';
 import { setArpSysctls, STRICT_ARP } from './scenarios/arp-faults.ts';
 import { tryRunbooks } from './scenarios/runbooks.ts';
 
@@ -9,12 +20,13 @@ const SPEED_UP = 30;
 
 let lab: Lab;
 let webhook: Webhook;
+let alertmanager: Alertmanager;
 let prometheus: Prometheus;
 
 beforeAll(async () => {
   lab = await Lab.start();
   webhook = await lab.startWebhook();
-  const alertmanager = await lab.startAlertmanager(fastAlertmanager(SPEED_UP, webhook.url));
+  alertmanager = await lab.startAlertmanager(fastAlertmanager(SPEED_UP, webhook.url));
   prometheus = await lab.startPrometheus({ rules: [fastRules(SPEED_UP)], alertmanager, interval: '1s' });
 });
 afterAll(() => lab?.stop());
@@ -39,15 +51,15 @@ it.concurrent('pages once for a stale sync, though the exporter is replaced mean
   node.tools.break('iptables-restore', 'hang');
   await lab.api.create(objects.service('web', { namespace: 'stale' }));
   const { annotations } = await webhook.waitForAlert({ alertname, node: 'stale' });
-  expect(annotations.description).toContain('On stale, Service changes are waiting');
+  expect(annotations.description).toContain('On stale: Service changes are waiting');
   await tryRunbooks([alertname], node);
 
-  // Away for longer than keep_firing_for, and then back at another address with another pod label.
+  // Away for longer than an alert outlasts its fault, and then back at another address with another pod label.
   prometheus.removeTarget(node.exporter.target);
   await node.exporter.stop();
-  await prometheus.waitForQuery(`count_over_time(node:kube_proxy_exporter_up:unseen{node="stale"}[1m]) > 8`);
+  await prometheus.waitForQuery(`count_over_time(node:kube_proxy_exporter_up:unseen{node="stale"}[1m]) > 10`);
   const [held] = (await prometheus.alerts()).filter(({ labels }) => labels.alertname === alertname);
-  expect(held?.annotations.description).toMatch(/Service changes are waiting.*cannot be judged/);
+  expect(held?.annotations.description).toMatch(/Service changes are waiting.*last known state/);
   prometheus.addTarget((await node.startExporter({ args, port: 10350 })).target, { node: 'stale', pod: 'second' });
   await prometheus.waitForQuery('kube_proxy_check_failing{check="sync_stale", pod="second"} == 1');
 
@@ -64,10 +76,85 @@ it.concurrent('pages once for strict ARP that was reset, and resolves', async ()
 
   await setArpSysctls(node, 0, 0);
   const { annotations } = await webhook.waitForAlert({ alertname, node: 'arp', severity: 'critical' });
-  expect(annotations.description).toContain('On arp, the sysctls were reset');
+  expect(annotations.description).toMatch(/^On arp: .*ARP.* --node=arp$/);
   await tryRunbooks([alertname], node);
 
   await setArpSysctls(node, 1, 2);
   await waitFor('the resolution', () => pagesAbout(node).length > 1, { timeout: 120_000 });
   expect(pagesAbout(node)).toEqual([`firing ${alertname}`, `resolved ${alertname}`]);
+});
+
+/** VictoriaMetrics takes a second or two to show a sample, which leaves room for no greater speed. */
+const engineOptions = (cluster: string, nodes: LabNode[]): EngineOptions => ({
+  cluster,
+  nodes,
+  rules: fastRules(10),
+  interval: '3s',
+  alertmanager: alertmanager.target,
+});
+
+async function addWatchedNode(name: string): Promise<LabNode> {
+  const node = await lab.addNode(name, { relay: await lab.addRelay(name), mode: 'nftables' });
+  await node.startExporter();
+  await node.exporter.waitForCheck('rules_missing', 'ok');
+  return node;
+}
+
+it.concurrent('vmalert pages for one node, holds while its exporter is away, and then for many', async () => {
+  const fault = 'KubeProxyRulesMissing';
+  const nodes = await Promise.all(['vm1', 'vm2', 'vm3'].map(addWatchedNode));
+  const [first, ...others] = nodes as [LabNode, ...LabNode[]];
+  const url = await startVictoriaMetrics(lab, engineOptions('victoria', nodes));
+  const wipe = (node: LabNode) => node.sh('nft delete table ip kube-proxy');
+
+  await wipe(first);
+  const { annotations } = await webhook.waitForAlert({ alertname: fault, node: first.name });
+  expect(annotations.description).toMatch(/^On vm1: Something removed kube-proxy's IPv4 rules.* --node=vm1$/);
+
+  // For 4 minutes of the rules' time. Without the hold, the alert would resolve after 2.
+  await first.exporter.stop();
+  await sleep(24_000);
+  const held = (await rulesOf(url)).flatMap(({ alerts }) => alerts ?? []).find(({ labels }) => labels.fault === fault);
+  expect(held?.annotations.description).toMatch(/Something removed.*last known state/);
+  expect(pagesAbout(first)).toEqual([`firing ${fault}`]);
+
+  await Promise.all([first.exporter.start(), ...others.map(wipe)]);
+  const widespread = { alertname: 'KubeProxyFaultWidespread', cluster: 'victoria', fault };
+  expect((await webhook.waitForAlert(widespread)).annotations.description).toMatch(/^3 nodes.*Something removed/);
+
+  await Promise.all(nodes.map((node) => node.kubeProxy.start()));
+  await webhook.waitForAlert(widespread, 'resolved');
+  expect(others.flatMap(pagesAbout)).toEqual([]);
+  const rules = await rulesOf(url);
+  expect(rules.flatMap(({ alerts }) => alerts ?? []).filter(({ state }) => state === 'firing')).toEqual([]);
+  expect(rules.filter(({ lastError }) => lastError)).toEqual([]);
+});
+
+it.concurrent('a firing alert survives a restart of Prometheus 3', async () => {
+  const alertname = 'KubeProxyNotResponding';
+  const node = await addWatchedNode('restart');
+  const engine = await startPrometheus3(lab, engineOptions('restarted', [node]));
+  const firing = async () =>
+    (await rulesOf(engine.url))
+      .flatMap(({ alerts }) => alerts ?? [])
+      .find(({ labels, state }) => labels.alertname === alertname && state === 'firing');
+
+  await node.kubeProxy.stop();
+  await webhook.waitForAlert({ alertname, node: node.name });
+  const before = (await firing())!;
+
+  await engine.restart();
+  const after = await waitFor('the alert to fire again', firing, { interval: 1000 });
+  // Had it been pending anew, it would be active only since the restart. Prometheus stores whole seconds.
+  expect(after.activeAt.slice(0, 19)).toBe(before.activeAt.slice(0, 19));
+  expect(after.labels).toEqual(before.labels);
+
+  await node.kubeProxy.start();
+  await webhook.waitForAlert({ alertname, node: node.name }, 'resolved');
+  expect(pagesAbout(node)).toEqual([`firing ${alertname}`, `resolved ${alertname}`]);
+
+  // KubeProxyFaultRecurring ignores this check, so a restart of kube-proxy must count against no other.
+  const page = await getText(`http://${node.exporter.target}/metrics`);
+  const failed = page.match(/(?<=^kube_proxy_check_failures_total{check=")\w+(?="} [1-9])/gm);
+  expect(failed).toEqual(['kube_proxy_down']);
 });

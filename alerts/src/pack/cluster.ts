@@ -106,7 +106,7 @@ export const widespread: Alert = {
   summary: 'Many nodes have the same fault.',
   description:
     `${ROUNDED} nodes in ${THE_CLUSTER} have {{ $labels.fault }}, and their own alerts are held back. ` +
-    `{{ range ${query(commonestCause, CLUSTER, 'fault')} }}The commonest cause: {{ .Labels.cause }} {{ end }}` +
+    `{{ range ${query(commonestCause, CLUSTER, 'fault')} }}The most common cause: {{ .Labels.cause }} {{ end }}` +
     `Look for what they share, such as a rollout. ${CHECK_THE_CLUSTER}`,
   expr: spreading('critical'),
   mildExpr: spreading('warning'),

@@ -70,7 +70,7 @@ export const exporterAlerts: readonly Alert[] = [
     firesWhen: 'a collector that is turned on fails or is denied',
     summary: 'kube-proxy-exporter cannot read one of its sources.',
     description:
-      `The exporter on ${THE_NODE} cannot read its {{ $labels.collector }} source, so the checks that need it are blind. ` +
+      `The exporter on ${THE_NODE} cannot read its {{ $labels.collector }} source, so the checks that need it cannot run. ` +
       `{{ if lt $value 0.0 }}${LAST_KNOWN}{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails, and its log says why.{{ end }} ${CHECK_THE_NODE}`,
     expr: perNode(lines(series('kube_proxy_exporter_collector_denied'), `or ${broken}`), 'collector'),
     per: 'collector',
@@ -81,7 +81,7 @@ export const exporterAlerts: readonly Alert[] = [
     severity: 'warning',
     for: '30m',
     firesWhen: 'a critical or warning check stays unknown while kube-proxy answers',
-    summary: 'A check has long been undecided.',
+    summary: 'A check has been unknown for a long time.',
     description: `The check {{ $labels.check }} cannot be decided on ${THE_NODE}, so that fault would go unseen. ${CHECK_THE_NODE}`,
     expr: perNode(
       lines(

@@ -59,7 +59,7 @@ export const paceAlerts: readonly Alert[] = [
     unit: 'count',
     firesWhen:
       'kube-proxy has heard of no change for 15 minutes, while most of its peers (at least two, none just restarted) heard of as many as the threshold',
-    summary: 'kube-proxy hears no changes while its peers do.',
+    summary: 'kube-proxy receives no Service changes, while other nodes do.',
     description: `kube-proxy on ${THE_NODE} has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but silent, so traffic may go to pods that are gone. ${CHECK_THE_NODE}`,
     // Each node's stamp is compared only with its own past.
     expr: perNode(

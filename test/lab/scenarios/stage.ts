@@ -20,9 +20,9 @@ const SHORT_THRESHOLDS = {
   KUBE_PROXY_EXPORTER_SYNC_STALE_AFTER: `${minutes(2)}ms`,
   KUBE_PROXY_EXPORTER_AUDIT_INTERVAL: `${minutes(0.5)}ms`,
   KUBE_PROXY_EXPORTER_AUDIT_GRACE: `${minutes(2)}ms`,
-  // As the chart sets it.
-  KUBE_PROXY_EXPORTER_KUBE_PROXY_EXPECTED: 'yes',
 };
+
+const AS_IN_THE_CHART = { KUBE_PROXY_EXPORTER_KUBE_PROXY_EXPECTED: 'yes' };
 
 // In a busy guest a healthy sync can take longer than the short threshold.
 const GUEST_THRESHOLDS = { KUBE_PROXY_EXPORTER_SYNC_STALE_AFTER: '2m' };
@@ -44,6 +44,8 @@ export interface StagedService {
 export interface Theatre {
   lab: Lab;
   guests: GuestPool;
+  /** The exporters and kube-proxies keep their default timing. */
+  realTime?: boolean;
   /** Has Prometheus scrape a target, if there is a Prometheus, until the returned function is called. */
   scrape(target: string, labels: Record<string, string>): () => void;
 }
@@ -117,7 +119,7 @@ export class Stage {
       options.guest = (await this.lease).guest;
     }
     // A guest is too slow for IPVS mode to sync more often than it does by default.
-    const syncPeriod = options.guest ? undefined : '3s';
+    const syncPeriod = options.guest || this.theatre.realTime ? undefined : '3s';
     const defaults = { initialNamespace: ownKernel, relay: this.relay, syncPeriod };
     const node = await this.lab.addNode(name, { ...defaults, ...options });
     this.nodes.push(node);
@@ -127,7 +129,8 @@ export class Stage {
 
   /** Starts or restarts a node's exporter. Its flags take precedence over the short thresholds. */
   async startExporter(node: LabNode, options: ExporterOptions = {}): Promise<void> {
-    const env = { ...SHORT_THRESHOLDS, ...(node.kernel.isGuest && GUEST_THRESHOLDS), ...options.env };
+    const thresholds = { ...SHORT_THRESHOLDS, ...(node.kernel.isGuest && GUEST_THRESHOLDS) };
+    const env = { ...AS_IN_THE_CHART, ...(!this.theatre.realTime && thresholds), ...options.env };
     const { target } = await node.startExporter({ ...options, env });
     if (!this.watched.has(node)) this.scrape(target, { node: node.name });
     this.watched.add(node);

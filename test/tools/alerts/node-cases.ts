@@ -235,7 +235,7 @@ export const NODE_CASES: NodeCase[] = [
     at: 10,
     labels: { collector: 'ipset' },
     description:
-      'The exporter on NODE cannot read its ipset source, so the checks that need it are blind. It lacks a capability or a permission.',
+      'The exporter on NODE cannot read its ipset source, so the checks that need it cannot run. It lacks a capability or a permission.',
   },
   {
     alert: 'ExporterBlind',
@@ -245,7 +245,7 @@ export const NODE_CASES: NodeCase[] = [
     at: 10,
     labels: { collector: 'audit' },
     description:
-      'The exporter on NODE cannot read its audit source, so the checks that need it are blind. The read fails, and its log says why.',
+      'The exporter on NODE cannot read its audit source, so the checks that need it cannot run. The read fails, and its log says why.',
   },
   {
     alert: 'CheckUndecided',

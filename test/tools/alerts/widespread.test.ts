@@ -41,7 +41,7 @@ class Fleet extends Simulation {
 describe.concurrent(WIDESPREAD, () => {
   it('fires with the first of many nodes, and no more severely than they do', () => {
     const text = (count: number, where: string, name = fault, reason = 'nft') =>
-      `${count} nodes in ${where} have ${name}, and their own alerts are held back. The commonest cause: It is ${reason}. Look for what they share, such as a rollout. ${NEXT}`;
+      `${count} nodes in ${where} have ${name}, and their own alerts are held back. The most common cause: It is ${reason}. Look for what they share, such as a rollout. ${NEXT}`;
     const critical: [Labels, string][] = [
       [{ cluster: 'most', fault }, text(3, 'cluster most')],
       [{ cluster: 'many', fault }, text(20, 'cluster many')],

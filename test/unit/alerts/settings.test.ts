@@ -2,12 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
 import { ruleGroups } from '../../../alerts/src/rules.ts';
 import { readSettings } from '../../../alerts/src/settings-file.ts';
 import { DEFAULTS } from '../../../alerts/src/settings.ts';
-import { ALERTS_FOLDER } from '../../support/alerting.ts';
+import { rules } from '../../../src/commands/rules.ts';
+import { ALERTS_FOLDER, exampleAlertmanager } from '../../support/alerting.ts';
 
 const EXAMPLE = readFileSync(join(ALERTS_FOLDER, 'settings.example.yaml'), 'utf8');
 const read = (text: string) => readSettings(Buffer.from(text));
@@ -118,6 +119,18 @@ describe('a settings file', () => {
     ['labels: *other', 'not valid YAML'],
     ['labels: {}\n---\nlabels: {}', 'more than one YAML document'],
   ])('is refused for %j', (text, message) => expect(() => read(text)).toThrow(message));
+});
+
+it("`rules --inhibitions` writes the example's inhibit rules, with the cluster label of the settings", async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'rules-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const [settings, file] = [join(folder, 'settings.yaml'), join(folder, 'out.yaml')];
+  writeFileSync(settings, 'clusterLabel: site');
+  await rules({ file, inhibitions: true }, settings);
+  const example = JSON.stringify(exampleAlertmanager().inhibit_rules);
+  expect(parse(readFileSync(file, 'utf8'))).toEqual({
+    inhibit_rules: JSON.parse(example.replaceAll('"cluster"', '"site"')),
+  });
 });
 
 describe('npm run rules', () => {

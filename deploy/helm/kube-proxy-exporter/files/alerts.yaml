@@ -17,7 +17,7 @@ groups:
           fault: KubeProxyAddressCaptured
         annotations:
           summary: A Service has taken the API server's or the gateway's address.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node talks to itself instead. Take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -48,7 +48,7 @@ groups:
           degree: mild
         annotations:
           summary: A Service has taken the API server's or the gateway's address.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node talks to itself instead. Take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -145,7 +145,7 @@ groups:
           fault: KubeProxyAPIUnreachable
         annotations:
           summary: kube-proxy cannot read from the API server.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}It calls itself healthy, and serves an old view of Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -176,7 +176,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy cannot read from the API server.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}It calls itself healthy, and serves an old view of Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -207,7 +207,7 @@ groups:
           fault: KubeProxyNodeNameMismatch
         annotations:
           summary: kube-proxy has the wrong node name.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}It does not recognise this node's pods, so Services with a Local traffic policy fail there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -238,7 +238,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy has the wrong node name.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}It does not recognise this node's pods, so Services with a Local traffic policy fail there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -269,7 +269,7 @@ groups:
           fault: KubeProxyIPSetWrongType
         annotations:
           summary: One of kube-proxy's ipsets has the wrong type.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}kube-proxy programs no Service of that family until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -300,7 +300,7 @@ groups:
           degree: mild
         annotations:
           summary: One of kube-proxy's ipsets has the wrong type.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}kube-proxy programs no Service of that family until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -333,7 +333,7 @@ groups:
           fault: KubeProxyIPSetFull
         annotations:
           summary: One of kube-proxy's ipsets is full.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New Services do not work there, though kube-proxy calls its syncs good. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -364,7 +364,7 @@ groups:
           degree: mild
         annotations:
           summary: One of kube-proxy's ipsets is full.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New Services do not work there, though kube-proxy calls its syncs good. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -673,7 +673,7 @@ groups:
           fault: KubeProxySysctlWrong
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic needs it, and kube-proxy will not set it while it runs. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -704,7 +704,7 @@ groups:
           degree: mild
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic needs it, and kube-proxy will not set it while it runs. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -861,7 +861,7 @@ groups:
           fault: KubeProxyStrictARPMisconfigured
         annotations:
           summary: Strict ARP is not as this node needs it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}That breaks unnumbered pod links and on-link externalIPs.{{ else }}The node claims Service addresses by ARP and can draw their traffic.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -892,7 +892,7 @@ groups:
           degree: mild
         annotations:
           summary: Strict ARP is not as this node needs it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}That breaks unnumbered pod links and on-link externalIPs.{{ else }}The node claims Service addresses by ARP and can draw their traffic.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -953,7 +953,7 @@ groups:
           fault: KubeProxyConntrackLimitLow
         annotations:
           summary: The conntrack table is smaller than kube-proxy was configured to make it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The table will fill sooner than planned. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Once the table is full, new connections are dropped. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1013,7 +1013,7 @@ groups:
           fault: KubeProxyModeLeftovers
         annotations:
           summary: Rules of another proxy mode are still live.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}They act on Service traffic, and nothing keeps them up to date. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1043,7 +1043,7 @@ groups:
           fault: KubeProxyIptablesBackendSplit
         annotations:
           summary: Rules are split between the legacy and the nft iptables store.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Both stores act on packets, and can overrule each other. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}A rule in one store can drop or redirect traffic that the other allows. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1489,7 +1489,7 @@ groups:
           severity: warning
           fault: KubeProxyMissingChanges
         annotations:
-          summary: kube-proxy hears no changes while its peers do.
+          summary: kube-proxy receives no Service changes, while other nodes do.
           description: "kube-proxy on {{ or $labels.node $labels.instance }} has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but silent, so traffic may go to pods that are gone. Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
@@ -1695,7 +1695,7 @@ groups:
           fault: KubeProxyExporterBlind
         annotations:
           summary: kube-proxy-exporter cannot read one of its sources.
-          description: "The exporter on {{ or $labels.node $labels.instance }} cannot read its {{ $labels.collector }} source, so the checks that need it are blind. {{ if lt $value 0.0 }}This is the last known state.{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails, and its log says why.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "The exporter on {{ or $labels.node $labels.instance }} cannot read its {{ $labels.collector }} source, so the checks that need it cannot run. {{ if lt $value 0.0 }}This is the last known state.{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails, and its log says why.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1724,7 +1724,7 @@ groups:
           severity: warning
           fault: KubeProxyCheckUndecided
         annotations:
-          summary: A check has long been undecided.
+          summary: A check has been unknown for a long time.
           description: "The check {{ $labels.check }} cannot be decided on {{ or $labels.node $labels.instance }}, so that fault would go unseen. Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
@@ -1947,7 +1947,7 @@ groups:
           severity: critical
         annotations:
           summary: Many nodes have the same fault.
-          description: '{{ printf "%.0f" $value }} nodes in {{ with $labels.__CLUSTER_LABEL__ }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}, and their own alerts are held back. {{ range printf `topk(1,count by(cause)(node_check:kube_proxy_check_cause:seen{cause!=""} and on(__CLUSTER_LABEL__,node,instance,check) node_fault:kube_proxy_condition:true{__CLUSTER_LABEL__=%q,fault=%q}))` $labels.__CLUSTER_LABEL__ $labels.fault | query }}The commonest cause: {{ .Labels.cause }} {{ end }}Look for what they share, such as a rollout. Next, run: kube-proxy-exporter check --cluster'
+          description: '{{ printf "%.0f" $value }} nodes in {{ with $labels.__CLUSTER_LABEL__ }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}, and their own alerts are held back. {{ range printf `topk(1,count by(cause)(node_check:kube_proxy_check_cause:seen{cause!=""} and on(__CLUSTER_LABEL__,node,instance,check) node_fault:kube_proxy_condition:true{__CLUSTER_LABEL__=%q,fault=%q}))` $labels.__CLUSTER_LABEL__ $labels.fault | query }}The most common cause: {{ .Labels.cause }} {{ end }}Look for what they share, such as a rollout. Next, run: kube-proxy-exporter check --cluster'
       - alert: KubeProxyFaultWidespread
         expr: |-
           count by (__CLUSTER_LABEL__, fault) (group by (__CLUSTER_LABEL__, node, instance, fault) (
@@ -1967,4 +1967,4 @@ groups:
           degree: mild
         annotations:
           summary: Many nodes have the same fault.
-          description: '{{ printf "%.0f" $value }} nodes in {{ with $labels.__CLUSTER_LABEL__ }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}, and their own alerts are held back. {{ range printf `topk(1,count by(cause)(node_check:kube_proxy_check_cause:seen{cause!=""} and on(__CLUSTER_LABEL__,node,instance,check) node_fault:kube_proxy_condition:true{__CLUSTER_LABEL__=%q,fault=%q}))` $labels.__CLUSTER_LABEL__ $labels.fault | query }}The commonest cause: {{ .Labels.cause }} {{ end }}Look for what they share, such as a rollout. Next, run: kube-proxy-exporter check --cluster'
+          description: '{{ printf "%.0f" $value }} nodes in {{ with $labels.__CLUSTER_LABEL__ }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}, and their own alerts are held back. {{ range printf `topk(1,count by(cause)(node_check:kube_proxy_check_cause:seen{cause!=""} and on(__CLUSTER_LABEL__,node,instance,check) node_fault:kube_proxy_condition:true{__CLUSTER_LABEL__=%q,fault=%q}))` $labels.__CLUSTER_LABEL__ $labels.fault | query }}The most common cause: {{ .Labels.cause }} {{ end }}Look for what they share, such as a rollout. Next, run: kube-proxy-exporter check --cluster'
