@@ -22,6 +22,12 @@ export function cpuOf(pid: number): Cpu {
   return cpu((user + childUser) * MS_PER_TICK, (kernel + childKernel) * MS_PER_TICK);
 }
 
+/** The time that its threads have run, to the nanosecond. An idle process uses too little for clock ticks to count. */
+export function runTimeMs(pid: number): number {
+  const threads = readdirSync(`/proc/${pid}/task`);
+  return threads.reduce((sum, id) => sum + Number(read(pid, `task/${id}/schedstat`).split(' ')[0]) / 1e6, 0);
+}
+
 export function cpuBetween(before: Cpu, after: Cpu): Cpu {
   return cpu(after.user - before.user, after.kernel - before.kernel);
 }

@@ -7,6 +7,8 @@ import { type KernelPaths, missingFile, readSysctl } from '../io/kernel/procfs.t
 import { configuredConntrackLimit } from '../proxy/conntrack-limit.ts';
 import type { Collector } from './collector.ts';
 
+const WATCHED_SHARE = 0.75;
+
 function readConntrack(paths: KernelPaths): ConntrackFacts {
   const read = (name: string): number | undefined => readSysctl(paths, `net/netfilter/nf_conntrack_${name}`);
   const entries = read('count');
@@ -33,7 +35,15 @@ function readConntrack(paths: KernelPaths): ConntrackFacts {
 }
 
 function conntrackReader(paths: KernelPaths): Reader<ConntrackFacts> {
-  return { deadlineMs: SECOND, read: () => readConntrack(paths) };
+  return {
+    deadlineMs: SECOND,
+    read: () => readConntrack(paths),
+    // A table fills in bursts, which a scrape could miss.
+    hasNews({ snapshot }) {
+      const limit = factsOf(snapshot.conntrack)?.limit;
+      return !!limit && (readSysctl(paths, 'net/netfilter/nf_conntrack_count') ?? 0) > limit * WATCHED_SHARE;
+    },
+  };
 }
 
 export const conntrackCollector: Collector<'conntrack'> = {

@@ -3,7 +3,7 @@ import { factsOf, Unavailable } from '../model/reading.ts';
 import type { ReadContext, Reader } from '../model/collector.ts';
 import type { IpsetFacts, IpsetHeader } from '../model/kernel-facts.ts';
 import { ipsetName, OWN_IPSETS } from '../proxy/ipset-names.ts';
-import { pacedReader } from './pacing.ts';
+import { afterIpvsSync, pacedReader } from './pacing.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { hasSubsystem } from '../io/kernel/subsystems.ts';
 import { ipsetHeaders, ipsetMembers } from '../io/kernel/ipset.ts';
@@ -37,7 +37,7 @@ async function readIpsets(paths: KernelPaths, { signal, snapshot }: ReadContext)
 }
 
 function ipsetReader(paths: KernelPaths): Reader<IpsetFacts> {
-  return pacedReader((context) => readIpsets(paths, context));
+  return pacedReader((context) => readIpsets(paths, context), afterIpvsSync());
 }
 
 const ALWAYS_DETAILED = 3;

@@ -2,7 +2,8 @@ import { inAnyCidr } from '../lib/cidrs.ts';
 import { factsOf } from '../model/reading.ts';
 import type { ReadContext, Reader } from '../model/collector.ts';
 import type { IpvsFacts, IpvsTotals } from '../model/kernel-facts.ts';
-import { pacedReader } from './pacing.ts';
+import { countIpvsServers } from '../io/kernel/ipvs-size.ts';
+import { pacedReader, whenChanged } from './pacing.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { readServers } from '../io/kernel/ipvs.ts';
 import type { Emit, Labels, Metric, MetricInput } from '../model/metric.ts';
@@ -41,7 +42,10 @@ async function readTotals(paths: KernelPaths, { signal, snapshot, history }: Rea
 }
 
 export function ipvsReader(paths: KernelPaths): Reader<IpvsFacts> {
-  return pacedReader((context) => readTotals(paths, context));
+  return pacedReader(
+    (context) => readTotals(paths, context),
+    whenChanged(({ history }) => history.lastKnown?.mode === 'ipvs' && countIpvsServers(paths)),
+  );
 }
 
 function emitIpvs({ snapshot }: MetricInput, emit: Emit<number>, field: keyof IpvsTotals, labels?: Labels): void {

@@ -26,7 +26,7 @@ export const kubeproxyCollector: Collector<'kubeproxy'> = {
       type: 'gauge',
       help: 'Whether kube-proxy answered this scrape.',
       collect: ({ snapshot: { kubeproxy } }, emit) =>
-        emit(kubeproxy.state === 'disabled' ? undefined : kubeproxy.state === 'ok'),
+        emit(kubeproxy.state === 'disabled' || kubeproxy.state === 'pending' ? undefined : kubeproxy.state === 'ok'),
     },
     {
       name: 'kube_proxy_expected',

@@ -4,7 +4,7 @@ import { canonicalIp, splitHostPort } from '../lib/ip.ts';
 import type { Reader } from '../model/collector.ts';
 import type { NetworkFacts } from '../model/kernel-facts.ts';
 import { readAddresses, readDefaultRoutes, readLinks } from '../io/kernel/interfaces.ts';
-import { pacedReader } from './pacing.ts';
+import { afterIpvsSync, pacedReader } from './pacing.ts';
 import { describeTopology } from '../io/kernel/topology.ts';
 import type { Collector } from './collector.ts';
 
@@ -44,7 +44,7 @@ function networkReader(): Reader<NetworkFacts> {
       ...(name ? names.addressesOf(name) : []),
     ];
     return { ...topology, apiAddresses };
-  });
+  }, afterIpvsSync());
 }
 
 export const networkCollector: Collector<'network'> = {

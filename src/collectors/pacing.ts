@@ -1,4 +1,5 @@
 // Measures what reads cost, and holds them to the budget in model/cpu-budget.ts.
+import { isDeepStrictEqual } from 'node:util';
 import { SECOND } from '../lib/duration.ts';
 import type { ReadContext, Reader } from '../model/collector.ts';
 import { PERIOD_MS, SHARE_OF_CORE, timeToEarnMs } from '../model/cpu-budget.ts';
@@ -36,7 +37,32 @@ export class AdaptivePeriod {
 }
 
 /** A background reader whose cost grows with pods or Services, and which is read less often as it does. */
-export function pacedReader<Facts>(read: (context: ReadContext) => Promise<Facts>): Reader<Facts> {
+export function pacedReader<Facts>(read: (context: ReadContext) => Promise<Facts>, hasNews?: HasNews): Reader<Facts> {
   const pace = new AdaptivePeriod();
-  return { periodMs: pace.periodMs, deadlineMs: 10 * SECOND, read: (context) => pace.measure(() => read(context)) };
+  return {
+    periodMs: pace.periodMs,
+    deadlineMs: 10 * SECOND,
+    rests: true,
+    hasNews,
+    read: (context) => pace.measure(() => read(context)),
+  };
 }
+
+type HasNews = (context: ReadContext) => Promise<boolean>;
+
+/** There is news when a cheap look changes, and once more after that, since a change may show late. */
+export function whenChanged(look: (context: ReadContext) => unknown): HasNews {
+  let [last, beforeLast]: unknown[] = [];
+  return async (context) => {
+    const seen = await look(context);
+    const isNews = !isDeepStrictEqual(seen, last) || !isDeepStrictEqual(last, beforeLast);
+    [last, beforeLast] = [seen, last];
+    return isNews;
+  };
+}
+
+/** In IPVS mode, a sync changes the ipsets and the addresses on kube-ipvs0. */
+export const afterIpvsSync = (): HasNews =>
+  whenChanged(({ history: { lastKnown, run } }) =>
+    lastKnown?.mode === 'ipvs' ? Object.values(run?.syncs ?? {}).map(({ syncedStamp }) => syncedStamp) : undefined,
+  );

@@ -8,7 +8,8 @@ import { KUBELET_CHAINS } from '../proxy/rules/own-chains.ts';
 import { SURVEY_SAMPLE, surveyRules } from '../proxy/rules/survey.ts';
 import type { RuleSet, RulesFacts } from '../model/kernel-facts.ts';
 import { retryInterrupted } from '../io/kernel/netlink/socket.ts';
-import { AdaptivePeriod } from './pacing.ts';
+import { rulesRevision } from '../io/kernel/rules/revision.ts';
+import { AdaptivePeriod, whenChanged } from './pacing.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { servesNodePorts } from '../proxy/node-ports.ts';
 import { factsOf, Unavailable } from '../model/reading.ts';
@@ -116,7 +117,10 @@ export function rulesReader(paths: KernelPaths): Reader<RulesFacts> {
     return present === undefined ? { ...facts, nftablesUnread: true } : facts;
   }
 
-  return { periodMs: pace.periodMs, deadlineMs: MINUTE, read };
+  const hasNews = whenChanged(async (context) =>
+    rulesRevision(paths, (await hasNftables(paths, context)) ?? false, context.signal),
+  );
+  return { periodMs: pace.periodMs, deadlineMs: MINUTE, rests: true, hasNews, read };
 }
 
 export const rulesCollector: Collector<'rules'> = {

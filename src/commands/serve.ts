@@ -5,9 +5,8 @@ import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { SECOND } from '../lib/duration.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
-import type { Assessment } from '../model/metric.ts';
 import { Monitor } from '../engine/monitor.ts';
-import { createApp } from '../web/app.ts';
+import { type AppOptions, createApp } from '../web/app.ts';
 import { listen } from '../web/listener/listen.ts';
 import { parseQuestion } from '../proxy/explain/question.ts';
 import { explainHere } from './explain-here.ts';
@@ -42,12 +41,13 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
       : undefined;
   let starting: Promise<void> | undefined;
   let ready = false;
-  async function assessNow(waitMs: number): Promise<Assessment> {
+  const assessNow: AppOptions['assess'] = async ({ waitMs, wakesReaders, onHangUp }) => {
     const deadline = performance.now() + waitMs;
     // The first scrape would otherwise show every background collector as unknown.
     if (!ready) await Promise.race([starting, sleep(waitMs / 3)]);
-    return monitor.sample(deadline - performance.now());
-  }
+    else if (wakesReaders) await scheduler.wake(Math.min(PATIENCE_MS, waitMs / 3));
+    return monitor.sample(deadline - performance.now(), onHangUp);
+  };
 
   // The relay works with the collector turned off, if it is told where kube-proxy is.
   const kubeProxy =

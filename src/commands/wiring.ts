@@ -45,7 +45,8 @@ export async function wire(settings: Settings, log: Logger, oneShot: boolean): P
   };
   const readers = await openCollectors(COLLECTORS, (name) => settings[`collector.${name}`], options);
   const staleAfterMs = settings['sync.stale-after'];
-  const scheduler: Scheduler = new Scheduler(readers, staleAfterMs, readingLog(log));
+  const restMs = Math.min(options.intervalMs, options.graceMs / 2);
+  const scheduler: Scheduler = new Scheduler(readers, { staleAfterMs, restMs }, readingLog(log));
   const policy = {
     kubeProxyExpected: settings['kube-proxy.expected'],
     strictArpExpected: settings['strict-arp.expected'],

@@ -19,7 +19,7 @@ export class Monitor {
   #running = false;
 
   constructor(
-    private readonly scheduler: Pick<Scheduler, 'observe' | 'sample' | 'subscribe'>,
+    private readonly scheduler: Scheduler,
     private readonly judging: Judging,
     log: Logger,
   ) {
@@ -46,9 +46,11 @@ export class Monitor {
     this.#listeners.push(listener);
   }
 
-  /** Reads the cheap collectors afresh, waiting for them no longer than `waitMs`. */
-  async sample(waitMs: number): Promise<Assessment> {
-    const { observation, isWhole } = await this.scheduler.sample(waitMs);
+  /** Reads the cheap collectors afresh, waiting for them no longer than `waitMs`. It gives nothing once cancelled. */
+  async sample(waitMs: number, onGivingUp?: (cancel: () => void) => void): Promise<Assessment | undefined> {
+    const sample = await this.scheduler.sample(waitMs, onGivingUp);
+    if (!sample) return undefined;
+    const { observation, isWhole } = sample;
     // What an impatient client did not wait for is no event of the node's.
     return isWhole ? this.#record(observation) : assess(observation, this.judging, { timeline: this.#timeline });
   }
@@ -63,6 +65,7 @@ export class Monitor {
     this.#timer = undefined;
     const assessment = assess(observation, this.judging, { timeline: this.#timeline, advance: this.#running });
     if (!this.#running) return assessment;
+    this.scheduler.isQuiet = assessment.report.status === 'ok';
     this.#log.flush(performance.now());
     for (const listener of this.#listeners) listener(assessment);
     return assessment;

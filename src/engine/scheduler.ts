@@ -1,65 +1,71 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { advanceHistory } from './history/history.ts';
-import type { History } from '../model/history.ts';
 import { formatDuration, MINUTE, SECOND } from '../lib/duration.ts';
-import { type Gap, gapFromError, type Reading } from '../model/reading.ts';
+import type { Readers } from '../model/collector.ts';
+import { PERIOD_MS } from '../model/cpu-budget.ts';
+import type { History } from '../model/history.ts';
+import type { Gap, Reading } from '../model/reading.ts';
 import type { CollectorName, Snapshot } from '../model/snapshot.ts';
-import type { Reader, Readers } from '../model/collector.ts';
 import type { Observation } from '../model/view.ts';
-
-interface Slot {
-  readonly name: CollectorName;
-  readonly reader: Reader<unknown>;
-  reading: Reading<unknown>;
-  expiresAt: number;
-  /** Settles at the deadline at the latest. */
-  inFlight?: Promise<void>;
-  controller?: AbortController;
-  timer?: NodeJS.Timeout;
-}
+import { advanceHistory } from './history/history.ts';
+import { endsWithin, Slot } from './slot.ts';
 
 type Listener = (name: CollectorName, reading: Reading<unknown>) => void;
 
-const SAMPLE_PERIOD_MS = 5 * SECOND;
+export interface Pace {
+  readonly staleAfterMs: number;
+  /** How long a background reader may rest on a quiet node. */
+  readonly restMs: number;
+}
+
+export interface Sample {
+  readonly observation: Observation;
+  /** Whether every reader answered within the caller's wait. */
+  readonly isWhole: boolean;
+}
+
+/** One reading of all the cheap readers, which every request that comes meanwhile shares. */
+interface Round {
+  readonly late: Set<Slot>;
+  readonly waiting: Set<() => void>;
+}
+
+/** A little longer than the usual scrape interval, so that those scrapes are the only reads of a quiet node. */
+const QUIET_SAMPLE_MS = 16 * SECOND;
+/** A wait that ends this much too late shows that the exporter itself did not run. */
+const STALL_MS = 250;
 const TOO_OLD: Gap = { state: 'pending', why: 'its last reading is too old' };
+const STALLED: Gap = { state: 'pending', why: 'the exporter itself was held up' };
 
-function periodOf({ periodMs }: Reader<unknown>): number | undefined {
-  return typeof periodMs === 'function' ? periodMs() : periodMs;
-}
-
-/** Resolves to whether `work` ended in time. */
-function endsWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms, false);
-    void work.then(() => {
-      clearTimeout(timer);
-      resolve(true);
-    });
-  });
-}
-
-/** Owns every reader's timer and deadline, and the history that their readings add up to. */
+/** Decides when each reader is read, and keeps the history that their readings add up to. */
 export class Scheduler {
+  /** While the node is not quiet, no reader rests. */
+  isQuiet = false;
   readonly #slots: Slot[] = [];
   readonly #scraped: Slot[];
+  readonly #resting: Slot[];
   readonly #listeners: Listener[];
+  readonly #tickMs: number;
+  readonly #quietSampleMs: number;
+  readonly #timers = new Map<Slot | 'tick', NodeJS.Timeout>();
   #history: History = {};
-  readonly #durationsMs: Partial<Record<CollectorName, number>> = {};
-  #sampleTimer?: NodeJS.Timeout;
+  #round?: Round;
+  #sampledAt = -Infinity;
   #stopped = false;
 
   constructor(
     private readonly readers: Readers,
-    private readonly staleAfterMs: number,
+    private readonly pace: Pace,
     onReading: Listener,
   ) {
     this.#listeners = [onReading];
     for (const name of Object.keys(readers) as CollectorName[]) {
       const reader = readers[name];
-      if ('read' in reader)
-        this.#slots.push({ name, reader, reading: { state: 'pending', why: 'not read yet' }, expiresAt: Infinity });
+      if ('read' in reader) this.#slots.push(new Slot(name, reader, (slot) => this.#record(slot)));
     }
     this.#scraped = this.#slots.filter(({ reader }) => reader.periodMs === undefined);
+    this.#resting = this.#slots.filter(({ reader }) => reader.periodMs !== undefined && reader.rests);
+    this.#tickMs = Math.max(SECOND, Math.min(PERIOD_MS.shortest, pace.staleAfterMs / 4));
+    this.#quietSampleMs = Math.min(QUIET_SAMPLE_MS, pace.staleAfterMs / 6);
   }
 
   subscribe(listener: Listener): void {
@@ -77,86 +83,122 @@ export class Scheduler {
     if (this.#stopped) return;
     const repeat = async (slot: Slot): Promise<void> => {
       await slot.inFlight;
-      const periodMs = periodOf(slot.reader);
-      if (this.#stopped || periodMs === undefined) return;
-      slot.timer = setTimeout(() => void this.#read(slot).then(() => repeat(slot)), periodMs);
+      if (this.#stopped) return;
+      const read = (): void => void this.#read(slot).then(() => repeat(slot));
+      this.#timers.set(slot, setTimeout(read, slot.periodMs));
     };
-    for (const slot of this.#slots) void repeat(slot);
-    const periodMs = Math.max(SECOND, Math.min(SAMPLE_PERIOD_MS, this.staleAfterMs / 4));
-    this.#sampleTimer = setInterval(() => this.#scraped.forEach((slot) => void this.#read(slot)), periodMs);
+    for (const slot of this.#slots) if (slot.periodMs !== undefined && !slot.reader.rests) void repeat(slot);
+    // Waking the process costs more than a look does, so one timer serves them all.
+    const tick = (): void => this.#tick();
+    this.#timers.set('tick', setInterval(tick, this.#tickMs));
   }
 
-  /** Reads the cheap readers afresh, sharing any read under way, and waits for them no longer than `waitMs`. */
-  async sample(waitMs: number): Promise<{ observation: Observation; isWhole: boolean }> {
-    this.#sampleTimer?.refresh();
-    const late = new Set(this.#scraped);
-    // Requests leave when this turn ends, so from the next one the kernel is read while kube-proxy works.
-    const requestsSent = nextTurn();
-    const reads = this.#scraped.map(async (slot) => {
-      if (!slot.reader.startsFirst) await requestsSent;
-      await this.#read(slot);
-      late.delete(slot);
+  /** Ends the rest of the background readers, for a person who wants to know now. */
+  async wake(waitMs: number): Promise<void> {
+    const due = this.#resting.filter((slot) => this.#isPast(slot.endedAt, slot.periodMs));
+    if (due.length > 0) await endsWithin(Promise.all(due.map((slot) => this.#read(slot))), waitMs);
+  }
+
+  /**
+   * Reads the cheap readers afresh, or shares the round under way, and waits no longer than `waitMs`. It gives nothing
+   * to a caller that gives up, and holds nothing for it.
+   */
+  sample(waitMs: number, onGivingUp?: (cancel: () => void) => void): Promise<Sample | undefined> {
+    const { late, waiting } = this.#round ?? this.#startRound();
+    const dueAt = performance.now() + waitMs;
+    return new Promise((resolve) => {
+      const end = (sample?: Sample): void => {
+        clearTimeout(timer);
+        waiting.delete(answer);
+        resolve(sample);
+      };
+      const answer = (): void => {
+        const observation = this.observe();
+        const timeout: Gap = { state: 'timeout', why: `no answer within the scrape's ${formatDuration(waitMs)}` };
+        const gap = observation.now - dueAt > STALL_MS ? STALLED : timeout;
+        const snapshot = { ...observation.snapshot, ...Object.fromEntries([...late].map(({ name }) => [name, gap])) };
+        end({ observation: { ...observation, snapshot }, isWhole: late.size === 0 });
+      };
+      const timer = setTimeout(answer, waitMs);
+      waiting.add(answer);
+      onGivingUp?.(() => end());
     });
-    await endsWithin(Promise.all(reads), waitMs);
-    const observation = this.observe();
-    const timeout: Gap = { state: 'timeout', why: `no answer within the scrape's ${formatDuration(waitMs)}` };
-    const overrides = Object.fromEntries([...late].map(({ name }) => [name, timeout]));
-    const snapshot = { ...observation.snapshot, ...overrides };
-    return { observation: { ...observation, snapshot }, isWhole: late.size === 0 };
   }
 
   /** With `keepOld`, a reading stands however old it is. */
   observe(keepOld = false): Observation {
     const now = performance.now();
     const readings: Record<string, unknown> = { ...this.readers };
-    for (const { name, reading, expiresAt } of this.#slots)
-      readings[name] = now > expiresAt && !keepOld ? TOO_OLD : reading;
-    return { snapshot: readings as Snapshot, history: this.#history, durationsMs: { ...this.#durationsMs }, now };
+    const durationsMs: Partial<Record<CollectorName, number>> = {};
+    for (const slot of this.#slots) {
+      readings[slot.name] = !keepOld && this.#hasExpired(slot, now) ? TOO_OLD : slot.reading;
+      if (slot.durationMs !== undefined) durationsMs[slot.name] = slot.durationMs;
+    }
+    return { snapshot: readings as Snapshot, history: this.#history, durationsMs, now };
   }
 
   stop(): void {
     this.#stopped = true;
-    clearInterval(this.#sampleTimer);
-    for (const slot of this.#slots) {
-      clearTimeout(slot.timer);
-      slot.controller?.abort();
-      slot.reader.close?.();
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    for (const slot of this.#slots) slot.close();
+  }
+
+  #hasExpired({ reading, endedAt, reader, periodMs }: Slot, now: number): boolean {
+    const longestPauseMs =
+      periodMs === undefined
+        ? Math.max(this.#quietSampleMs, PERIOD_MS.shortest)
+        : Math.max(periodMs, reader.rests ? this.pace.restMs : 0);
+    return reading.state === 'ok' && now > endedAt + 2 * longestPauseMs + reader.deadlineMs;
+  }
+
+  /** As near as ticks can come to it. */
+  #isPast(since: number, ms = 0): boolean {
+    return performance.now() - since > ms - this.#tickMs / 2;
+  }
+
+  #tick(): void {
+    const context = this.observe();
+    if (!this.#round && this.#isPast(this.#sampledAt, this.#tickMs)) {
+      const start = (): unknown => this.#round ?? this.#startRound();
+      if (!this.isQuiet || context.now - this.#sampledAt > this.#quietSampleMs) start();
+      else for (const slot of this.#scraped) this.#onNews(slot, context, start);
+    }
+    for (const slot of this.#resting) {
+      if (!this.#isPast(slot.endedAt, slot.periodMs)) continue;
+      if (!this.isQuiet || this.#isPast(slot.endedAt, this.pace.restMs)) void this.#read(slot);
+      else this.#onNews(slot, context, () => this.#read(slot));
     }
   }
 
-  #read(slot: Slot): Promise<void> {
-    // A reader that outlives its deadline keeps its timeout until it ends, and is not started a second time.
-    if (this.#stopped || slot.controller) return slot.inFlight ?? Promise.resolve();
-    const controller = (slot.controller = new AbortController());
-    const { snapshot, history, now: at } = this.observe();
-    let endedAt: number | undefined;
-    const attempt = (async () => {
-      const facts = slot.reader.read({ signal: controller.signal, snapshot, history });
-      // A read that never waits has ended here. Its promise settles only after the other reads of this turn.
-      if (!(facts instanceof Promise)) endedAt = performance.now();
-      return facts;
-    })()
-      .then((facts): Reading<unknown> => ({ state: 'ok', facts, at }), gapFromError)
-      .finally(() => (slot.controller = undefined));
-
-    const { deadlineMs } = slot.reader;
-    return (slot.inFlight = endsWithin(attempt, deadlineMs).then(async (inTime) => {
-      if (!inTime) controller.abort();
-      this.#durationsMs[slot.name] = (endedAt ?? performance.now()) - at;
-      this.#record(
-        slot,
-        inTime ? await attempt : { state: 'timeout', why: `no answer within ${formatDuration(deadlineMs)}` },
-      );
-    }));
+  #onNews(slot: Slot, context: Observation, act: () => unknown): void {
+    if (slot.reader.hasNews) void slot.hasNews(context).then((hasNews) => hasNews && act());
   }
 
-  #record(slot: Slot, reading: Reading<unknown>): void {
-    if (this.#stopped) return;
-    const lifetimeMs = 2 * (periodOf(slot.reader) ?? SAMPLE_PERIOD_MS) + slot.reader.deadlineMs;
-    slot.reading = reading;
-    slot.expiresAt = reading.state === 'ok' ? performance.now() + lifetimeMs : Infinity;
+  #startRound(): Round {
+    const round = (this.#round = { late: new Set(this.#scraped), waiting: new Set<() => void>() });
+    this.#sampledAt = performance.now();
+    // Requests leave when this turn ends, so from the next one the kernel is read while kube-proxy works.
+    const requestsSent = nextTurn();
+    const reads = this.#scraped.map(async (slot) => {
+      if (!slot.reader.startsFirst) await requestsSent;
+      await this.#read(slot);
+      round.late.delete(slot);
+    });
+    void Promise.all(reads).then(() => {
+      this.#round = undefined;
+      for (const answer of round.waiting) answer();
+    });
+    return round;
+  }
+
+  #read(slot: Slot): Promise<void> {
+    const { snapshot, history } = this.observe();
+    return slot.read({ snapshot, history });
+  }
+
+  #record({ name, reading }: Slot): void {
     const { snapshot, now } = this.observe();
-    this.#history = advanceHistory(this.#history, snapshot, now, this.staleAfterMs);
-    for (const listener of this.#listeners) listener(slot.name, reading);
+    this.#history = advanceHistory(this.#history, snapshot, now, this.pace.staleAfterMs);
+    for (const listener of this.#listeners) listener(name, reading);
   }
 }

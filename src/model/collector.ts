@@ -20,6 +20,10 @@ export interface Reader<Facts> {
    */
   readonly periodMs?: number | (() => number);
   readonly deadlineMs: number;
+  /** On a quiet node, its period stretches to `--audit.interval`, unless it has news. */
+  readonly rests?: boolean;
+  /** Asked every few seconds on a quiet node: whether a read is worthwhile now. It must cost far less than one. */
+  hasNews?(context: ReadContext): boolean | Promise<boolean>;
   /** It asks another process, so a scrape starts it first and reads the kernel while it waits. */
   readonly startsFirst?: boolean;
   /** Throws `Unavailable` where it knows why there are no facts; any other error counts as a failure. */

@@ -18,7 +18,12 @@ export interface AppOptions {
   readonly telemetryPath: string;
   readonly metrics: readonly Metric[];
   readonly log: Logger;
-  readonly assess: (waitMs: number) => Promise<Assessment>;
+  /** Gives nothing if the client hangs up first. */
+  readonly assess: (request: {
+    waitMs: number;
+    wakesReaders: boolean;
+    onHangUp: (cancel: () => void) => void;
+  }) => Promise<Assessment | undefined>;
   readonly events: () => EventList;
   readonly runbooks: Runbooks;
   readonly explain: Explain;
@@ -86,19 +91,28 @@ export function createApp({
     next();
   });
 
-  app.get(telemetryPath, async (request, response) => {
-    const page = await renderMetrics(metrics, await assess(waitMsFor(request)));
+  function assessing(path: string, answer: (assessment: Assessment, response: Response) => unknown): void {
+    app.get(path, async (request, response) => {
+      const assessment = await assess({
+        waitMs: waitMsFor(request),
+        wakesReaders: path !== telemetryPath,
+        onHangUp: (cancel) => response.once('close', cancel),
+      });
+      if (assessment) await answer(assessment, response);
+    });
+  }
+
+  assessing(telemetryPath, async (assessment, response) => {
+    const page = await renderMetrics(metrics, assessment);
     response.setHeader('Content-Type', CONTENT_TYPE).end(page);
   });
-  app.get(ROUTES.findings, async (request, response) => {
-    response.json((await assess(waitMsFor(request))).report);
-  });
+  assessing(ROUTES.findings, ({ report }, response) => response.json(report));
   app.get(ROUTES.events, (_request, response) => void response.json(events()));
   app.get(`${ROUTES.runbooks}/:file`, runbookRoute(runbooks));
   app.get(ROUTES.explain, explainRoute(explain));
-  app.get(ROUTES.status, async (request, response) => {
+  assessing(ROUTES.status, (assessment, response) => {
     const links = [telemetryPath, ROUTES.findings, ROUTES.events, ...(openProxyPage ? [ROUTES.relay] : [])];
-    const page = renderStatusPage(await assess(waitMsFor(request)), links, (id) => runbookLink(runbooks, id));
+    const page = renderStatusPage(assessment, links, (id) => runbookLink(runbooks, id));
     response.setHeader('Content-Security-Policy', CONTENT_SECURITY_POLICY).type('html').end(page);
   });
   app.get(ROUTES.healthy, (_request, response) => plain(response, 200, 'Healthy.'));

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { Logger } from 'pino';
-import { formatDuration, SECOND } from '../../lib/duration.ts';
+import { formatDuration, MINUTE, SECOND } from '../../lib/duration.ts';
+import { setFairTimeout } from '../../lib/fair-timeout.ts';
 import { errorCode, messageOf } from '../../lib/text.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
 import type { ReadContext, Reader } from '../../model/collector.ts';
@@ -36,7 +37,8 @@ interface Settings {
   readonly at: number;
 }
 
-const SETTINGS_MAX_AGE_MS = 10 * SECOND;
+/** They change only with a restart, which shows in the page unless that lacks a start time. */
+const SETTINGS_MAX_AGE_MS = { withStartTime: 5 * MINUTE, without: 10 * SECOND };
 /** For everything but the page. */
 const REST_TIMEOUT_MS = 0.8 * SECOND;
 const NOBODY_THERE = ['ECONNREFUSED', 'EADDRNOTAVAIL', 'EAFNOSUPPORT', 'ENETUNREACH', 'EHOSTUNREACH'];
@@ -91,6 +93,12 @@ export class KubeProxyReader implements Reader<KubeProxyFacts> {
     };
   }
 
+  /** Waiting work and failing requests are timed closely. */
+  hasNews({ history: { run } }: ReadContext): boolean {
+    const isWaiting = Object.values(run?.syncs ?? {}).some(({ waitingSince, syncedAt }) => waitingSince && syncedAt);
+    return isWaiting || Object.values(run?.api.streaks ?? {}).some(Boolean);
+  }
+
   /** kube-proxy's page as it sends it, for the relay. */
   openPage(signal: AbortSignal): Promise<IncomingMessage> {
     const url = this.options.metricsUrl ?? this.#last?.url;
@@ -141,7 +149,8 @@ export class KubeProxyReader implements Reader<KubeProxyFacts> {
 
   async #readSettings(metricsUrl: URL, context: ReadContext): Promise<Settings> {
     const known = this.#settings;
-    if (known?.config && known.mode && performance.now() - known.at < SETTINGS_MAX_AGE_MS) return known;
+    const maxAgeMs = SETTINGS_MAX_AGE_MS[this.#last?.page.process.startedAt ? 'withStartTime' : 'without'];
+    if (known?.config && known.mode && performance.now() - known.at < maxAgeMs) return known;
     return within(REST_TIMEOUT_MS, context, async (signal) => {
       const read = <Value>(path: string, parse: (body: string) => Value): Promise<Value | undefined> => {
         const url = new URL(path, metricsUrl);
@@ -201,12 +210,12 @@ async function within<Result>(
 ): Promise<Result> {
   const controller = new AbortController();
   const abort = (): void => controller.abort(new Error('no answer in time'));
-  const timer = setTimeout(abort, Math.max(0, ms));
+  const cancel = setFairTimeout(abort, ms);
   context.signal.addEventListener('abort', abort);
   try {
     return await run(controller.signal);
   } finally {
-    clearTimeout(timer);
+    cancel();
     context.signal.removeEventListener('abort', abort);
   }
 }

@@ -59,3 +59,19 @@ test('serves its runbooks, and no other file', async () => {
   for (const name of ['Nothing.md', '..%2Fpackage.json', '..%2F..%2FREADME.md'])
     expect((await get(`/runbooks/${name}`)).status).toBe(404);
 });
+
+test("the exporter's own stall is not blamed on kube-proxy", async () => {
+  const { proxy, child, metrics } = await serve(['--kube-proxy.timeout=1s']);
+  const page = proxy.answers['/metrics'] as string;
+  const stalled = new Promise<void>((resolve) => {
+    proxy.answers['/metrics'] = (response) => {
+      proxy.answers['/metrics'] = page;
+      child.kill('SIGSTOP');
+      setTimeout(() => response.end(page), 200);
+      setTimeout(() => resolve(void child.kill('SIGCONT')), 3500);
+    };
+  });
+  const [during] = await Promise.all([metrics({ 'X-Prometheus-Scrape-Timeout-Seconds': '2' }), stalled]);
+  expect(during).not.toMatch(/^kube_proxy_(up 0|check_failing\{check="kube_proxy_down"\} 1)/m);
+  expect(await metrics()).toContain('kube_proxy_check_failures_total{check="kube_proxy_down"} 0\n');
+});

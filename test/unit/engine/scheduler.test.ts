@@ -8,7 +8,7 @@ afterEach(() => void vi.useRealTimers());
 
 function schedule(readers: Partial<Readers>) {
   const off = Object.fromEntries(COLLECTOR_NAMES.map((name) => [name, { state: 'disabled', why: 'test' }]));
-  return new Scheduler({ ...off, ...readers } as Readers, 120_000, () => {});
+  return new Scheduler({ ...off, ...readers } as Readers, { staleAfterMs: 120_000, restMs: 30_000 }, () => {});
 }
 
 test('a reader that hangs or throws holds up no other, and is not started twice', async () => {
@@ -21,7 +21,7 @@ test('a reader that hangs or throws holds up no other, and is not started twice'
   for (let round = 0; round < 2; round++) {
     const sample = scheduler.sample(9000);
     await vi.advanceTimersByTimeAsync(1000);
-    expect((await sample).observation.snapshot).toMatchObject({
+    expect((await sample)?.observation.snapshot).toMatchObject({
       conntrack: { state: 'timeout' },
       arp: { state: 'denied' },
       sysctl: { state: 'ok' },
@@ -66,4 +66,48 @@ test("a read's duration is its own, ends at its deadline, and is absent for a co
   await vi.advanceTimersByTimeAsync(2000);
   await reads;
   expect(scheduler.observe().durationsMs).toEqual({ conntrack: 1000, neighbour: 250, sysctl: 7 });
+});
+
+test('on a quiet node, 15-second scrapes are the only samples, and background readers rest until they have news', async () => {
+  let news = false;
+  const [cheap, costly] = [vi.fn(() => new Map()), vi.fn(() => ({}))];
+  const scheduler = schedule({
+    sysctl: { deadlineMs: 1000, read: cheap },
+    neighbour: { periodMs: 5000, rests: true, hasNews: () => news, deadlineMs: 1000, read: costly },
+  });
+  const readsIn = async (seconds: number, scrapeEvery = Infinity) => {
+    for (const read of [cheap, costly]) read.mockClear();
+    for (let second = 1; second <= seconds; second++) {
+      if (second % scrapeEvery === 1) void scheduler.sample(1000);
+      await vi.advanceTimersByTimeAsync(1000);
+      expect(scheduler.observe().snapshot).toMatchObject({ sysctl: { state: 'ok' }, neighbour: { state: 'ok' } });
+    }
+    return [cheap.mock.calls.length, costly.mock.calls.length];
+  };
+  await scheduler.readInOrder();
+  scheduler.start();
+  scheduler.isQuiet = true;
+  expect(await readsIn(90, 15)).toEqual([6, 3]);
+  news = true;
+  expect(await readsIn(60, 15)).toEqual([4, 12]);
+  news = false;
+  scheduler.isQuiet = false;
+  expect(await readsIn(61)).toEqual([13, 12]);
+  scheduler.stop();
+});
+
+test('callers share one round, and one that gives up gets nothing', async () => {
+  const [slow, cheap] = [vi.fn(() => new Promise((resolve) => setTimeout(resolve, 900, {}))), vi.fn(() => new Map())];
+  const scheduler = schedule({
+    neighbour: { deadlineMs: 1000, read: slow as never },
+    sysctl: { deadlineMs: 1000, read: cheap },
+  });
+  const patient = scheduler.sample(9000);
+  const timers = vi.getTimerCount();
+  const gone = Array.from({ length: 8000 }, () => scheduler.sample(9000, (cancel) => cancel()));
+  expect(vi.getTimerCount()).toBe(timers);
+  expect(new Set(await Promise.all(gone))).toEqual(new Set([undefined]));
+  await vi.waitFor(() => expect(slow).toHaveBeenCalled());
+  await vi.advanceTimersByTimeAsync(1000);
+  expect([(await patient)?.isWhole, slow.mock.calls.length, cheap.mock.calls.length]).toEqual([true, 1, 1]);
 });

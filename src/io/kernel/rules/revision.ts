@@ -1,0 +1,12 @@
+import { FAMILIES } from '../../../lib/ip.ts';
+import type { KernelPaths } from '../procfs.ts';
+import { legacyTables, readShape } from './legacy.ts';
+import { nftGeneration } from './nftables.ts';
+
+/** Changes with every nftables commit, and with the size of a legacy table. No rule is read for it. */
+export async function rulesRevision(paths: KernelPaths, hasNftables: boolean, signal: AbortSignal): Promise<unknown[]> {
+  const parts: unknown[] = [hasNftables && (await nftGeneration({ signal }))];
+  for (const family of FAMILIES)
+    for (const name of legacyTables(paths, family)) parts.push(await readShape(family, name));
+  return parts;
+}
