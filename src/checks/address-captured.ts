@@ -14,13 +14,16 @@ function judgeAddresses({ snapshot }: View): CheckResult {
   const address = gateway ?? api;
   if (address === undefined) return ok("kube-ipvs0 holds neither the API server's nor the gateway's address.");
   if (!gateway && !clusterIps && !uplinks.some((uplink) => isOnLink(address, uplink))) {
-    return unknown('may_be_cluster_ip', `kube-ipvs0 holds ${address}; without the ipsets it may be a mere ClusterIP.`);
+    return unknown(
+      'may_be_cluster_ip',
+      `kube-ipvs0 holds ${address}. The ipsets were not read, so it is not known whether this is only a ClusterIP.`,
+    );
   }
   return failing({
     reason: gateway ? 'gateway' : 'api_server',
     summary: `A Service uses the address of the ${gateway ? 'gateway' : 'API server'}, so this node talks to itself instead.`,
     details: [`kube-ipvs0 holds ${address}, which belongs to another host.`],
-    remedy: `Remove ${address} from that Service's externalIPs or load balancer pool (kubectl get svc -A | grep -F ${address}). A node that no longer hears the API server also needs: ip address del ${address} dev kube-ipvs0.`,
+    remedy: `Remove ${address} from that Service's externalIPs or load balancer pool (kubectl get svc -A | grep -F ${address}). If the node can no longer reach the API server, also run: ip address del ${address} dev kube-ipvs0.`,
   });
 }
 

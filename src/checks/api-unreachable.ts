@@ -42,7 +42,7 @@ export const apiUnreachable: Check = {
   id: 'api_unreachable',
   severity: 'critical',
   failsWhen:
-    "kube-proxy's GET requests have kept ending in a connection error, 401, 403, 404 or 5xx for `--sync.stale-after`, or in 429 with no success. A warning if only one resource gets 403 or 404, after a good sync. Skipped where other components share its page (k3s)",
+    "kube-proxy's GET requests have kept failing for `--sync.stale-after`, with a connection error, 401, 403, 404 or 5xx, or with 429 and no success. It is a warning if kube-proxy has synced and only one resource gets 403 or 404. It is skipped where other components share kube-proxy's metrics page, as on k3s",
   reasons: API_FAULT_REASONS,
   collectors: ['kubeproxy'],
   causedBy: ['conntrack_full', 'neighbour_full', 'address_captured', 'kube_proxy_down'],

@@ -7,14 +7,14 @@ export const CONNTRACK_NEARLY_FULL_SHARE = 0.8;
 export const CONNTRACK_FULL_SHARE_WITHOUT_COUNTERS = 0.99;
 
 const REMEDY =
-  'Raise net.netfilter.nf_conntrack_max with sysctl -w, and make it last with conntrack.maxPerCore in ' +
+  'Raise net.netfilter.nf_conntrack_max with sysctl -w, and make the change permanent with conntrack.maxPerCore in ' +
   "kube-proxy's configuration. Then find the client that holds the flows with conntrack -L.";
 
 export const conntrackFull: Check = {
   id: 'conntrack_full',
   severity: 'critical',
   failsWhen:
-    'in the last 5 minutes, conntrack dropped packets or evicted flows, and the table was over 95% full. Without those counters, it must be 99% full. A table that is over 80% full is a warning',
+    'in the last 5 minutes, conntrack dropped packets or evicted flows, and the table was over 95% full. If those counters cannot be read, the table must be 99% full. A table that is over 80% full is a warning',
   reasons: {
     full: 'the conntrack table is full',
     nearly_full: 'the conntrack table is nearly full',

@@ -9,7 +9,7 @@ export const conntrackInvalidUnprotected: Check = {
   id: 'conntrack_invalid_unprotected',
   severity: 'info',
   failsWhen:
-    "INVALID packets were counted in the last 10 minutes, with neither `tcp_be_liberal` nor kube-proxy's drop rule",
+    'INVALID packets were counted in the last 10 minutes, while `tcp_be_liberal` is off and kube-proxy has no rule that drops them',
   reasons: { unprotected: 'INVALID packets are neither tolerated nor dropped' },
   collectors: ['conntrack', 'conntrack_stats', 'rules'],
   causedBy: [],

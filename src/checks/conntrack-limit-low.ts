@@ -10,7 +10,7 @@ export const conntrackLimitLow: Check = {
   id: 'conntrack_limit_low',
   severity: 'warning',
   failsWhen:
-    "`nf_conntrack_max` is below what kube-proxy's `maxPerCore` and `min` call for. Skipped when `maxPerCore` is 0",
+    "`nf_conntrack_max` is below what kube-proxy's `maxPerCore` and `min` call for. It is skipped when `maxPerCore` is 0",
   reasons: { below_configured: 'nf_conntrack_max was lowered after kube-proxy set it' },
   collectors: ['conntrack', 'host', 'kubeproxy'],
   causedBy: [],
@@ -38,9 +38,9 @@ export const conntrackLimitLow: Check = {
       summary: 'The conntrack table is smaller than kube-proxy was configured to make it, and will fill sooner.',
       details: [
         `nf_conntrack_max is ${limit}, expected ${wanted} (${conntrackMaxPerCore} for each of ${host.facts.cpus} CPUs, at least ${conntrackMin}).`,
-        `Full at that size, it would take about ${mib(wanted * BYTES_PER_ENTRY)} of the node's ${mib(host.facts.memoryBytes)} MiB.`,
+        `A full table of the expected size would take about ${mib(wanted * BYTES_PER_ENTRY)} of the node's ${mib(host.facts.memoryBytes)} MiB.`,
       ],
-      remedy: `kube-proxy sets it only at start. Remove what lowers it (look in /etc/sysctl.d), then restart it: ${RESTART}.`,
+      remedy: `kube-proxy sets the limit only when it starts. Remove what lowers it (look in /etc/sysctl.d), then restart kube-proxy: ${RESTART}.`,
     });
   },
 };

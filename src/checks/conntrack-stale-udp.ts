@@ -6,7 +6,7 @@ export const conntrackStaleUdp: Check = {
   id: 'conntrack_stale_udp',
   severity: 'warning',
   failsWhen:
-    'a UDP flow to a Service, still in use past the grace, leads to no serving endpoint or was never translated',
+    'a UDP flow to a Service leads to no serving endpoint or was never translated, and it is still in use after the grace period',
   reasons: {
     stale_backend: 'UDP flows are pinned to a backend that is gone',
     untranslated: 'UDP flows began before the Service had rules, and still bypass them',

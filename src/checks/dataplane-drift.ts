@@ -23,9 +23,9 @@ const PREDICATES: Record<Problem, string> = {
 };
 
 const REMEDY =
-  "Restart this node's kube-proxy. If the drift returns, find what else edits the rules, or why kube-proxy does not hear from the API server.";
+  "Restart this node's kube-proxy. If the drift returns, find what else edits the rules, or why kube-proxy gets no updates from the API server.";
 const IF_IT_STAYS =
-  "A restart may leave an edited endpoint chain as it is: then replace that backend's pod, or delete the kube-proxy table and restart again, which cuts off every Service here until the first sync.";
+  "A restart may not repair an edited endpoint chain. In that case, replace that backend's pod. You can also delete the kube-proxy table and restart again, but that cuts off every Service here until the first sync.";
 
 const UPGRADE =
   "Upgrade kube-proxy to 1.33.6, 1.34 or newer. Older versions in nftables mode drop a node's own connections to a load balancer or external IP that has a Local policy and no endpoint on that node. Until then, use the Service's ClusterIP from inside the cluster.";
@@ -40,7 +40,7 @@ function remedyFor({ services, droppedByProxyBug }: Comparison, view: View): str
     if (status === 'failing') return `Fix ${cause.id} first. ${remedy}`;
   }
   const restart = view.history.lastKnown?.mode === 'nftables' ? `${REMEDY} ${IF_IT_STAYS}` : REMEDY;
-  return droppedByProxyBug > 0 ? `${restart} Some of these Services need more. ${UPGRADE}` : restart;
+  return droppedByProxyBug > 0 ? `${restart} A restart will not repair all of these Services. ${UPGRADE}` : restart;
 }
 
 const countOf = (services: number): string => `${services} ${services === 1 ? 'Service' : 'Services'}`;
@@ -64,7 +64,7 @@ function noDrift({ services, settling, readSince }: Comparison, now: number): Ch
 function standDown(view: View): CheckResult | undefined {
   const dataplane = replacingDataplane(view);
   if (dataplane) {
-    const summary = `${dataplane}'s eBPF dataplane appears to serve Services, so kube-proxy's rules are not judged.`;
+    const summary = `${dataplane}'s eBPF dataplane appears to serve Services, so kube-proxy's rules are not checked.`;
     return { ...skipped('replaced', summary), remedy: replacementRemedy(dataplane) };
   }
   return view.history.lastKnown?.mode !== 'ipvs' && ownRulesUnread(view) ? OWN_RULES_UNREAD : undefined;
@@ -74,7 +74,7 @@ export const dataplaneDrift: Check = {
   id: 'dataplane_drift',
   severity: 'critical',
   failsWhen:
-    "a Service's frontends, backends, masquerading, session affinity or source ranges in the kernel differ from the API server's for longer than the grace",
+    "a Service's frontends, backends, masquerading, session affinity or source ranges in the kernel differ from the API server's for longer than the grace period",
   reasons: {
     no_backends: 'a Service leads to none of its backends',
     missing_frontend: "a Service's address is not programmed",
@@ -82,7 +82,7 @@ export const dataplaneDrift: Check = {
     missing_backend: 'a Service lacks some of its backends',
     load_balancer_open: "a Service's source ranges are not enforced, which leaves the load balancer open",
     allowed_source_blocked: "a load balancer keeps out clients that the Service's source ranges allow",
-    wrong_masquerade: "a Service's connections are not masqueraded, or are where they should keep their source",
+    wrong_masquerade: "a Service's connections are not masqueraded when they should be, or the reverse",
     missing_hairpin: 'a local backend cannot reach itself through its Service',
     missing_pod_bypass: "pods do not bypass a Service's external Local policy",
     wrong_affinity: "a Service's session affinity, or its timeout, is not what the Service asks for",

@@ -26,7 +26,7 @@ export const healthCheckPortWrong: Check = {
   id: 'health_check_port_wrong',
   severity: 'warning',
   failsWhen:
-    "a Service's health-check NodePort, past the grace, answers 200 with no ready endpoint on the node, or does not with one",
+    "a Service's health-check NodePort gives the wrong answer for longer than the grace period. It should answer 200 if the node has a ready endpoint, and only then",
   reasons,
   collectors: ['audit', 'health_checks'],
   causedBy: [
@@ -61,7 +61,7 @@ export const healthCheckPortWrong: Check = {
       if (unknownReason) return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy);
       if (ports === 0) return skipped('no_ports', 'No Service has a health-check NodePort on this node.');
       return ok('No health-check NodePort keeps giving a wrong answer.', [
-        `The last round asked ${asked} of ${ports}.`,
+        `The last round asked ${asked} of ${ports} ports.`,
       ]);
     });
   },

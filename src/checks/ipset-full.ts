@@ -22,7 +22,7 @@ export const ipsetFull: Check = {
       if (full[0]) {
         return failing({
           reason: full[0].name,
-          summary: `ipset ${full[0].name} is full, so new Services do not work here, though kube-proxy calls its syncs good.`,
+          summary: `ipset ${full[0].name} is full, so new Services do not work here, although kube-proxy reports successful syncs.`,
           details: full.map(({ name, entries, limit }) => `${name} holds ${entries} entries; its maxelem is ${limit}.`),
           remedy: 'kube-proxy has no setting for maxelem. Delete unused Services or ports, or move to nftables mode.',
         });

@@ -44,7 +44,7 @@ export const iptablesBackendSplit: Check = {
       return failing({
         reason: 'differs_from_kubelet',
         summary:
-          'kube-proxy writes to another iptables store than the rest of the node, so their rules can overrule each other.',
+          'kube-proxy and the rest of the node write to different iptables stores, so their rules can overrule each other.',
         details: [`Service chains are in the ${proxyStore} store; kubelet's are in the ${kubeletStores.join()} store.`],
         remedy,
       });

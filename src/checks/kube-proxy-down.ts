@@ -7,7 +7,7 @@ import { replacedBy, replacementRemedy } from './derived/replacement.ts';
 const reasons = {
   not_listening: 'nothing listens on its metrics port',
   frozen: 'it accepts connections but does not answer in time',
-  bad_answer: "its metrics port answers with something that is not kube-proxy's page",
+  bad_answer: "its metrics port answers with something other than kube-proxy's metrics",
   replaced: 'an eBPF dataplane has replaced it',
 };
 

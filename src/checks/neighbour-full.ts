@@ -38,7 +38,7 @@ export const neighbourFull: Check = {
   id: 'neighbour_full',
   severity: 'critical',
   failsWhen:
-    'in the last 5 minutes, the kernel refused a new ARP or IPv6 neighbour, and `gc_thresh3` has not been raised since. A table that is over 80% full is a warning, unless it is well past the limit, as only permanent entries can be',
+    'in the last 5 minutes, the kernel refused a new ARP or IPv6 neighbour, and `gc_thresh3` has not been raised since. A table that is over 80% full is a warning. A table far past its limit is not, because only permanent entries can take it there, and they do not count',
   reasons: {
     full: 'a neighbour table is full',
     nearly_full: 'a neighbour table is nearly full',

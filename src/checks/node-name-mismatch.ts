@@ -22,7 +22,7 @@ export const nodeNameMismatch: Check = {
   id: 'node_name_mismatch',
   severity: 'critical',
   failsWhen:
-    "kube-proxy's node name is not the one in `--node-name` or `$NODE_NAME`. A warning while no Service with a Local traffic policy is affected, or if only the hostname suggests it. Skipped when the exporter was told no name",
+    "kube-proxy's node name is not the one in `--node-name` or `$NODE_NAME`. It is a warning while no Service with a Local traffic policy is affected, or if the hostname is the only evidence. It is skipped if the exporter was given no node name",
   reasons,
   collectors: ['kubeproxy'],
   causedBy: [],
@@ -35,7 +35,7 @@ export const nodeNameMismatch: Check = {
   },
   judge(view) {
     const expected = view.policy.nodeName?.trim().toLowerCase();
-    if (!expected) return skipped('not_declared', 'Applies when --node-name or $NODE_NAME names this node.');
+    if (!expected) return skipped('not_declared', 'This applies only when --node-name or $NODE_NAME names this node.');
     return whileAnswering(view, ({ config, page }) => {
       if (!NODE_NAME.test(expected)) {
         const remedy = "Set the exporter's NODE_NAME from spec.nodeName, or correct its --node-name.";

@@ -94,7 +94,7 @@ export const rulesMissing: Check = {
   id: 'rules_missing',
   severity: 'critical',
   failsWhen:
-    "after a good sync, the hooks into kube-proxy's chains (masquerade and forward too) or its nftables table are gone, or no Service is programmed",
+    'kube-proxy has synced, but its nftables table or a hook into its Service, masquerade or forward chains is gone, or no Service is programmed',
   reasons,
   collectors: ['rules', 'kubeproxy'],
   causedBy: ['ipset_wrong_type'],

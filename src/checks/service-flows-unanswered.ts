@@ -33,7 +33,7 @@ export const serviceFlowsUnanswered: Check = {
   id: 'service_flows_unanswered',
   severity: 'critical',
   failsWhen:
-    "TCP connections to several Services, from the node or its pods, or to one other node's backends, stay unanswered for twice the grace while no new connection on that path is answered. A warning unless no remote backend answers at all",
+    "TCP connections to several Services get no answer for twice the grace period, and no new connection on the same path is answered. A path is all connections from the node, all from its pods, or all to one other node's backends. It is critical if no remote backend answers at all, and otherwise a warning",
   reasons,
   collectors: ['service_flows'],
   causedBy: [
@@ -76,7 +76,7 @@ export const serviceFlowsUnanswered: Check = {
       if (unknownReason) return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy);
       return policyEngine
         ? ok(`Some connections to Services get no answer, which a NetworkPolicy of ${policyEngine} could explain.`)
-        : ok('No path to other nodes leaves several Services unanswered.');
+        : ok('No path to other nodes has unanswered connections to several Services.');
     });
   },
 };

@@ -59,7 +59,7 @@ export const servicePathBlocked: Check = {
   id: 'service_path_blocked',
   severity: 'critical',
   failsWhen:
-    "for longer than the grace, a trace to a sampled Service is blocked by any owner's rule, a route or a link, and nothing shows that to be intended. It is a warning unless the API server's Service, the DNS or every sampled Service is cut off",
+    "a rule, a route or a link blocks a trace to a sampled Service for longer than the grace period, and nothing shows that this is intended. It is a warning unless the API server's Service, the DNS or every sampled Service is cut off",
   reasons,
   collectors: ['service_paths', 'kubeproxy'],
   causedBy: ['address_captured', 'ipset_wrong_type', 'ipset_full', 'rules_missing', 'dataplane_drift'],
@@ -89,7 +89,7 @@ export const servicePathBlocked: Check = {
         summary: describe(gravest),
         details: [
           ...blockages.slice(1, 8).map((blockage) => describe(blockage, 10)),
-          `Only a sample of the Services was traced. To see the whole way, run: ${explainCommand(first)}`,
+          `Only a sample of the Services was traced. To see the whole path, run: ${explainCommand(first)}`,
         ],
         remedy: first.fix,
         services: blocked.map(({ service }) => service),

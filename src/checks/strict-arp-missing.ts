@@ -12,7 +12,7 @@ const reasons = {
 
 const REMEDIES: Record<keyof typeof reasons, string> = {
   not_configured: "Set ipvs.strictARP: true in kube-proxy's configuration and restart it.",
-  sysctl_reset: `kube-proxy sets them only at start. Remove what resets them (look in /etc/sysctl.d), then restart it: ${RESTART}.`,
+  sysctl_reset: `kube-proxy sets these sysctls only when it starts. Remove what resets them (look in /etc/sysctl.d), then restart kube-proxy: ${RESTART}.`,
   interface_override:
     "Set that interface's own arp_ignore and arp_announce to 0: the kernel applies the larger of its value and that of `all`.",
 };
@@ -29,7 +29,7 @@ export const strictArpMissing: Check = {
   id: 'strict_arp_missing',
   severity: 'critical',
   failsWhen:
-    "in IPVS mode, strict ARP is needed and an uplink would answer for, or announce, a kube-ipvs0 address. Critical if it is declared `on` or configured in kube-proxy; a warning if only inferred from a LoadBalancer IP in an uplink's subnet",
+    "in IPVS mode, strict ARP is needed and an uplink would answer for, or announce, a kube-ipvs0 address. It is critical if strict ARP is declared `on` or configured in kube-proxy. It is a warning if the only evidence is a LoadBalancer IP in an uplink's subnet",
   reasons,
   collectors: ['arp', 'network'],
   causedBy: [],
@@ -54,7 +54,8 @@ export const strictArpMissing: Check = {
       const exposed = arp.facts.uplinks
         .filter((uplink) => onLink?.some((address) => isOnLink(address, uplink)) ?? true)
         .filter((uplink) => !isStrict(effectiveArp(arp.facts, uplink)));
-      if (exposed.length === 0) return ok('The uplinks keep quiet about the addresses on kube-ipvs0.');
+      if (exposed.length === 0)
+        return ok('The uplinks do not answer ARP for the addresses on kube-ipvs0, or announce them.');
       if (need.needed === undefined) {
         return unknown('need_unclear', 'Strict ARP is off, and may be needed.', need.fix, [need.why]);
       }

@@ -5,7 +5,7 @@ export const strictArpUnwanted: Check = {
   id: 'strict_arp_unwanted',
   severity: 'warning',
   failsWhen:
-    'strict ARP is declared `off` and the sysctls are strict. Never in `auto`: other tools set them on purpose',
+    'strict ARP is declared `off` and the sysctls are strict. It never fails in `auto`, because other tools set these sysctls on purpose',
   reasons: {
     configured: 'kube-proxy is configured with strictARP',
     sysctl_left: 'the sysctls are still strict, though kube-proxy does not ask for it',
@@ -19,7 +19,8 @@ export const strictArpUnwanted: Check = {
     impact: 'Pods or externalIPs on this node can be unreachable.',
   },
   judge({ snapshot: { arp }, history, policy }) {
-    if (policy.strictArpExpected !== 'off') return skipped('not_declared', 'Applies with --strict-arp.expected=off.');
+    if (policy.strictArpExpected !== 'off')
+      return skipped('not_declared', 'This applies only with --strict-arp.expected=off.');
     if (arp.state !== 'ok') return unread('the ARP sysctls', arp);
     const strict = [{ name: 'all', own: arp.facts.all }, ...arp.facts.uplinks].filter(({ own }) =>
       silences(own.ignore),
@@ -30,7 +31,8 @@ export const strictArpUnwanted: Check = {
     const reset = 'arp_ignore and arp_announce to 0 on the node, or reboot it: kube-proxy never reverts them.';
     return failing({
       reason: configured ? 'configured' : 'sysctl_left',
-      summary: 'Strict ARP is on though declared off, which breaks unnumbered pod links and on-link externalIPs.',
+      summary:
+        'Strict ARP is on, although it is declared off. That breaks unnumbered pod links and on-link externalIPs.',
       details: strict
         .slice(0, 8)
         .map(({ name, own }) => `net.ipv4.conf.${name}.arp_ignore is ${own.ignore}, expected 0.`),

@@ -24,7 +24,7 @@ function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScop
     return failing({
       reason: tool === 'nft' ? 'nft' : 'iptables_restore',
       summary: `kube-proxy's ${tool} calls fail, so Service changes do not reach the kernel.`,
-      details: [`Failed ${scopeWord(scope)}syncs: ${track.failures}. Last good one: ${lastGood}.`],
+      details: [`Failed ${scopeWord(scope)}syncs: ${track.failures}. Last successful sync: ${lastGood}.`],
       remedy: `${LOGS} shows ${tool}'s own error. The usual causes are a missing kernel module and a tool that does not match the kernel.`,
     });
   }
@@ -32,10 +32,13 @@ function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScop
   const syncedWhileWatched = (track.syncedAt ?? -Infinity) > run.watchedSince;
   if (track.syncedAt === undefined) return unknown('starting', 'kube-proxy has not yet finished its first sync.');
   if (track.failures > 0 && waited > 0 && !syncedWhileWatched && view.now - run.watchedSince < retryMs) {
-    return unknown('watching', 'Syncs have failed before and work is waiting; the next attempt will tell.');
+    return unknown(
+      'watching',
+      'Syncs have failed before and work is waiting. The next sync will show whether they still fail.',
+    );
   }
   const detail =
-    'Syncs failed lately, but no work is held up: a passing error, or an address family that is not in use.';
+    'Syncs failed recently, but no work is held up. The error was temporary, or in an address family that is not in use.';
   return ok('No failed sync is holding up changes.', failedLately ? [detail] : []);
 }
 
@@ -43,7 +46,7 @@ export const syncFailing: Check = {
   id: 'sync_failing',
   severity: 'critical',
   failsWhen:
-    'syncs have failed and none has succeeded since, in an address family that is in use. Before 1.33 the counter has no family, so work must be waiting too',
+    'syncs have failed and none has succeeded since, in an address family that is in use. Before 1.33, kube-proxy does not count failures by family, so the check fails only if work is also waiting',
   reasons: { iptables_restore: 'iptables-restore fails', nft: 'the nft transaction fails' },
   collectors: ['kubeproxy'],
   causedBy: ['kube_proxy_down'],

@@ -66,7 +66,12 @@ function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScop
   if (unbounded && age > staleAfterMs) {
     return track.queuedStamp === undefined
       ? unknown('no_queue_time', 'This kube-proxy reports waiting work only on its health port, which does not answer.')
-      : unknown('watching', 'Work is waiting, and was before the exporter first looked.', LONGER_WATCH, [lastGood]);
+      : unknown(
+          'watching',
+          'Work was already waiting when the exporter first looked, so it is not known for how long.',
+          LONGER_WATCH,
+          [lastGood],
+        );
   }
   return ok(waited > 0 ? 'No change has waited past the limit.' : 'No work is waiting for kube-proxy.', [lastGood]);
 }
@@ -75,7 +80,7 @@ export const syncStale: Check = {
   id: 'sync_stale',
   severity: 'critical',
   failsWhen:
-    "work has waited past `--sync.stale-after` with no good sync, the first sync has not ended by then, or the mode's periodic sync is overdue. Never for being idle",
+    "a change has waited longer than `--sync.stale-after` for a successful sync, the first sync takes longer than that, or the mode's periodic sync is overdue. An idle kube-proxy does not fail it",
   reasons: {
     work_waiting: 'Service changes are waiting and no sync has succeeded',
     first_sync: 'the first sync since kube-proxy started has not ended',

@@ -114,7 +114,7 @@ export const sysctlWrong: Check = {
   id: 'sysctl_wrong',
   severity: 'critical',
   failsWhen:
-    'forwarding in a family in use, or an IPVS sysctl that this kernel needs, is off; or a bridge in the pod range holds pods and bridge filtering is off or not loaded. A warning where it is only tuning, or where ephemeral ports overlap NodePorts in IPVS mode',
+    'forwarding is off for an address family that is in use, an IPVS sysctl that this kernel needs is wrong, or pods are on a bridge in the pod range while bridge filtering is off or not loaded. It is a warning if the sysctl is only tuning, or if ephemeral ports overlap NodePorts in IPVS mode',
   reasons: {
     ...Object.fromEntries(REQUIREMENTS.map(({ name, wanted }) => [name, `${name} is not ${wanted}`])),
     [PORT_RANGE]: `${PORT_RANGE} covers NodePorts that are not reserved`,

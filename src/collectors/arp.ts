@@ -77,7 +77,7 @@ export const arpCollector: Collector<'arp'> = {
     {
       name: 'kube_proxy_strict_arp_effective',
       type: 'gauge',
-      help: 'Whether every uplink keeps quiet about the addresses of other interfaces.',
+      help: 'Whether strict ARP is in effect on every uplink, so that none answers for or announces the addresses of other interfaces.',
       collect({ snapshot }, emit) {
         const arp = factsOf(snapshot.arp);
         if (arp?.uplinks.length) emit(arp.uplinks.every((uplink) => isStrict(effectiveArp(arp, uplink))));

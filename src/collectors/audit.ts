@@ -31,21 +31,21 @@ export const auditCollector: Collector<'audit'> = {
     {
       name: 'kube_proxy_dataplane_differences',
       type: 'gauge',
-      help: 'Differences between the kernel and the API server that have outlasted the grace.',
+      help: 'Differences between the kernel and the API server that have lasted longer than the grace period.',
       labels: ['kind'],
       collect: (input, emit) => emitEach(comparison(input)?.differences, 'kind', emit),
     },
     {
       name: 'kube_proxy_dataplane_services',
       type: 'gauge',
-      help: 'Services by state: matching, settling (they differ, within the grace), drifted, unrecognised or unchecked (not read since they or the rules changed).',
+      help: 'Services by state: matching, settling (they differ, but the grace period has not ended), drifted, unrecognised or unchecked (not read since they or the rules changed).',
       labels: ['state'],
       collect: (input, emit) => emitEach(comparison(input)?.services, 'state', emit),
     },
     {
       name: 'kube_proxy_dataplane_drifted_service',
       type: 'gauge',
-      help: `1 for each of the ${MOST_NAMED} worst drifted Services, with the worst that is wrong with it.`,
+      help: `1 for each of the ${MOST_NAMED} worst drifted Services, with its worst problem.`,
       labels: ['service_name', 'problem'],
       collect(input, emit) {
         for (const { service, problem } of comparison(input)?.drifted ?? [])
@@ -55,7 +55,7 @@ export const auditCollector: Collector<'audit'> = {
     {
       name: 'kube_proxy_dataplane_oldest_difference_age_seconds',
       type: 'gauge',
-      help: 'How long the oldest difference has lasted, within the grace or past it; 0 when there is none.',
+      help: 'How long the oldest difference has lasted, even if the grace period has not ended. 0 when there is none.',
       collect(input, emit) {
         const compared = comparison(input);
         if (compared) emit(secondsSince(compared.oldestDifferenceAt ?? input.now, input));
@@ -100,7 +100,7 @@ export const auditCollector: Collector<'audit'> = {
     {
       name: 'kube_proxy_load_balancer_deleting_seconds',
       type: 'gauge',
-      help: `How long each of the ${MOST_LOAD_BALANCERS} oldest of those has waited, by the API server's clock.`,
+      help: `How long each of the ${MOST_LOAD_BALANCERS} oldest deletions has waited for that finalizer, by the API server's clock.`,
       labels: ['service_name'],
       collect(input, emit) {
         for (const { service, since } of audit(input)?.deletingLoadBalancers.slice(0, MOST_LOAD_BALANCERS) ?? []) {

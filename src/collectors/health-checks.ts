@@ -16,7 +16,7 @@ export const healthChecksCollector: Collector<'health_checks'> = {
     {
       name: 'kube_proxy_health_check_ports_wrong',
       type: 'gauge',
-      help: "Health-check NodePorts whose answer has contradicted this node's endpoints for longer than the grace. At most 16 are followed.",
+      help: "Health-check NodePorts whose answer has contradicted this node's endpoints for longer than the grace period. At most 16 are tracked.",
       collect({ snapshot }, emit) {
         const facts = factsOf(snapshot.health_checks);
         if (facts && !facts.unknownReason) emit(facts.wrong.length);

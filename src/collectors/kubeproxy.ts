@@ -31,7 +31,7 @@ export const kubeproxyCollector: Collector<'kubeproxy'> = {
     {
       name: 'kube_proxy_expected',
       type: 'gauge',
-      help: 'Whether this node should run kube-proxy. Absent in auto while there is no trace of it.',
+      help: 'Whether this node should run kube-proxy. With --kube-proxy.expected=auto, it is absent until kube-proxy or its rules have been seen.',
       collect: (input, emit) => emit(isExpected(input)),
     },
     {

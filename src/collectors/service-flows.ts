@@ -16,7 +16,7 @@ export const serviceFlowsCollector: Collector<'service_flows'> = {
     {
       name: 'kube_proxy_service_flows_unanswered',
       type: 'gauge',
-      help: "TCP connections from the node or its pods, through a Service to another node, whose SYN got no answer. Each counts for about two minutes. A few are an application's or a NetworkPolicy's affair.",
+      help: 'TCP connections from the node or its pods, through a Service to another node, whose SYN got no answer. Each counts for about two minutes. A few are normal, because an application or a NetworkPolicy can cause them.',
       collect: ({ snapshot }, emit) => emit(factsOf(snapshot.service_flows)?.unanswered),
     },
   ],

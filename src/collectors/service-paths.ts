@@ -33,7 +33,7 @@ export const servicePathsCollector: Collector<'service_paths'> = {
     {
       name: 'kube_proxy_service_path_blocked_services',
       type: 'gauge',
-      help: `How many of the sampled Services each of the ${MOST_BLOCKAGES} gravest obstacles cuts off from one origin, with their names.`,
+      help: `How many of the sampled Services each of the ${MOST_BLOCKAGES} worst obstacles cuts off from one origin, with their names.`,
       labels: ['origin', 'services', 'obstacle'],
       collect({ snapshot }, emit) {
         for (const { first, services } of blockagesOf(factsOf(snapshot.service_paths)?.blocked ?? []).slice(

@@ -17,7 +17,7 @@ export const udpFlowsCollector: Collector<'udp_flows'> = {
     {
       name: 'kube_proxy_conntrack_stale_udp_flows',
       type: 'gauge',
-      help: 'UDP flows to a Service, still in use past the grace, that lead to no serving endpoint or were never translated.',
+      help: 'UDP flows to a Service that lead to no serving endpoint or were never translated, and are still in use after the grace period.',
       labels: ['kind'],
       collect: ({ snapshot }, emit) => emitEach(factsOf(snapshot.udp_flows)?.stale, 'kind', emit),
     },

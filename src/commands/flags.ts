@@ -78,7 +78,7 @@ const serving = group('Serving', ['serve'], {
   'web.socket': {
     value: 'path',
     parse: String,
-    help: 'Also serve on this Unix socket, without TLS or a password. While it is served, check, explain and bundle ask there.',
+    help: 'Also serve on this Unix socket, without TLS or a password. The check, explain and bundle commands then ask the exporter through it.',
   },
   'web.runbook-url': {
     value: 'url',
@@ -98,7 +98,7 @@ const serving = group('Serving', ['serve'], {
   'kube-proxy.relay': {
     parse: boolean,
     default: 'false',
-    help: "Relay kube-proxy's own page at /metrics/kube-proxy.",
+    help: "Relay kube-proxy's own metrics page at /metrics/kube-proxy.",
   },
 });
 
@@ -146,7 +146,7 @@ const general = group('General', COMMANDS, {
     commands: ['serve', 'check', 'explain', 'bundle'],
     value: 'file',
     parse: existingFile,
-    help: "Credentials for the audit. Without it, the pod's token; with neither, the audit is off. With --cluster, it replaces $KUBECONFIG and ~/.kube/config, which are not used otherwise.",
+    help: "Credentials for the audit. The default is the pod's token, and the audit is off if there is none. With --cluster, the default is $KUBECONFIG or ~/.kube/config, which are never used otherwise.",
   },
 });
 
@@ -156,12 +156,12 @@ export const CLUSTER_FLAGS = group('Asking the whole cluster', ['check', 'explai
     default: 'false',
     help: "Ask every node's exporter through the API server, with kubectl's kubeconfig.",
   },
-  context: { value: 'name', parse: String, help: "The kubeconfig's context. Without it, the current one." },
+  context: { value: 'name', parse: String, help: "The kubeconfig's context. The default is the current one." },
   namespace: {
     short: 'n',
     value: 'name',
     parse: namespaceName,
-    help: "Where the exporter's pods are. Without it, every namespace; if that is forbidden, the context's and kube-system.",
+    help: "The namespace of the exporter's pods. By default, every namespace is searched. If that is forbidden, the context's namespace and kube-system are searched.",
   },
   selector: {
     short: 'l',
@@ -239,44 +239,44 @@ export const NODE_FLAGS = group('Reading the node', ['serve', 'check', 'explain'
   'kube-proxy.metrics-url': {
     value: 'url',
     parse: (text: string) => parseEndpoint(text, 'metrics'),
-    help: "host:port, a base URL or a full URL. Without it, port 10249 is tried on 127.0.0.1, [::1], $NODE_IP and the node's addresses, and then OpenShift's port 29102 on loopback.",
+    help: "Where kube-proxy serves its metrics: host:port, a base URL or a full URL. Without it, port 10249 is tried on 127.0.0.1, [::1], $NODE_IP and the node's addresses, and then OpenShift's port 29102 on loopback.",
   },
   'kube-proxy.health-url': {
     value: 'url',
     parse: (text: string) => parseEndpoint(text, 'livez'),
-    help: "The same for /livez. Without it, the address in kube-proxy's configuration, else port 10256 (10255 on OpenShift).",
+    help: "Where kube-proxy serves /livez, in the same forms. The default is the address in kube-proxy's configuration, or else port 10256 (10255 on OpenShift).",
   },
   'kube-proxy.timeout': {
     value: 'duration',
     parse: duration,
     default: '4s',
-    help: 'How long kube-proxy may take to send its page.',
+    help: 'How long kube-proxy may take to send its metrics.',
   },
   'kube-proxy.expected': {
     ...choice('auto', 'yes', 'no'),
     default: 'auto',
-    help: 'Whether this node should run kube-proxy. auto: once it or its rules are seen. no: its rules are leftovers.',
+    help: 'Whether this node should run kube-proxy. With auto, it is expected once it or its rules have been seen. With no, its rules count as leftovers.',
   },
   'strict-arp.expected': {
     ...choice('auto', 'on', 'off', 'ignore'),
     default: 'auto',
-    help: "Whether strict ARP should be on in IPVS mode. auto: if kube-proxy is configured for it, or a LoadBalancer IP is in an uplink's subnet.",
+    help: "Whether strict ARP should be on in IPVS mode. With auto, it is expected if kube-proxy is configured for it, or if a LoadBalancer IP is in an uplink's subnet.",
   },
   'sync.stale-after': {
     value: 'duration',
     parse: duration,
     default: '2m',
-    help: 'How long work may wait, or API requests fail, before it counts.',
+    help: "How long a change may wait for a sync, or kube-proxy's API requests may fail, before a check fails.",
   },
   'node-name': {
     value: 'name',
     parse: String,
-    help: "Without it, $NODE_NAME, else kube-proxy's own, else the hostname.",
+    help: "This node's name. The default is $NODE_NAME, then the name that kube-proxy uses, then the hostname.",
   },
   'kubernetes.api-server': {
     value: 'url',
     parse: String,
-    help: "The API server's own address, where the audit cannot learn it.",
+    help: "The API server's own address. Set it if the audit cannot find the address by itself.",
   },
   'audit.interval': {
     value: 'duration',
@@ -288,13 +288,13 @@ export const NODE_FLAGS = group('Reading the node', ['serve', 'check', 'explain'
     value: 'duration',
     parse: duration,
     default: '1m',
-    help: 'How long one difference must last to count; longer while syncs are slow.',
+    help: 'The grace period: how long a difference must last before it is reported. It grows while syncs are slow.',
   },
   'audit.memory-budget': {
     value: 'size',
     parse: byteSize,
     default: '64MiB',
-    help: "Past this, the audit's copy of the cluster is dropped and its checks are unknown.",
+    help: 'The most memory that the audit may use. Above it, the audit drops its copy of the cluster and its checks are unknown.',
   },
   'path.procfs': { value: 'dir', parse: String, default: '/proc', help: 'Where procfs is mounted.' },
   'path.sysfs': { value: 'dir', parse: String, default: '/sys', help: 'Where sysfs is mounted.' },

@@ -41,7 +41,7 @@ export const CHECK_METRICS: readonly Metric[] = [
     name: 'kube_proxy_check_failing_seconds_total',
     type: 'counter',
     labels: ['check'],
-    help: 'How long the check has been seen to fail, in all.',
+    help: 'The total time for which the check has been seen to fail.',
     collect: ({ records }, emit) => records.forEach(({ id, failingMs }) => emit(seconds(failingMs), { check: id })),
   },
   {
@@ -58,7 +58,7 @@ export const CHECK_METRICS: readonly Metric[] = [
     name: 'kube_proxy_check_cause',
     type: 'gauge',
     labels: ['check', 'reason', 'cause'],
-    help: "The present fault in words, which are its finding's summary. Present until the check passes again. For one reason, the words change at most every 2 minutes.",
+    help: "The summary of the check's current finding, in the cause label. Present until the check passes again. While the reason stays the same, the text changes at most every 2 minutes.",
     collect: ({ records }, emit) =>
       records.forEach(({ id, fault }) => emit(fault && 1, { check: id, reason: fault?.reason, cause: fault?.cause })),
   },

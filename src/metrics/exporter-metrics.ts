@@ -21,7 +21,7 @@ export function exporterMetrics(collectors: readonly CollectorDeclaration[]): Me
       name: 'kube_proxy_exporter_collector_success',
       type: 'gauge',
       labels: ['collector'],
-      help: 'Whether the last read met no error or denial. A subsystem that the node lacks is no failure. Absent when turned off or not yet read.',
+      help: 'Whether the last read succeeded. A subsystem that the node lacks does not count as a failure. Absent when turned off or not yet read.',
       collect(input, emit) {
         for (const collector of collectors) {
           const reading = input.snapshot[collector.name];
@@ -45,7 +45,7 @@ export function exporterMetrics(collectors: readonly CollectorDeclaration[]): Me
       name: 'kube_proxy_exporter_collector_duration_seconds',
       type: 'gauge',
       labels: ['collector'],
-      help: 'How long the last read took, with its waits and whether or not it worked. Absent when turned off or not yet read.',
+      help: 'How long the last read took, including time spent waiting, even if it failed. Absent when turned off or not yet read.',
       collect({ durationsMs }, emit) {
         for (const [collector, ms] of Object.entries(durationsMs)) emit(Math.round(ms * 1000) / 1e6, { collector });
       },

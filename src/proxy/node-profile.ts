@@ -57,7 +57,10 @@ export function profileNode(
   const { node } = cache;
   if (!lastKnown?.mode) {
     return {
-      unknownReason: { reason: 'no_kube_proxy', summary: 'Needs its mode from kube-proxy, which has not answered.' },
+      unknownReason: {
+        reason: 'no_kube_proxy',
+        summary: 'kube-proxy has not answered, and this check needs its mode.',
+      },
     };
   }
   const features = featuresOf(lastKnown);

@@ -18,7 +18,7 @@ export function withoutKubeProxy(view: View, what: string): CheckResult {
   if (view.policy.kubeProxyExpected === 'no') return NOT_EXPECTED;
   if (reading.state === 'disabled') return unread('kube-proxy', reading);
   if (reading.state === 'ok') return unknown('not_reported', `kube-proxy does not report ${what}.`);
-  return unknown('no_kube_proxy', `Needs ${what} from kube-proxy, which does not answer.`);
+  return unknown('no_kube_proxy', `kube-proxy does not answer, and this check needs ${what}.`);
 }
 
 export function whileAnswering(view: View, judge: (facts: KubeProxyFacts, run: Run) => CheckResult): CheckResult {
@@ -37,5 +37,7 @@ export function inKnownMode(view: View, judge: (mode: Mode) => CheckResult): Che
 export function inIpvsMode(view: View, judge: () => CheckResult): CheckResult {
   const mode = view.history.lastKnown?.mode;
   if (mode === undefined || !isExpected(view)) return withoutKubeProxy(view, 'its mode');
-  return mode === 'ipvs' ? judge() : skipped('other_mode', `Applies to IPVS mode; kube-proxy runs in ${mode} mode.`);
+  return mode === 'ipvs'
+    ? judge()
+    : skipped('other_mode', `This applies only to IPVS mode, and kube-proxy runs in ${mode} mode.`);
 }

@@ -34,7 +34,7 @@ export const SYNC_METRICS: readonly Metric[] = [
     name: 'kube_proxy_sync_proxy_rules_last_timestamp_seconds',
     type: 'gauge',
     labels: ['ip_family'],
-    help: "When the last good sync ended, by the node's clock. It stands still on a healthy idle node. Absent before the first.",
+    help: "When the last good sync ended, by the node's clock. It does not move on a healthy idle node. Absent before the first sync.",
     collect: byScope((page) => page.syncedAt),
   },
   {
@@ -48,7 +48,7 @@ export const SYNC_METRICS: readonly Metric[] = [
     name: 'kube_proxy_sync_wait_seconds',
     type: 'gauge',
     labels: ['ip_family'],
-    help: 'How long the oldest unserved work has waited at least, in each family in use. 0 when none waits.',
+    help: 'A lower bound on how long the oldest change has waited for a sync, in each family in use. 0 when none is waiting.',
     collect(input, emit) {
       const facts = factsOf(input.snapshot.kubeproxy);
       const { run } = input.history;

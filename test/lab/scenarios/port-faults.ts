@@ -73,7 +73,7 @@ const rightlyUnhealthy: HealthyState = {
     await answers(await addBalancer(stage, 'leaving', node.name, true), 503);
     await answers(await addBalancer(stage, 'elsewhere', 'another-node'), 503);
     await waitFor('all three ports to be asked', async () =>
-      (await node.exporter.finding('health_check_port_wrong')).details.includes('The last round asked 3 of 3.'),
+      (await node.exporter.finding('health_check_port_wrong')).details.includes('The last round asked 3 of 3 ports.'),
     );
   },
 };
