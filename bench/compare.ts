@@ -2,14 +2,14 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type Exporter, type Lab, type LabNode, REPO, runFolder } from '../test/lab/harness/index.ts';
+import { type Exporter, type LabNode, REPO, runFolder } from '../test/lab/harness/index.ts';
 import { explain, socketArgs } from '../test/lab/trace/explain-client.ts';
 import { passAfter, warmPasses } from './passes.ts';
+import { addNodeOn, PLATFORMS } from './platforms.ts';
 import { figure, progress, report, type Row } from './report.ts';
 import { cpuOf, peakMiB } from './usage.ts';
 import { type Bench, requireHealthy, Services } from './workload.ts';
 
-const PLATFORMS = ['nftables', 'iptables-nft', 'iptables-legacy'] as const;
 const NAMESPACE = 'compare';
 const EXPLAINS = 3;
 
@@ -23,21 +23,6 @@ function bundleOf(against: string): string {
   symlinkSync(join(REPO, 'node_modules'), join(folder, 'node_modules'));
   execFileSync('tsx', [join(folder, 'scripts/build.ts')]);
   return join(folder, 'dist/kube-proxy-exporter.js');
-}
-
-/** kube-proxy needs many minutes to fill the nft store at this size, so its rules are moved there from the legacy one. */
-async function addNode(lab: Lab, platform: (typeof PLATFORMS)[number]): Promise<LabNode> {
-  const mode = platform === 'nftables' ? 'nftables' : 'iptables';
-  const node = await lab.addNode(`compare-${platform}`, { mode, store: 'legacy', syncPeriod: '1h', start: false });
-  await node.kubeProxy.launch();
-  await node.kubeProxy.waitForSync(0, 600_000);
-  if (platform === 'iptables-nft') {
-    const move = (tool: string) => `${tool}-legacy-save | ${tool}-nft-restore
-      printf '*%s\\nCOMMIT\\n' nat filter mangle | ${tool}-legacy-restore`;
-    await node.sh(['iptables', 'ip6tables'].map(move).join('\n'), { timeout: 600_000 });
-  }
-  progress(`${platform} has its rules`);
-  return node;
 }
 
 async function slowestExplainMs(node: LabNode): Promise<number> {
@@ -86,7 +71,7 @@ export async function compareSection({ lab, scaled, against = 'HEAD' }: Bench): 
   const named = (platform: string) => `${platform}, ${figure(services)} Services`;
   const nodes = await Promise.all(
     PLATFORMS.map(async (platform) => {
-      const node = await addNode(lab, platform);
+      const node = await addNodeOn(lab, `compare-${platform}`, platform);
       await compareOn(node, named(platform), bundle, services);
       return { node, platform };
     }),

@@ -4,6 +4,7 @@ import { cpus, release, totalmem } from 'node:os';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { Lab, nodeBinary } from '../test/lab/harness/index.ts';
 import { auditSection } from './audit.ts';
+import { boundsSection } from './bounds.ts';
 import { compareSection } from './compare.ts';
 import { growthSection } from './growth.ts';
 import { progress, startTable } from './report.ts';
@@ -12,7 +13,7 @@ import { scrapeSection } from './scrape.ts';
 import { standingSection } from './standing.ts';
 import { watchLoadSection } from './watch-load.ts';
 
-/** In this order, since the last two leave the API server large. */
+/** In this order, since the last three leave the API server large. */
 const SECTIONS = {
   standing: ['The standing cost', standingSection],
   scrape: ['Scrapes', scrapeSection],
@@ -21,6 +22,7 @@ const SECTIONS = {
   rules: ['Load on Prometheus', rulesSection],
   audit: ['The audit', auditSection],
   compare: ['Beside another build', compareSection],
+  bounds: ['Bounds under stress', boundsSection],
 } as const;
 
 function parseScale(text: string): number {
@@ -35,7 +37,8 @@ const command = new Command('npm run bench --')
   .parse();
 const { scale, against } = command.opts<{ scale: number; against?: string }>();
 if (command.args.includes('compare') && !against) command.error('The section compare needs --against.');
-const sections = command.args.length > 0 ? command.args : Object.keys(SECTIONS).slice(0, against ? undefined : -1);
+const sections =
+  command.args.length > 0 ? command.args : Object.keys(SECTIONS).filter((name) => against || name !== 'compare');
 
 const nodeVersion = execFileSync(nodeBinary(24), ['--version'], { encoding: 'utf8' }).trim();
 const machine = `${cpus().length} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;

@@ -82,7 +82,7 @@ export const auditCollector: Collector<'audit'> = {
     {
       name: 'kube_proxy_audit_memory_bytes',
       type: 'gauge',
-      help: "Estimated size of the audit's copy of the Services and endpoints.",
+      help: "Estimated size of the audit's copy of the Services and endpoints, and of the differences that it follows.",
       collect: (input, emit) => emit(audit(input)?.memory.bytes),
     },
     {

@@ -86,7 +86,9 @@ class RuleSurveyor {
     const standing = last?.setting === setting ? standingOf(last, shapes, now) : 'due';
     if (last && standing !== 'due') return { set: last.set, asOf: standing === 'holds' ? now : last.at };
 
-    const mangle = names.includes('mangle') ? await readLegacyTable(family, 'mangle', context.signal) : undefined;
+    const mangle = names.includes('mangle')
+      ? await readLegacyTable(this.paths, family, 'mangle', context.signal)
+      : undefined;
     const set = await this.#survey(
       'legacy',
       family,

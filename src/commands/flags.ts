@@ -296,6 +296,11 @@ export const NODE_FLAGS = group('Reading the node', ['serve', 'check', 'explain'
     default: '64MiB',
     help: 'The most memory that the audit may use. Above it, the audit drops its copy of the cluster and its checks are unknown.',
   },
+  'iptables.legacy-size-limit': {
+    value: 'size',
+    parse: byteSize,
+    help: "Legacy iptables tables that together take more than this are not read, and the checks that need them are unknown. By default, it is what fits the container's memory limit, or 256MiB if there is none.",
+  },
   'path.procfs': { value: 'dir', parse: String, default: '/proc', help: 'Where procfs is mounted.' },
   'path.sysfs': { value: 'dir', parse: String, default: '/sys', help: 'Where sysfs is mounted.' },
   ...collectorFlags,

@@ -1,4 +1,4 @@
-import { hostname } from 'node:os';
+import { hostname, totalmem } from 'node:os';
 import type { Logger } from 'pino';
 import { CHECKS } from '../checks/all.ts';
 import { COLLECTORS } from '../collectors/all.ts';
@@ -6,6 +6,8 @@ import { type CollectorOptions, openCollectors } from '../collectors/collector.t
 import type { Judging } from '../engine/assess.ts';
 import { readingLog } from '../engine/reading-log.ts';
 import { Scheduler } from '../engine/scheduler.ts';
+import { tableBytesThatFit } from '../io/kernel/rules/large-tables.ts';
+import { limitLegacyTables } from '../io/kernel/rules/legacy.ts';
 import { SECOND } from '../lib/duration.ts';
 import type { Readers } from '../model/collector.ts';
 import type { History } from '../model/history.ts';
@@ -19,6 +21,12 @@ export interface Wiring {
   readonly readers: Readers;
   readonly scheduler: Scheduler;
   readonly judging: Judging;
+}
+
+/** The cgroup's limit. Without one, Node gives 0 or a number that is larger than the machine. */
+function memoryLimitBytes(): number | undefined {
+  const bytes = process.constrainedMemory();
+  return bytes > 0 && bytes < totalmem() ? bytes : undefined;
 }
 
 /** Opens the collectors that the settings ask for, and hands them and the checks to the engine. */
@@ -44,6 +52,8 @@ export async function wire(settings: Settings, log: Logger, oneShot: boolean): P
     memoryBudgetBytes: settings['audit.memory-budget'],
   };
   const readers = await openCollectors(COLLECTORS, (name) => settings[`collector.${name}`], options);
+  const audits = !('state' in readers.audit);
+  limitLegacyTables(settings['iptables.legacy-size-limit'] ?? tableBytesThatFit(memoryLimitBytes(), audits));
   const staleAfterMs = settings['sync.stale-after'];
   const restMs = Math.min(options.intervalMs, options.graceMs / 2);
   const scheduler: Scheduler = new Scheduler(readers, { staleAfterMs, restMs }, readingLog(log));

@@ -14,7 +14,15 @@ export interface Timing {
   readonly intervalMs: number;
   /** The configured grace, which slow syncs stretch. */
   readonly graceMs: number;
+  readonly memoryBudgetBytes: number;
 }
+
+const OVERFLOWED: UnknownReason = {
+  reason: 'unchecked',
+  summary: "More differs than the audit's memory budget has room to follow, and none of it is confirmed yet.",
+  remedy:
+    "If this lasts, raise --audit.memory-budget (audit.memoryBudget in the chart), and the pod's memory limit by as much.",
+};
 
 export interface Audit {
   readonly comparison: Comparison;
@@ -34,13 +42,13 @@ export class Auditor {
     private readonly watches: readonly Watch[],
     private readonly timing: Timing,
   ) {
-    this.scanner = new Scanner(desired, timing.intervalMs);
+    this.scanner = new Scanner(desired, timing.intervalMs, timing.memoryBudgetBytes);
     this.graceMs = timing.graceMs;
   }
 
   /** When the next difference will have had its grace. */
   get nextDecisionAt(): number {
-    const waiting = this.scanner.pending.where(({ confirmed }) => !confirmed);
+    const waiting = [...this.scanner.pending.byFrontend.values()].filter(({ confirmed }) => !confirmed);
     const dueTimes = waiting.map((entry) => {
       const [graceMs, from] = this.allowance(entry);
       return Math.max(entry.oldest, from) + graceMs;
@@ -57,7 +65,7 @@ export class Auditor {
   }
 
   /** What still stands of confirmed drift. It is not taken back because syncs have become slow. */
-  private standing(entry: PendingDrift): Difference[] {
+  private standing(entry: PendingDrift): readonly Difference[] {
     return entry.confirmed ? entry.overdue(Math.min(this.timing.graceMs, this.allowance(entry)[0])) : [];
   }
 
@@ -75,13 +83,14 @@ export class Auditor {
     // Not twice running, or a table that keeps swinging would be read without a pause.
     if (resized && !cooldown.afterResize) return true;
     const urgent =
-      resized || pending.where((each) => each.confirmed || now - each.oldest >= this.allowance(each)[0]).length > 0;
+      resized ||
+      [...pending.byFrontend.values()].some((each) => each.confirmed || now - each.oldest >= this.allowance(each)[0]);
     return now >= cooldown.from + cooldown.ms / (urgent ? URGENCY : 1);
   }
 
   *audit(): Steps<Audit> {
     const comparison = yield* summarise(this.scanner, (entry) => this.standing(entry));
-    return { comparison: { ...comparison, graceMs: this.graceMs }, unknownReason: this.unknownReason() };
+    return { comparison: { ...comparison, graceMs: this.graceMs }, unknownReason: yield* this.unknownReason() };
   }
 
   /** What is drift, or will be once the API server has confirmed it. */
@@ -112,12 +121,12 @@ export class Auditor {
     return sampleOf(candidates.flatMap(({ service }) => service ?? []));
   }
 
-  takeAnswer(
+  *takeAnswer(
     candidates: readonly PendingDrift[],
     asked: readonly string[],
     { agreed, current }: Confirmation,
     now: number,
-  ): void {
+  ): Steps {
     this.confirmedAt = now;
     this.viewIsStale = !current;
     for (const entry of candidates) {
@@ -126,10 +135,11 @@ export class Auditor {
       // Confirming may have brought news.
       if (current || agreed.includes(service)) entry.confirmed ||= this.isOverdue(entry);
       else if (asked.includes(service)) entry.confirmed = false;
+      yield;
     }
   }
 
-  private unknownReason(): UnknownReason | undefined {
+  private *unknownReason(): Steps<UnknownReason | undefined> {
     const { pending, unrecognised, firstPassEndedAt = Infinity } = this.scanner;
     if (this.viewIsStale) return STALE_VIEW;
     if (this.scanner.resized) {
@@ -146,13 +156,19 @@ export class Auditor {
     // What differed at the first sample may have done so for days, and what waits out a reconnection may be drift.
     const isOpen = (entry: PendingDrift): boolean =>
       entry.oldest <= firstPassEndedAt || this.wasRight(entry) || entry.overdue(this.graceMs).length > 0;
-    const open = [...pending.byFrontend].filter(([, entry]) => !entry.confirmed && isOpen(entry));
-    if (open.length === 0) return undefined;
-    const names = listSome([...new Set(open.map(([key, { service }]) => service ?? frontendInWords(key)))]);
+    const [names, details] = [new Set<string>(), [] as string[]];
+    for (const [key, entry] of pending.byFrontend) {
+      if (!entry.confirmed && isOpen(entry)) {
+        names.add(entry.service ?? frontendInWords(key));
+        if (details.length < MOST_NAMED) details.push(describe(key, entry.expected, entry.sample.found));
+      }
+      yield;
+    }
+    if (names.size === 0) return this.scanner.overflowed ? OVERFLOWED : undefined;
     return {
       reason: 'settling',
-      summary: `The kernel differs from the API server for ${names}, and the difference is being confirmed.`,
-      details: open.slice(0, MOST_NAMED).map(([key, { expected, sample }]) => describe(key, expected, sample.found)),
+      summary: `The kernel differs from the API server for ${listSome([...names])}, and the difference is being confirmed.`,
+      details,
     };
   }
 }

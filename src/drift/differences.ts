@@ -19,7 +19,7 @@ export type Difference = DifferenceKind | `${DifferenceKind} ${string}`;
 export const kindOf = (difference: Difference): DifferenceKind => difference.split(' ', 1)[0] as DifferenceKind;
 
 const PATHS = ['external', 'internal'] as const;
-const backendsOf = (outcome: Outcome): Backends => (outcome.kind === 'backends' ? outcome.backends : '');
+export const backendsOf = (outcome: Outcome): Backends => (outcome.kind === 'backends' ? outcome.backends : '');
 const isAbsent = (found: Programmed): boolean => PATHS.every((path) => found[path].kind === 'none');
 
 export function unrecognisedIn({ external, internal }: Programmed): string | undefined {
@@ -35,7 +35,7 @@ export function differences(expected: Expectation | undefined, found: Programmed
   const defectKind = mode === 'ipvs' ? 'missing_frontend' : 'missing_backend';
   const all = new Set<Difference>(found.defects.map((defect) => `${defectKind} ${defect}` as const));
   for (const path of PATHS) {
-    if (expected[path] === backendsOf(found[path])) continue;
+    if (expected.incomplete || expected[path] === backendsOf(found[path])) continue;
     const wanted = new Set(unpackBackends(expected[path]));
     for (const backend of unpackBackends(backendsOf(found[path]))) {
       if (!wanted.delete(backend)) all.add(`stale_backend ${backend}`);

@@ -1,7 +1,8 @@
 // Frontends that differ, and for how long. Times are `performance.now()` milliseconds.
 import type { Expectation } from '../proxy/desired.ts';
-import { type Difference, differences, sameRules } from './differences.ts';
-import type { FrontendKey, Programmed } from '../model/frontend.ts';
+import { type Clocks, type Comparer, NO_CLOCKS } from './comparer.ts';
+import { type Difference, sameRules } from './differences.ts';
+import type { Programmed } from '../model/frontend.ts';
 import { type Progress, stoodStill } from './progress.ts';
 
 export interface KernelSample {
@@ -23,7 +24,7 @@ export class PendingDrift {
   confirmed = false;
   /** When the API server was last asked about its Service. */
   askedAt = -Infinity;
-  private since = new Map<Difference, number>();
+  clocks: Clocks = NO_CLOCKS;
   /**
    * Since when the kernel has been the same at every sample, which under churn outlasts each single difference;
    * and when the API first came round to what the kernel holds.
@@ -35,7 +36,7 @@ export class PendingDrift {
     /** `namespace/name`, where it is known. */
     public service: string | undefined,
     sample: KernelSample,
-    private readonly mode: string,
+    private readonly comparer: Comparer,
     now: number,
   ) {
     this.sample = sample;
@@ -45,11 +46,19 @@ export class PendingDrift {
 
   /** The API changed, or the kernel was read again. */
   expect(expected: Expectation | undefined, now: number): void {
-    const current = differences(expected, this.sample.found, this.mode);
-    if (current.length > 0 || this.since.size > 0) this.differedAt = now;
-    if (current.length > 0) this.expected = expected;
+    const clocks = this.comparer.advance(this.clocks, expected, this.sample.found, now);
+    if (clocks.since.size > 0 || this.clocks.since.size > 0) this.differedAt = now;
+    if (clocks.since.size > 0) this.expected = expected;
     else this.frozen.matchedAt ??= now;
-    this.since = new Map(current.map((difference) => [difference, this.since.get(difference) ?? now]));
+    this.clocks = clocks;
+  }
+
+  /** The API changed, and there was no time to see how. It may have come round to what the kernel holds. */
+  missChange(now: number): void {
+    if (this.confirmed) return;
+    this.differedAt = now;
+    this.frozen.matchedAt ??= now;
+    this.clocks = NO_CLOCKS;
   }
 
   /** Returns whether it is still pending. */
@@ -62,7 +71,7 @@ export class PendingDrift {
     if (!stillFrozen) this.frozen = { since: now, progress: sample.progress };
     this.sample = sample;
     this.expect(expected, now);
-    return this.since.size > 0 || (stillFrozen && idle && now - this.differedAt < graceMs);
+    return this.clocks.since.size > 0 || (stillFrozen && idle && now - this.differedAt < graceMs);
   }
 
   get unchangedSince(): number {
@@ -70,49 +79,19 @@ export class PendingDrift {
   }
 
   get oldest(): number {
-    let oldest = this.frozen.since;
-    for (const since of this.since.values()) oldest = Math.min(oldest, since);
-    return oldest;
+    return Math.min(this.frozen.since, this.clocks.oldest);
   }
 
   /** The differences that have outlasted the grace, counting no time before `from`. */
-  overdue(graceMs: number, from = -Infinity): Difference[] {
+  overdue(graceMs: number, from = -Infinity): readonly Difference[] {
     const { frozen, sample } = this;
     const lasted = (since: number, until: number): boolean => until - Math.max(since, from) >= graceMs;
     const stuck =
       frozen.matchedAt === undefined
         ? lasted(frozen.since, sample.at)
         : lasted(frozen.matchedAt, Math.min(sample.at, sample.progress.sampledAt, this.differedAt));
-    if (stuck) return differences(this.expected, sample.found, this.mode);
-    return [...this.since].filter(([, since]) => lasted(since, sample.at)).map(([difference]) => difference);
-  }
-}
-
-export class PendingDrifts {
-  readonly byFrontend = new Map<FrontendKey, PendingDrift>();
-
-  constructor(private readonly mode: string) {}
-
-  observe(
-    key: FrontendKey,
-    service: string | undefined,
-    expected: Expectation | undefined,
-    sample: KernelSample,
-    graceMs: number,
-    now: number,
-  ): void {
-    const known = this.byFrontend.get(key);
-    if (known) {
-      known.service = service;
-      if (!known.see(sample, expected, graceMs, now)) this.byFrontend.delete(key);
-    } else if (differences(expected, sample.found, this.mode).length > 0) {
-      const entry = new PendingDrift(service, sample, this.mode, now);
-      entry.expect(expected, now);
-      this.byFrontend.set(key, entry);
-    }
-  }
-
-  where(holds: (entry: PendingDrift) => boolean): PendingDrift[] {
-    return [...this.byFrontend.values()].filter(holds);
+    if (stuck) return this.comparer.differences(this.expected, sample.found);
+    if (!lasted(this.clocks.oldest, sample.at)) return [];
+    return [...this.clocks.since].filter(([, since]) => lasted(since, sample.at)).map(([difference]) => difference);
   }
 }

@@ -2,11 +2,17 @@ import type { Family } from '../lib/ip.ts';
 import type { ServiceRecord } from '../model/kubernetes-records.ts';
 import { cooldownAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from '../model/cpu-budget.ts';
 import { hasJumped, Pass } from './pass.ts';
-import type { Desired, Expectation } from '../proxy/desired.ts';
-import { unrecognisedIn } from './differences.ts';
+import { ChangeAllowance, stepsToSelect } from './change-allowance.ts';
+import { type Desired, type Expectation, type Expectations, MOST_CLAIMS } from '../proxy/desired.ts';
+import { backendsOf, unrecognisedIn } from './differences.ts';
 import type { FrontendKey, Listing, Programmed } from '../model/frontend.ts';
 import type { Progress } from './progress.ts';
-import { PendingDrifts } from './pending-drift.ts';
+import type { PendingDrift } from './pending-drift.ts';
+import { PendingDrifts } from './pending-drifts.ts';
+import type { Steps } from './steps.ts';
+
+const FRONTENDS_A_STEP = 1000;
+const CHARACTERS_A_BACKEND = 16;
 
 /** What holds throughout one reading of the kernel. */
 export interface Round {
@@ -25,11 +31,13 @@ export interface Plan {
   urgent?: string[];
 }
 
+/** One Service, while its frontends are being read. */
 export interface ServiceReading {
-  readonly service: string;
-  /** As it was when the reading began. */
-  readonly expected: ReadonlyMap<FrontendKey, Expectation>;
-  readonly read: ReadonlyMap<FrontendKey, Programmed>;
+  readonly expectations: Expectations;
+  /** One of those read so far differs. */
+  differs: boolean;
+  /** Why one of them could not be interpreted. */
+  unrecognised?: string;
 }
 
 /** Decides what to read of the kernel within the CPU budget, and keeps what differs from the desired state. */
@@ -47,6 +55,11 @@ export class Scanner {
   readonly priorityQueue = new Set<string>();
   /** Services that the kernel may not have caught up with, and when each last changed. */
   readonly unsettled: Map<string, number>;
+  /** In the last round, something differed that the memory budget had no room for. */
+  overflowed = false;
+  private readonly allowance = new ChangeAllowance();
+  /** Services whose last change found the allowance used up, and which have not been read since. */
+  private readonly missed = new Set<string>();
   private pass?: Pass;
   /** Of rules that can only be read whole: at the last reading, and now. */
   private size: { read?: number; latest?: number } = {};
@@ -54,29 +67,56 @@ export class Scanner {
   constructor(
     readonly desired: Desired,
     private readonly intervalMs: number,
+    memoryBudgetBytes: number,
   ) {
-    this.pending = new PendingDrifts(desired.profile.mode);
+    this.pending = new PendingDrifts(desired.profile.mode, () => memoryBudgetBytes - desired.cache.bytes);
     this.unsettled = new Map([...desired.cache.services.keys()].map((service) => [service, -Infinity]));
   }
 
   onChange(service: string, before: ServiceRecord | undefined, now: number): void {
-    const { desired, pending } = this;
-    const affected = desired.update(service, before).filter((key) => pending.byFrontend.has(key));
+    const { desired, pending, allowance, missed } = this;
+    const onlySlices = before === desired.cache.services.get(service);
+    const hasTime = allowance.isLeft(now);
+    const addsNothing = onlySlices && (pending.byFrontend.size === 0 || (!hasTime && missed.has(service)));
+    const frontends = addsNothing ? [] : desired.update(service, before);
+    const affected = frontends.filter((key) => pending.byFrontend.has(key));
+    if (hasTime) missed.delete(service);
+    else missed.add(service);
     if (desired.cache.services.has(service)) {
       this.priorityQueue.add(service);
       this.unsettled.set(service, now);
     } else {
-      for (const names of [this.priorityQueue, this.unsettled, this.unrecognised]) names.delete(service);
+      for (const names of [this.priorityQueue, this.unsettled, this.unrecognised, missed]) names.delete(service);
     }
-    if (affected.length === 0) return;
+    pending.comparer.startAfresh();
+    if (affected.length > 0) this.followChange(service, affected, now);
+    allowance.spend(frontends.length);
+  }
+
+  private followChange(service: string, affected: readonly FrontendKey[], now: number): void {
+    const { desired, pending, allowance } = this;
     const expectations = desired.expectations(service);
+    const ranges = desired.cache.services.get(service)?.sourceRanges.length ?? 0;
+    let last: PendingDrift | undefined;
+    const follow = (key: FrontendKey, entry: PendingDrift): void => {
+      entry.expect(expectations.get(key), now);
+      const shared = entry.clocks === last?.clocks && entry.expected === last.expected;
+      const owners = desired.ownersOf(key);
+      const selected = shared ? [] : owners.length > MOST_CLAIMS ? [service] : owners;
+      const compared = shared ? 0 : backendsOf(entry.sample.found.internal).length / CHARACTERS_A_BACKEND;
+      allowance.spend(
+        selected.reduce((sum, owner) => sum + stepsToSelect(desired.cache, owner), 1 + compared + ranges),
+      );
+      last = entry;
+    };
     for (const key of affected) {
       // It is now another Service's, or a NodePort that cannot be judged.
-      if (desired.wants(key) && !expectations.has(key)) pending.byFrontend.delete(key);
-      const entry = pending.byFrontend.get(key);
-      if (!entry) continue;
-      entry.service = service;
-      entry.expect(expectations.get(key), now);
+      if (desired.wants(key) && !expectations.has(key)) pending.forget(key);
+      pending.change(key, (entry) => {
+        entry.service = service;
+        if (allowance.isLeft(now)) follow(key, entry);
+        else entry.missChange(now);
+      });
     }
   }
 
@@ -122,18 +162,27 @@ export class Scanner {
   }
 
   /** Puts first the Services that differ or lack a dispatch rule, and returns the frontends that may be leftovers. */
-  compareDispatch({ listing }: Round): Set<FrontendKey> {
+  *compareDispatch({ listing }: Round): Steps<Set<FrontendKey>> {
     const { desired, pending, priorityQueue, unrecognised } = this;
     const unwanted = new Set<FrontendKey>();
-    for (const key of listing.frontends.keys()) if (!desired.wants(key)) unwanted.add(key);
+    const putFirst = (key: FrontendKey): void => desired.ownersOf(key).forEach((owner) => priorityQueue.add(owner));
+    let count = 0;
+    for (const key of listing.frontends.keys()) {
+      if (!desired.wants(key)) unwanted.add(key);
+      if (++count % FRONTENDS_A_STEP === 0) yield;
+    }
     for (const key of desired.frontends()) {
-      if (!listing.frontends.has(key)) for (const owner of desired.ownersOf(key)) priorityQueue.add(owner);
+      if (!listing.frontends.has(key)) putFirst(key);
+      if (++count % FRONTENDS_A_STEP === 0) yield;
     }
     for (const key of pending.byFrontend.keys()) {
       if (!desired.wants(key)) unwanted.add(key);
-      for (const owner of desired.ownersOf(key)) priorityQueue.add(owner);
+      putFirst(key);
+      if (++count % FRONTENDS_A_STEP === 0) yield;
     }
     for (const name of unrecognised.keys()) if (!desired.cache.services.has(name)) unrecognised.delete(name);
+    pending.comparer.startAfresh();
+    this.overflowed = false;
     return unwanted;
   }
 
@@ -141,30 +190,50 @@ export class Scanner {
     if (this.desired.wants(key)) return;
     const why = unrecognisedIn(found);
     if (why === undefined) this.observe(key, this.desired.formerOwnerOf(key), undefined, found, round, now);
-    else this.giveUpOn(key, key, why);
-  }
-
-  /** Returns the frontends to read, with what is expected of each. */
-  startService(service: string): Map<FrontendKey, Expectation> {
-    this.priorityQueue.delete(service);
-    return this.desired.expectations(service);
-  }
-
-  compareService({ service, expected, read }: ServiceReading, round: Round, plan: Plan, now: number): void {
-    const { listing } = round;
-    const changed = this.priorityQueue.has(service) || !this.desired.cache.services.has(service);
-    const expectations = changed ? this.desired.expectations(service) : expected;
-    if (!plan.urgent) this.pass?.advance();
-
-    this.unrecognised.delete(service);
-    for (const [key, found] of read) {
-      const why = unrecognisedIn(found);
-      if (why !== undefined) this.giveUpOn(service, key, why);
-      else if (expectations.has(key)) this.observe(key, service, expectations.get(key), found, round, now);
+    else {
+      this.unrecognised.set(key, why);
+      this.pending.forget(key);
     }
+  }
+
+  startService(service: string): ServiceReading {
+    this.priorityQueue.delete(service);
+    this.pending.comparer.startAfresh();
+    return { expectations: this.desired.expectations(service), differs: false };
+  }
+
+  /** `asked` is what was expected when the frontend began to be read. */
+  compareFrontend(
+    reading: ServiceReading,
+    key: FrontendKey,
+    { asked, found }: { asked: Expectation; found: Programmed },
+    round: Round,
+    now: number,
+  ): void {
+    const { expectations } = reading;
+    const { service } = expectations;
+    const changed = this.priorityQueue.has(service) || !this.desired.cache.services.has(service);
+    const expected = changed ? expectations.get(key) : asked;
+    const why = unrecognisedIn(found);
+    this.missed.delete(service);
+    if (why !== undefined) {
+      reading.unrecognised = why;
+      this.pending.forget(key);
+    } else if (expected && !this.observe(key, service, expected, found, round, now)) {
+      // It counts as unchecked, and is tried again in the next round.
+      this.priorityQueue.add(service);
+      reading.differs = true;
+    }
+    reading.differs ||= this.pending.byFrontend.has(key);
+  }
+
+  endService({ expectations: { service }, differs, unrecognised }: ServiceReading, round: Round, plan: Plan): void {
+    if (!plan.urgent) this.pass?.advance();
+    if (unrecognised === undefined) this.unrecognised.delete(service);
+    else this.unrecognised.set(service, unrecognised);
     // A match soon after a change proves little: kube-proxy may have yet to apply a state that came and went.
-    const quiet = listing.at - (this.unsettled.get(service) ?? Infinity) >= round.graceMs;
-    if (quiet && ![...read.keys()].some((key) => this.pending.byFrontend.has(key))) this.unsettled.delete(service);
+    const quiet = round.listing.at - (this.unsettled.get(service) ?? Infinity) >= round.graceMs;
+    if (quiet && !differs) this.unsettled.delete(service);
   }
 
   private observe(
@@ -174,13 +243,10 @@ export class Scanner {
     found: Programmed,
     round: Round,
     now: number,
-  ): void {
-    const progress = round.progress[key.includes('[') ? 'IPv6' : 'IPv4'];
-    this.pending.observe(key, service, expected, { at: round.listing.at, found, progress }, round.graceMs, now);
-  }
-
-  private giveUpOn(name: string, key: FrontendKey, why: string): void {
-    this.unrecognised.set(name, why);
-    this.pending.byFrontend.delete(key);
+  ): boolean {
+    const sample = { at: round.listing.at, found, progress: round.progress[key.includes('[') ? 'IPv6' : 'IPv4'] };
+    const hadRoom = this.pending.observe(key, service, expected, sample, round.graceMs, now);
+    this.overflowed ||= !hadRoom;
+    return hadRoom;
   }
 }

@@ -3,7 +3,7 @@ import { SECOND } from '../lib/duration.ts';
 import { type Family, joinHostPort } from '../lib/ip.ts';
 import type { Desired } from '../proxy/desired.ts';
 import { MOST_NAMED, type StaleFlowKind, type UdpFlowFacts } from '../model/audit-facts.ts';
-import { frontendKey, type FrontendKey } from '../model/frontend.ts';
+import { frontendKey, type FrontendKey, parseFrontendKey } from '../model/frontend.ts';
 
 /** More than enough to raise the check, however many flows a node has. */
 export const MOST_TRACKED = 5000;
@@ -54,10 +54,19 @@ export class StaleFlows {
   startDump(nodePortAddresses: readonly string[]): Dump {
     const found = new Map<string, TrackedFlow>();
     const serving = new Map<FrontendKey, Set<string>>();
+    // The addresses of one Service port share their backends, and so one set of them.
+    const byPort = new Map<string, Set<string>>();
+    const backendsAt = (key: FrontendKey): Set<string> => {
+      const { family, address, port } = parseFrontendKey(key);
+      const id = [family, address ? 'port' : 'NodePort', port, this.desired.ownersOf(key).join()].join(' ');
+      const backends = byPort.get(id) ?? new Set(this.desired.serving(key));
+      byPort.set(id, backends);
+      return backends;
+    };
     const add: Dump['add'] = (flow, now) => {
       const key = this.frontendOf(flow, nodePortAddresses);
       if (!key) return;
-      const backends = serving.get(key) ?? new Set(this.desired.serving(key));
+      const backends = serving.get(key) ?? backendsAt(key);
       serving.set(key, backends);
       if (backends.has(joinHostPort(flow.replySource, flow.replySourcePort))) return;
       // With no backend to be had, or with something that answers at that address, nothing is being missed.

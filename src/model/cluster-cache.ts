@@ -8,13 +8,17 @@ export type Listener = (service: string, before: ServiceRecord | undefined) => v
 // What the heap holds for each, with room for the rules that are read against it. A unit test keeps these honest.
 const SERVICE_BYTES = 600;
 const FRONTEND_BYTES = 300;
+const SOURCE_RANGE_BYTES = 50;
 const SLICE_BYTES = 500;
 const BYTES_PER_PACKED_CHARACTER = 8;
+const NO_SLICES: readonly SliceRecord[] = [];
 
 function serviceBytes(record: ServiceRecord | undefined): number {
   if (!record) return 0;
-  const { ports, clusterIps, externalIps, ingressIps } = record;
-  return SERVICE_BYTES + FRONTEND_BYTES * ports.length * (clusterIps.length + externalIps.length + ingressIps.length);
+  const { ports, clusterIps, externalIps, ingressIps, proxyIngressIps, sourceRanges } = record;
+  const addresses = clusterIps.length + externalIps.length + ingressIps.length + proxyIngressIps.length;
+  const frontends = ports.length * addresses + ports.filter(({ nodePort }) => nodePort).length * clusterIps.length;
+  return SERVICE_BYTES + FRONTEND_BYTES * frontends + SOURCE_RANGE_BYTES * sourceRanges.length;
 }
 
 function sliceBytes(record: SliceRecord | undefined): number {
@@ -33,8 +37,9 @@ export class ClusterCache {
   bytes = 0;
   private readonly slicesByService = new Map<string, readonly SliceRecord[]>();
 
+  /** The same array until one of them changes. */
   slicesOf(service: string): readonly SliceRecord[] {
-    return this.slicesByService.get(service) ?? [];
+    return this.slicesByService.get(service) ?? NO_SLICES;
   }
 
   setService(key: string, record: ServiceRecord | undefined): void {

@@ -1,145 +1,71 @@
 // What kube-proxy should have programmed on this node.
-import { type Family, familyOf } from '../lib/ip.ts';
-import { addressText, cidrRange } from '../netfilter/bytes.ts';
-import { outsider } from './rules/probe.ts';
-import type { Port, ServiceRecord } from '../model/kubernetes-records.ts';
+import type { ServiceRecord } from '../model/kubernetes-records.ts';
 import type { ClusterCache } from '../model/cluster-cache.ts';
-import { selectBackends, type Selection, servingBackends } from './endpoints.ts';
-import {
-  type Backends,
-  frontendKey,
-  type FrontendKey,
-  packBackends,
-  parseFrontendKey,
-  unpackBackends,
-} from '../model/frontend.ts';
+import { servingBackends } from './endpoints.ts';
+import { type Expectation, frontendsOf, OwnExpectations } from './expectations.ts';
+import { type FrontendKey, packBackends, parseFrontendKey, unpackBackends } from '../model/frontend.ts';
 import type { NodeProfile } from './node-profile.ts';
-import type { Trait } from '../model/trait.ts';
-import { clusterIpTraits, externalTraits } from './traits.ts';
 
-/** The backends on each path. None means that connections are refused or dropped. */
-export interface Expectation {
-  readonly external: Backends;
-  readonly internal: Backends;
-  /** Any of the backends may be left out. */
-  readonly atMost?: boolean;
-  /** An address that the frontend's source ranges let in, if it has any. */
-  readonly client?: string;
-  readonly traits?: readonly Trait[];
-}
-
-/** One port of a Service in one family. */
-interface Unit {
-  readonly family: Family;
-  readonly port: Port;
-  readonly clusterIp: FrontendKey;
-  readonly external: readonly FrontendKey[];
-  readonly nodePort?: FrontendKey;
-}
+export type { Expectation };
 
 const MOST_FORMER_OWNERS = 2000;
+/** Where more Services than this claim one frontend, its backends are not compared. */
+export const MOST_CLAIMS = 16;
 
-function unitsOf(service: ServiceRecord | undefined, { features, families }: NodeProfile): Unit[] {
-  if (!service) return [];
-  const addresses = [
-    ...(features.externalIps ? service.externalIps : []),
-    ...service.ingressIps,
-    ...(features.skipsProxyIngress ? [] : service.proxyIngressIps),
-  ];
-  return families.flatMap((family) => {
-    const inFamily = (address: string): boolean => address.includes(':') === (family === 'IPv6');
-    const clusterIp = service.clusterIps.find(inFamily);
-    if (!clusterIp) return [];
-    return service.ports.map((port) => {
-      const at = (address: string | undefined, number = port.port): FrontendKey =>
-        frontendKey({ family, protocol: port.protocol, address, port: number });
-      const nodePort = port.nodePort ? at(undefined, port.nodePort) : undefined;
-      const external = addresses.filter(inFamily).map((address) => at(address));
-      return {
-        family,
-        port,
-        clusterIp: at(clusterIp),
-        external: nodePort ? [...external, nodePort] : external,
-        nodePort,
-      };
-    });
-  });
-}
+/** What is expected of each frontend of one Service. It follows the cache, and works out only what it is asked for. */
+export class Expectations {
+  /** Of this Service, and of those that share a frontend with it. */
+  private readonly byService = new Map<string, OwnExpectations>();
+  private lastShared?: { claims: readonly Expectation[]; expectation: Expectation };
 
-const frontendsOf = (units: readonly Unit[]): FrontendKey[] =>
-  units.flatMap((unit) => [unit.clusterIp, ...unit.external]);
+  constructor(
+    readonly service: string,
+    private readonly desired: Desired,
+  ) {}
 
-const isExternalLocal = (service: ServiceRecord, { features }: NodeProfile): boolean =>
-  service.externalLocal && (features.localExternalIps || !service.clusterIpType);
-
-/** Of the ClusterIP, and of the other frontends. */
-function expectationsOf(
-  service: ServiceRecord,
-  unit: Unit,
-  selection: Selection,
-  profile: NodeProfile,
-): [Expectation, Expectation] {
-  const both = (backends: Backends): Expectation => ({ external: backends, internal: backends });
-  const { cluster, local, possible } = selection;
-  if (possible !== undefined) {
-    const loose = { ...both(possible), atMost: true };
-    return [loose, loose];
+  /** The frontends that must be programmed, each with what is expected of it when its turn comes. */
+  *[Symbol.iterator](): Generator<[FrontendKey, Expectation]> {
+    for (const key of this.of(this.service).units.keys()) {
+      const expectation = this.get(key);
+      if (expectation) yield [key, expectation];
+    }
   }
-  const externalLocal = isExternalLocal(service, profile);
-  if (profile.mode !== 'ipvs') {
-    return [
-      both(service.internalLocal ? local : cluster),
-      { external: externalLocal ? local : cluster, internal: cluster },
-    ];
-  }
-  // IPVS has one path, so it falls back to the Cluster set, which is only worked out if something else uses it.
-  const fallback = service.internalLocal && unit.external.length === 0 ? '' : cluster;
-  return [both(service.internalLocal ? local || fallback : cluster), both(externalLocal ? local || cluster : cluster)];
-}
 
-/** Source ranges bind only the ingress addresses, and only in their own family. */
-function behindSourceRanges(
-  service: ServiceRecord,
-  key: FrontendKey,
-  open: Expectation,
-  profile: NodeProfile,
-): Expectation {
-  if (service.sourceRanges.length === 0 || profile.mode === 'ipvs') return open;
-  const { address = '', family } = parseFrontendKey(key);
-  if (!service.ingressIps.includes(address) && !service.proxyIngressIps.includes(address)) return open;
-  const allowed = service.sourceRanges
-    .flatMap((cidr) => cidrRange(cidr) ?? [])
-    .flatMap(({ low, high }) => [high, low].map(addressText))
-    .filter((each) => familyOf(each) === family);
-  if (allowed.length === 0) return open;
-  const client = outsider(allowed, profile.podRanges);
-  // Only pods are let in, and a Local policy may or may not bind them.
-  if (!client)
-    return {
-      ...open,
-      external: packBackends([open.external, open.internal].flatMap(unpackBackends)),
+  has(key: FrontendKey): boolean {
+    return this.of(this.service).units.has(key);
+  }
+
+  get(key: FrontendKey): Expectation | undefined {
+    const own = this.of(this.service).get(key);
+    const owners = this.desired.ownersOf(key);
+    if (!own || owners.length < 2) return own;
+    // Which of them gets the frontend is left to chance.
+    const incomplete = owners.length > MOST_CLAIMS;
+    const others = incomplete ? [] : owners.filter((owner) => owner !== this.service);
+    const claims = [own, ...others.flatMap((owner) => this.of(owner).get(key) ?? [])];
+    const last = this.lastShared;
+    const same = last?.claims.length === claims.length && last.claims.every((claim, at) => claim === claims[at]);
+    if (same && last.expectation.incomplete === (incomplete || undefined)) return last.expectation;
+    const any = packBackends(claims.flatMap(({ external, internal }) => [external, internal].flatMap(unpackBackends)));
+    const expectation = {
+      external: any,
+      internal: any,
       atMost: true,
-      client: allowed[0],
+      client: own.client,
+      ...(incomplete && { incomplete }),
     };
-  return { ...open, client };
-}
+    this.lastShared = { claims, expectation };
+    return expectation;
+  }
 
-/** `local` are the unit's backends on this node. */
-function withTraits(
-  service: ServiceRecord,
-  { family, clusterIp }: Unit,
-  key: FrontendKey,
-  { expectation, local }: { expectation: Expectation; local: Backends },
-  profile: NodeProfile,
-): Expectation {
-  const { external, internal, client, atMost } = expectation;
-  if (atMost || !profile.features.knownTraits || (external === '' && internal === '')) return expectation;
-  const subject = { service, family, external, internal };
-  const traits =
-    key === clusterIp
-      ? clusterIpTraits(subject, local, profile)
-      : externalTraits(subject, parseFrontendKey(key).address, isExternalLocal(service, profile), profile);
-  return { external, internal, client, traits };
+  private of(name: string): OwnExpectations {
+    const { cache, profile } = this.desired;
+    const [known, record] = [this.byService.get(name), cache.services.get(name)];
+    if (known && known.record === record) return known;
+    const made = new OwnExpectations(name, record, cache, profile);
+    this.byService.set(name, made);
+    return made;
+  }
 }
 
 /** Only the frontends' owners are kept; backends are worked out from the cache when they are asked for. */
@@ -156,11 +82,14 @@ export class Desired {
   /** Takes in a change to a Service, and returns the frontends that it had or has. */
   update(name: string, before: ServiceRecord | undefined): FrontendKey[] {
     const record = this.cache.services.get(name);
-    const keys = frontendsOf(unitsOf(record, this.profile));
+    const keys = frontendsOf(record, this.profile);
     if (record === before) return keys;
     const kept = new Set(keys);
-    const dropped = frontendsOf(unitsOf(before, this.profile)).filter((key) => !kept.has(key));
-    for (const key of keys) this.setOwners(key, [...new Set([...this.ownersOf(key), name])]);
+    const dropped = frontendsOf(before, this.profile).filter((key) => !kept.has(key));
+    for (const key of keys) {
+      const owners = this.ownersOf(key);
+      if (!owners.includes(name)) this.setOwners(key, [...owners, name]);
+    }
     for (const key of dropped) {
       this.setOwners(
         key,
@@ -198,48 +127,17 @@ export class Desired {
     return this.formerOwners.get(key);
   }
 
-  private ownExpectations(name: string): Map<FrontendKey, Expectation> {
-    const { cache, profile } = this;
-    const expectations = new Map<FrontendKey, Expectation>();
-    const service = cache.services.get(name);
-    if (!service) return expectations;
-    for (const unit of unitsOf(service, profile)) {
-      const selection = selectBackends(service, cache.slicesOf(name), unit, profile);
-      const [ofClusterIp, ofExternal] = expectationsOf(service, unit, selection, profile);
-      const expect = (key: FrontendKey, expectation: Expectation): unknown =>
-        expectations.set(key, withTraits(service, unit, key, { expectation, local: selection.local }, profile));
-      for (const key of unit.external) {
-        if (key === unit.nodePort && !profile.nodePortFamilies.includes(unit.family)) continue;
-        expect(key, behindSourceRanges(service, key, ofExternal, profile));
-      }
-      // An external address may repeat the ClusterIP.
-      expect(unit.clusterIp, ofClusterIp);
-    }
-    return expectations;
-  }
-
-  /** For each frontend of the Service that must be programmed. */
-  expectations(name: string): Map<FrontendKey, Expectation> {
-    const expectations = this.ownExpectations(name);
-    for (const key of expectations.keys()) {
-      const owners = this.ownersOf(key);
-      if (owners.length < 2) continue;
-      // Which of them gets the frontend is left to chance.
-      const claims = owners.flatMap((owner) => this.ownExpectations(owner).get(key) ?? []);
-      const any = packBackends(
-        claims.flatMap(({ external, internal }) => [external, internal].flatMap(unpackBackends)),
-      );
-      expectations.set(key, { external: any, internal: any, atMost: true, client: expectations.get(key)?.client });
-    }
-    return expectations;
+  expectations(name: string): Expectations {
+    return new Expectations(name, this);
   }
 
   /** The backends to which a flow through this frontend may still lead. */
   serving(key: FrontendKey): string[] {
+    const { family, protocol, address, port: number } = parseFrontendKey(key);
     return this.ownersOf(key).flatMap((name) =>
-      unitsOf(this.cache.services.get(name), this.profile)
-        .filter((unit) => unit.clusterIp === key || unit.external.includes(key))
-        .flatMap(({ family, port }) => servingBackends(this.cache.slicesOf(name), family, port)),
+      (this.cache.services.get(name)?.ports ?? [])
+        .filter((port) => port.protocol === protocol && (address ? port.port : port.nodePort) === number)
+        .flatMap((port) => servingBackends(this.cache.slicesOf(name), family, port)),
     );
   }
 }

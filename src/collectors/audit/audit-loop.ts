@@ -7,7 +7,7 @@ import { CHECKPOINT_PATIENCE_GRACES, viewNeededAsOf, withoutUnprovenLeftovers } 
 import type { Witness } from './connection.ts';
 import { cpuMeter } from '../pacing.ts';
 import { Desired } from '../../proxy/desired.ts';
-import type { FrontendKey, Programmed, ProgrammedReader } from '../../model/frontend.ts';
+import type { ProgrammedReader } from '../../model/frontend.ts';
 import { progressOf } from '../../drift/progress.ts';
 import type { NodeProfile } from '../../proxy/node-profile.ts';
 import type { Steps } from '../../drift/steps.ts';
@@ -49,6 +49,11 @@ export class AuditLoop {
     return this.unindexed.size === 0;
   }
 
+  /** The estimated size of the cache, and of what differs from it. */
+  get bytes(): number {
+    return this.view.cache.bytes + this.auditor.scanner.pending.bytes;
+  }
+
   get nextDecisionAt(): number {
     return this.auditor.nextDecisionAt;
   }
@@ -77,7 +82,7 @@ export class AuditLoop {
     const progress = { IPv4: progressOf(history, 'IPv4'), IPv6: progressOf(history, 'IPv6') };
     const round = { listing, progress, graceMs };
     const spentMs = cpuMeter();
-    for (const key of scanner.compareDispatch(round)) {
+    for (const key of await inTurns(scanner.compareDispatch(round), signal)) {
       scanner.compareLeftover(key, await listing.resolve(key, signal), round, performance.now());
     }
 
@@ -85,12 +90,12 @@ export class AuditLoop {
     const next = (): string | undefined => scanner.next(round, plan, plan.whole ? 0 : spentMs(), performance.now());
     for (let service = next(); service !== undefined; service = next()) {
       await yieldIfBusy(signal);
-      const expected = scanner.startService(service);
-      const read = new Map<FrontendKey, Programmed>();
-      for (const [key, { client, traits }] of expected) {
-        read.set(key, await listing.resolve(key, signal, client, traits));
+      const reading = scanner.startService(service);
+      for (const [key, asked] of reading.expectations) {
+        const found = await listing.resolve(key, signal, asked.client, asked.traits);
+        scanner.compareFrontend(reading, key, { asked, found }, round, performance.now());
       }
-      scanner.compareService({ service, expected, read }, round, plan, performance.now());
+      scanner.endService(reading, round, plan);
     }
     scanner.endRound(round, plan, spentMs(), performance.now());
   }
@@ -105,6 +110,7 @@ export class AuditLoop {
       candidates = withoutUnprovenLeftovers(await inTurns(auditor.candidates(), signal), knownAsOf);
     }
     const asked = auditor.question(candidates, performance.now());
-    if (asked) auditor.takeAnswer(candidates, asked, await view.confirm(asked, signal), performance.now());
+    if (!asked) return;
+    await inTurns(auditor.takeAnswer(candidates, asked, await view.confirm(asked, signal), performance.now()), signal);
   }
 }

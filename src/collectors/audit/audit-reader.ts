@@ -50,7 +50,7 @@ export class AuditReader implements Reader<AuditFacts> {
       deletingLoadBalancers: [...cache.deleting]
         .sort(([a, first], [b, second]) => first - second || (a < b ? -1 : 1))
         .map(([service, deletedAt]) => ({ service, since: deletedAt - clockOffsetMs })),
-      memory: { bytes: cache.bytes, budgetBytes: this.options.memoryBudgetBytes },
+      memory: { bytes: this.loop?.bytes ?? cache.bytes, budgetBytes: this.options.memoryBudgetBytes },
     };
   }
 

@@ -11,11 +11,10 @@ import type { Origin } from '../../netfilter/trace/trace.ts';
 import { narrate } from '../../proxy/explain/narrate.ts';
 import type { Question } from '../../proxy/explain/question.ts';
 import { familyIn, type Subject } from '../../proxy/explain/subject.ts';
-import { findSubjects } from './find-subjects.ts';
+import { findSubjects, MOST_FRONTENDS } from './find-subjects.ts';
 import { flowNotes } from './flow-notes.ts';
 import { NodeTracer } from './node-tracer.ts';
 
-const MOST_FRONTENDS = 24;
 const MOST_ENDPOINTS = 1000;
 
 export interface ExplainOptions {

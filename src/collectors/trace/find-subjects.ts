@@ -3,7 +3,7 @@ import type { ClusterCache } from '../../model/cluster-cache.ts';
 import { FAMILIES, joinHostPort } from '../../lib/ip.ts';
 import { PROTOCOLS } from '../../lib/protocol.ts';
 import { BadQuestion } from '../../model/explanation.ts';
-import { frontendKey } from '../../model/frontend.ts';
+import { frontendKey, type FrontendKey } from '../../model/frontend.ts';
 import { addressBytes } from '../../netfilter/bytes.ts';
 import type { AddressTarget, Question, ServiceTarget } from '../../proxy/explain/question.ts';
 import {
@@ -15,25 +15,46 @@ import {
   subjectsAtAddress,
   subjectsOfService,
 } from '../../proxy/explain/subject.ts';
+import type { FamilyListing } from '../audit/programmed/listing.ts';
 import type { NodeTracer } from './node-tracer.ts';
 
+/** One question traces no more than this. Those beyond it are given without their endpoints. */
+export const MOST_FRONTENDS = 24;
+
+async function subjectAt(
+  tracer: NodeTracer,
+  listing: FamilyListing,
+  key: FrontendKey,
+  nodeAddress?: string,
+): Promise<Subject> {
+  return tracer.subject(tracer.frontend(listing, key, nodeAddress), (await tracer.resolve(listing, key)).backends);
+}
+
 async function serviceInRules(tracer: NodeTracer, target: ServiceTarget): Promise<Subject[]> {
-  const subjects: Subject[] = [];
+  const places = new Map<Subject, [FamilyListing, FrontendKey]>();
   const names = new Set<string>();
   for (const family of FAMILIES) {
     for (const listing of await tracer.listings(family)) {
       for (const key of listing.frontends.keys()) {
         const { service } = listing.describe(key);
         if (service) names.add(service);
-        if (service === target.service) subjects.push((await tracer.programmed(listing, key)).subject);
+        if (service === target.service)
+          places.set({ frontend: tracer.frontend(listing, key), endpoints: [] }, [listing, key]);
+        await tracer.kernel.pause();
       }
     }
   }
-  if (subjects.length > 0)
-    return onPort(
-      subjects.filter(({ frontend }) => frontend.address),
+  if (places.size > 0) {
+    const subjects = onPort(
+      [...places.keys()].filter(({ frontend }) => frontend.address),
       target,
     );
+    for (const [index, subject] of subjects.slice(0, MOST_FRONTENDS).entries()) {
+      const place = places.get(subject);
+      if (place) subjects[index] = await subjectAt(tracer, ...place);
+    }
+    return subjects;
+  }
   if (names.size > 0) throw noSuchService(target, names, "in this node's rules");
   throw new BadQuestion(
     'not_found',
@@ -54,7 +75,7 @@ async function addressInRules(
         frontendKey({ family, protocol, address: each, port }),
       );
       const key = keys.find((each) => listing.frontends.has(each));
-      if (key) subjects.push((await tracer.programmed(listing, key, address)).subject);
+      if (key) subjects.push(await subjectAt(tracer, listing, key, address));
     }
   }
   return preferTcp(subjects);

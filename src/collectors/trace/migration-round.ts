@@ -78,9 +78,11 @@ export class MigrationRound {
       }
       this.nodePorts.push(...nodePorts);
       for (const key of [nodePorts, external, clusterIps].flatMap((keys) => [...this.#sample(keys)])) {
-        const { subject } = await tracer.programmed(listing, key);
-        const { frontend, endpoints } = subject;
-        if (!frontend.address || endpoints.length === 0 || endpoints.length > MOST_BACKENDS) continue;
+        const frontend = tracer.frontend(listing, key);
+        const { backends: all } = await tracer.resolve(listing, key);
+        if (!frontend.address || all.length === 0 || all.length > MOST_BACKENDS) continue;
+        const subject = await tracer.subject(frontend, all);
+        const { endpoints } = subject;
         const origin = frontend.kind === 'ClusterIP' ? pods[0] : await origins.outside(addressBytes(frontend.address));
         // A firewall may treat the backends on this node unlike those on others.
         const backends = [false, true].flatMap(

@@ -5,6 +5,7 @@ import { LiveKernel } from '../../io/kernel/trace/live-kernel.ts';
 import { type Family, splitHostPort } from '../../lib/ip.ts';
 import { PROTOCOL_NUMBER } from '../../lib/protocol.ts';
 import type { ReadContext } from '../../model/collector.ts';
+import type { ExplainedFrontend } from '../../model/explanation.ts';
 import { type FrontendKey, parseFrontendKey, type Programmed, unpackBackends } from '../../model/frontend.ts';
 import { Unavailable } from '../../model/reading.ts';
 import { addressBytes, addressText, be16 } from '../../netfilter/bytes.ts';
@@ -23,8 +24,11 @@ import { hasNftables, probeSetting } from '../rules/own-rules.ts';
 
 const STORES: Record<string, RuleStore[]> = { iptables: ['nft', 'legacy'], nftables: ['nftables'], ipvs: [] };
 const ALL_STORES: RuleStore[] = ['nft', 'legacy', 'nftables'];
+/** The rules of about this many backends are kept from one trace to the next. */
+const MOST_BACKENDS_KEPT = 2000;
 
 export class NodeTracer {
+  #backendsKept = 0;
   readonly #listings = new Map<Family, Promise<FamilyListing[]>>();
   /** Those that the running kube-proxy may write to. */
   readonly #stores: RuleStore[];
@@ -92,34 +96,48 @@ export class NodeTracer {
         resolve: (key) => rules.resolve(key),
       });
     }
+    for (const { table } of chains) table.pin();
     return listings.filter(({ frontends }) => frontends.size > 0);
   }
 
   /** A frontend as the rules tell of it. A NodePort is tried at `nodeAddress`. */
-  async programmed(
-    listing: FamilyListing,
-    key: FrontendKey,
-    nodeAddress?: string,
-  ): Promise<{ subject: Subject; found: Programmed }> {
+  frontend(listing: FamilyListing, key: FrontendKey, nodeAddress?: string): ExplainedFrontend {
     const { family, protocol, address, port } = parseFrontendKey(key);
     const { service, portName, isClusterIp } = listing.describe(key);
-    const found = await listing.resolve(key, this.context.signal);
-    const backends = [found.external, found.internal].flatMap((each) =>
-      each.kind === 'backends' ? unpackBackends(each.backends) : [],
-    );
-    const endpoints = [];
-    for (const backend of new Set(backends))
-      endpoints.push({ address: backend, state: 'programmed' as const, local: await this.#isLocal(backend) });
     const kind = address === undefined ? 'NodePort' : isClusterIp ? 'ClusterIP' : 'external';
-    const frontend = {
+    return {
       protocol,
       address: address ?? nodeAddress ?? this.nodeAddresses(family)[0] ?? '',
       port,
       kind,
       service,
       portName,
-    } as const;
-    return { subject: { frontend, endpoints }, found };
+    };
+  }
+
+  /** Where the rules lead a frontend's connections. */
+  async resolve(listing: FamilyListing, key: FrontendKey): Promise<{ found: Programmed; backends: string[] }> {
+    const found = await listing.resolve(key, this.context.signal);
+    const onPaths = [found.external, found.internal].flatMap((each) =>
+      each.kind === 'backends' ? unpackBackends(each.backends) : [],
+    );
+    const backends = [...new Set(onPaths)];
+    await this.#noteRead(parseFrontendKey(key).family, backends.length);
+    return { found, backends };
+  }
+
+  async subject(frontend: ExplainedFrontend, backends: readonly string[]): Promise<Subject> {
+    const endpoints = [];
+    for (const address of backends)
+      endpoints.push({ address, state: 'programmed' as const, local: await this.#isLocal(address) });
+    return { frontend, endpoints };
+  }
+
+  async #noteRead(family: Family, backends: number): Promise<void> {
+    this.#backendsKept += backends;
+    if (this.#backendsKept < MOST_BACKENDS_KEPT) return;
+    this.#backendsKept = 0;
+    for (const table of new Set((await this.kernel.baseChains(family)).map((chain) => chain.table))) table.turn();
   }
 
   async #isLocal(backend: string): Promise<boolean> {
@@ -138,7 +156,8 @@ export class NodeTracer {
     );
   };
 
-  trace({ frontend, endpoints, record }: Subject, origin: Origin, chains?: readonly BaseChain[]): Promise<Trace> {
+  async trace({ frontend, endpoints, record }: Subject, origin: Origin, chains?: readonly BaseChain[]): Promise<Trace> {
+    await this.#noteRead(familyIn(frontend.address), endpoints.length);
     return trace(this.kernel, {
       family: familyIn(frontend.address),
       protocol: PROTOCOL_NUMBER[frontend.protocol],

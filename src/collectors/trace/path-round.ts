@@ -51,8 +51,10 @@ export class PathRound {
     for (const listing of await tracer.listings(family)) {
       this.frontends.programmed += listing.frontends.size;
       for (const sampled of sampleFrontends(listing, troubled, this.round)) {
-        const { subject, found } = await tracer.programmed(listing, sampled.key);
-        if (!subject.frontend.address || (subject.endpoints.length > MOST_BACKENDS && !sampled.essential)) continue;
+        const frontend = tracer.frontend(listing, sampled.key);
+        const { found, backends } = await tracer.resolve(listing, sampled.key);
+        if (!frontend.address || (backends.length > MOST_BACKENDS && !sampled.essential)) continue;
+        const subject = await tracer.subject(frontend, backends);
         // A frontend that kube-proxy refuses has no path to trace. One that leads nowhere has a broken one.
         const kinds = [found.internal.kind, found.external.kind];
         if (subject.frontend.kind === 'ClusterIP' && !kinds.some((kind) => kind === 'reject' || kind === 'drop')) {

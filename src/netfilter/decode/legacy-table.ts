@@ -26,6 +26,7 @@ const EXTENSION = { name: 2, revision: 31, bytes: 32 };
 const VERDICTS: Record<number, Action> = { [-1]: { kind: 'drop' }, [-2]: { kind: 'accept' }, [-5]: { kind: 'return' } };
 const [ERRO, R] = [Buffer.from('ERRO').readUInt32LE(), 'R'.charCodeAt(0)];
 const CONTINUE: Action = { kind: 'continue' };
+const RULES_A_TURN = 250;
 
 /** Where a built-in chain begins, and where its policy is. */
 export interface HookOffsets {
@@ -87,14 +88,36 @@ export class LegacyTable implements Table {
 
   rules(chain: string): Rule[] {
     const rules: Rule[] = [];
-    for (let at = this.#chains.get(chain); at !== undefined && !this.#policies.has(at);) {
+    this.#decode(this.#chains.get(chain), rules, Infinity);
+    return rules;
+  }
+
+  /** The same table, which pauses while it decodes a long chain. */
+  inTurns(pause: () => Promise<void>): Table {
+    const finish = async (from: number, rules: Rule[]): Promise<Rule[]> => {
+      for (let at: number | undefined = from; at !== undefined; at = this.#decode(at, rules, RULES_A_TURN))
+        await pause();
+      return rules;
+    };
+    const rules: Table['rules'] = (chain) => {
+      const first: Rule[] = [];
+      const next = this.#decode(this.#chains.get(chain), first, RULES_A_TURN);
+      return next === undefined ? first : finish(next, first);
+    };
+    return { store: this.store, family: this.family, name: this.name, rules, set: () => undefined };
+  }
+
+  /** Adds at most so many of a chain's rules, and returns where to go on if it has more. */
+  #decode(from: number | undefined, rules: Rule[], most: number): number | undefined {
+    for (let at = from, left = most; at !== undefined && !this.#policies.has(at); left--) {
       const next = this.#next(at);
       // A chain ends with a RETURN of the kernel's own.
       if (this.#beginsChain(next)) break;
+      if (left === 0) return at;
       rules.push(this.#rule(at));
       at = next;
     }
-    return rules;
+    return undefined;
   }
 
   set(): undefined {

@@ -54,7 +54,7 @@ function before(key: Bytes): Bytes {
 /** Outside concatenations, the kernel keeps the start and the end of an interval as two elements. */
 function pairUp(elements: readonly Element[]): NftSet['intervals'] {
   const sorted = elements
-    .flatMap(({ key, ...rest }) => (key === undefined ? [] : { ...rest, key }))
+    .filter((element): element is Element & { key: Bytes } => element.key !== undefined)
     .sort((a, b) => (a.key === b.key ? Number(b.endsInterval) - Number(a.endsInterval) : a.key < b.key ? -1 : 1));
   return sorted.flatMap(({ key, endsInterval, value }, at) => {
     if (endsInterval) return [];

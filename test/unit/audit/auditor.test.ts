@@ -50,7 +50,12 @@ function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
     ...listing,
   }));
   const size = vi.fn(async () => 10_000);
-  const auditor = new AuditLoop(view, profileOf(profile), { list, size }, { intervalMs: INTERVAL, graceMs: GRACE });
+  const auditor = new AuditLoop(
+    view,
+    profileOf(profile),
+    { list, size },
+    { intervalMs: INTERVAL, graceMs: GRACE, memoryBudgetBytes: 2 ** 26 },
+  );
   let stamp = 0;
   const self = {
     cache,

@@ -90,7 +90,7 @@ it('does not let one backend answer for another where a rule tells them apart', 
 
 describe('nothing is expected', () => {
   const kinds = (...args: Parameters<typeof expectationsOf>) =>
-    [...expectationsOf(...args).values()].flatMap(({ traits = [] }) => traits.map(({ kind }) => kind));
+    [...expectationsOf(...args)].flatMap(([, { traits = [] }]) => traits.map(({ kind }) => kind));
 
   it('of pods, unless kube-proxy knows them by a range', () => {
     expect(kinds('local')).toContain('missing_pod_bypass');

@@ -3,9 +3,9 @@ import { describe, expect, it } from 'vitest';
 import { buildListing } from '../../../src/collectors/audit/programmed/listing.ts';
 import { listRules } from '../../../src/collectors/audit/programmed/rules.ts';
 import { DumpInterrupted } from '../../../src/io/kernel/netlink/messages.ts';
-import { MAX_ITEMS, NftTable, type Transport } from '../../../src/io/kernel/rules/nftables.ts';
+import { GET, MAX_ELEMENTS, MAX_ITEMS, NftTable, type Transport } from '../../../src/io/kernel/rules/nftables.ts';
 import { FAMILIES } from '../../../src/lib/ip.ts';
-import { Attribute } from '../../../src/lib/netlink-attributes.ts';
+import { Attribute, attribute } from '../../../src/lib/netlink-attributes.ts';
 import { signal } from './context.ts';
 import { capturedNode, describeAll, EXPECTED } from './expected.ts';
 import { dumpOf, SEEDED, unlessRefused } from './fixtures.ts';
@@ -90,4 +90,66 @@ it('refuses an endless chain at its limit', async () => {
   const table = { family: 'IPv4', name: 'nat', dormant: false, use: 1, handle: 1 } as const;
   await expect(new NftTable(table, 'IPv4', { signal, transport: endless }).rules('A')).rejects.toThrow(/more than/);
   expect(sent).toBe(MAX_ITEMS);
+});
+
+const nested = (type: number, ...parts: Buffer[]) => attribute(type, parts);
+const NAT = { family: 'IPv4', name: 'nat', dormant: false, use: 1, handle: 1 } as const;
+
+describe('beside a program that commits all the time', () => {
+  /** The kernel calls every dump interrupted. */
+  const busy =
+    (transport: Transport): Transport =>
+    async (request, signal, onMessage) => {
+      const isLong = request.dump && (request.type & 0xff) !== GET.chain;
+      if (isLong && !request.toleratesChange) throw new DumpInterrupted('changed');
+      await transport(request, signal, onMessage);
+    };
+
+  it('a chain is read whole', async () => {
+    const transport = serveNftables(dumpOf('1.34.3-iptables').nft);
+    const rules = (through: Transport) =>
+      new NftTable(NAT, 'IPv4', { signal, transport: through }).rules('KUBE-SERVICES');
+    expect((await rules(transport)).length).toBeGreaterThan(10);
+    expect(await rules(busy(transport))).toEqual(await rules(transport));
+  });
+
+  it('a map is read whole', async () => {
+    const transport = serveNftables(dumpOf('1.34.3-nftables').nft);
+    const table = { ...NAT, name: 'kube-proxy' };
+    const map = (through: Transport) => new NftTable(table, 'IPv4', { signal, transport: through }).set('service-ips');
+    expect((await map(transport))?.elements.size).toBeGreaterThan(10);
+    expect(await map(busy(transport))).toEqual(await map(transport));
+  });
+
+  it.each([
+    ['a hole', (at: number, dump: number) => at === dump],
+    ['an early end', (at: number, dump: number) => at > 10 - dump],
+    ['an early end of every other dump', (at: number, dump: number) => dump % 2 === 0 && at > 3],
+  ])('a chain that itself changes, and so leaves %s, is not believed', async (_what, isLost) => {
+    const healthy = serveNftables(dumpOf('1.34.3-iptables').nft);
+    let dumps = 0;
+    const changing: Transport = (request, signal, onMessage) => {
+      const dump = dumps++;
+      let at = 0;
+      return healthy(request, signal, (answer) => (isLost(at++, dump) ? undefined : onMessage(answer)));
+    };
+    const table = new NftTable(NAT, 'IPv4', { signal, transport: busy(changing) });
+    await expect(table.rules('KUBE-SERVICES')).rejects.toThrow(DumpInterrupted);
+  });
+});
+
+it('reads large sets only while their table has room, and does not try one that was too large again', async () => {
+  const element = nested(1, nested(1, attribute(1, Buffer.alloc(4))));
+  const thousand = new Attribute(Buffer.concat([Buffer.alloc(4), nested(3, ...Array<Buffer>(1000).fill(element))]));
+  let sent = 0;
+  const transport: Transport = async ({ dump }, _signal, onMessage) => {
+    for (let left = dump ? 150 : 0; left > 0; left--) {
+      sent += 1000;
+      if (onMessage(thousand) === 'stop') return;
+    }
+  };
+  const table = new NftTable(NAT, 'IPv4', { signal, transport });
+  expect(await table.set('first')).toBeDefined();
+  expect([await table.set('second'), await table.set('second')]).toEqual([undefined, undefined]);
+  expect(sent).toBe(MAX_ELEMENTS);
 });

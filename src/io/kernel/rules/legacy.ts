@@ -1,6 +1,5 @@
 // The legacy iptables store, which can only be read a whole table at a time.
-import { isDeepStrictEqual } from 'node:util';
-import type { Family } from '../../../lib/ip.ts';
+import { FAMILIES, type Family } from '../../../lib/ip.ts';
 import { errorCode } from '../../../lib/text.ts';
 import { type HookOffsets, LegacyTable } from '../../../netfilter/decode/legacy-table.ts';
 import { getSocketOption } from '../libc.ts';
@@ -9,8 +8,7 @@ import { FAMILY_NUMBER } from '../netlink/requests.ts';
 import { retryInterrupted } from '../netlink/socket.ts';
 import { type KernelPaths, readSmallFile } from '../procfs.ts';
 import { yieldIfBusy } from '../../../lib/yield.ts';
-import { Unavailable } from '../../../model/reading.ts';
-import { collectGarbage } from '../../../lib/collect-garbage.ts';
+import { LARGE_TABLE_BYTES, LargeTables } from './large-tables.ts';
 
 const IP_LEVEL: Record<Family, number> = { IPv4: 0, IPv6: 41 };
 const [SO_GET_INFO, SO_GET_ENTRIES] = [64, 65];
@@ -18,11 +16,14 @@ const [SO_GET_INFO, SO_GET_ENTRIES] = [64, 65];
 const INFO = { validHooks: 32, hookEntry: 36, underflow: 56, entries: 76, size: 80, bytes: 84 };
 const ENTRIES = { size: 32, table: 40 };
 const ENTRIES_A_TURN = 5000;
-/** An endpoint takes about 1 KiB. */
-const MAX_TABLE_MIB = 256;
 
-const LARGE_TABLE_BYTES = 8 * 2 ** 20;
-const SHARED_FOR_MS = 3000;
+/** Memory is the whole process's, so there is one of these. */
+const largeTables = new LargeTables<LegacyTable>();
+
+/** An endpoint takes about 1 KiB. */
+export function limitLegacyTables(bytes: number): void {
+  largeTables.limitBytes = Math.max(bytes, LARGE_TABLE_BYTES);
+}
 
 export interface TableShape {
   /** Rules, with one more for each policy and two for each chain. */
@@ -61,10 +62,8 @@ export async function readShape(family: Family, table: string): Promise<TableSha
 export function readEntries(family: Family, name: string): Promise<{ entries: Buffer; shape: TableShape }> {
   return retryInterrupted(async () => {
     const shape = await readShape(family, name);
-    if (shape.bytes > MAX_TABLE_MIB * 2 ** 20) {
-      const why = `the legacy ${name} table is larger than ${MAX_TABLE_MIB} MiB, and can only be read whole`;
-      throw new Unavailable('failed', why, 'Move kube-proxy to the nft store or to nftables mode.');
-    }
+    // It may have grown since it was given room.
+    largeTables.refuseAbove(shape.bytes);
     const buffer = Buffer.allocUnsafeSlow(ENTRIES.table + shape.bytes);
     buffer.writeUInt32LE(shape.bytes, ENTRIES.size);
     await askTable(family, name, SO_GET_ENTRIES, buffer).catch((error: unknown) => {
@@ -83,26 +82,33 @@ async function indexTable(family: Family, name: string, signal: AbortSignal): Pr
   return table;
 }
 
-/** Keeps each promise for as long as its table is in use. */
-const promises = new WeakMap<LegacyTable, Promise<LegacyTable>>();
-const largeReads = new Map<string, { shape: TableShape; at: number; table: WeakRef<Promise<LegacyTable>> }>();
+async function largeTableSizes(paths: KernelPaths): Promise<Map<string, number>> {
+  const sizes = new Map<string, number>();
+  for (const family of FAMILIES) {
+    for (const name of legacyTables(paths, family)) {
+      const { bytes } = await readShape(family, name);
+      if (bytes >= LARGE_TABLE_BYTES) sizes.set(`${family} ${name}`, bytes);
+    }
+  }
+  return sizes;
+}
 
-/** Collectors that ask for a large table together share one copy of it. */
-export async function readLegacyTable(family: Family, name: string, signal: AbortSignal): Promise<LegacyTable> {
+/** Throws `Unavailable`, before anything is read, if the table is large and the large tables together pass the limit. */
+export async function readLegacyTable(
+  paths: KernelPaths,
+  family: Family,
+  name: string,
+  signal: AbortSignal,
+): Promise<LegacyTable> {
   const shape = await readShape(family, name);
   if (shape.bytes < LARGE_TABLE_BYTES) return indexTable(family, name, signal);
-  const [key, now] = [`${family} ${name}`, performance.now()];
-  const last = largeReads.get(key);
-  const shared = last && now - last.at < SHARED_FOR_MS && isDeepStrictEqual(last.shape, shape) && last.table.deref();
-  if (shared) return shared;
-  // V8 would not free the last copy until after the next one is made.
-  collectGarbage();
-  // One collector's deadline must not end the read for the others.
-  const table = indexTable(family, name, new AbortController().signal);
-  largeReads.set(key, { shape, at: now, table: new WeakRef(table) });
-  void table.then(
-    (read) => promises.set(read, table),
-    () => largeReads.delete(key),
-  );
-  return table;
+  const request = {
+    name: `${family} ${name}`,
+    shape: JSON.stringify(shape),
+    bytes: shape.bytes,
+    all: await largeTableSizes(paths),
+    // One collector's deadline must not end the read for the others.
+    read: () => indexTable(family, name, new AbortController().signal),
+  };
+  return largeTables.get(request, signal);
 }

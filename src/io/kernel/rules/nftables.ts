@@ -1,5 +1,6 @@
 // Reads nftables over netlink, one named object at a time: a dump of a whole table costs far more, and any commit in
 // the namespace interrupts it.
+import { crc32 } from 'node:zlib';
 import type { Family } from '../../../lib/ip.ts';
 import { errorCode } from '../../../lib/text.ts';
 import { decodeNftRule } from '../../../netfilter/decode/nft-rule.ts';
@@ -14,11 +15,15 @@ import { netlink, netlinkAtOnce, retryInterrupted } from '../netlink/socket.ts';
 export const GET = { table: 1, chain: 4, rule: 7, set: 10, elements: 13, generation: 16 };
 const TABLE = { name: 1, flags: 2, use: 3, handle: 4 };
 const [OF_TABLE, RULE_CHAIN, SET_NAME, SET_FLAGS, SET_TIMEOUT, ELEMENT_LIST] = [1, 2, 2, 3, 11, 3];
+const [RULE_HANDLE, ELEMENT_KEY] = [3, 1];
 const [GENERATION_ID, TABLE_DORMANT] = [1, 1];
 const FAMILY_NAMES: Record<number, NftTableInfo['family']> = { 1: 'inet', 2: 'IPv4', 10: 'IPv6' };
 
 /** In one chain or set. */
 export const MAX_ITEMS = 250_000;
+/** In all the large sets of one table. A set that would pass this is not read, and a match on it is undecidable. */
+export const MAX_ELEMENTS = 240_000;
+const SMALL_SET_ELEMENTS = 1000;
 
 /** Sends a request and streams its answers. Tests replay captures through it. */
 export type Transport = typeof netlink;
@@ -53,27 +58,74 @@ export function nftRequest(
   return netfilterRequest({ subsystem: 'nftables', command, what, dump, family, attributes });
 }
 
-/** What `decode` gathers from the answers, or undefined if the object does not exist. */
-export function ask<Item>(
+/** What tells apart the objects in a dump's answer, by command. Counters and timers change by themselves. */
+const IDENTITIES: Partial<Record<number, (body: Attribute) => (Attribute | undefined)[]>> = {
+  [GET.table]: (body) => [body.find(TABLE.name)],
+  [GET.rule]: (body) => [body.find(RULE_HANDLE)],
+  [GET.elements]: (body) => (body.find(ELEMENT_LIST)?.children() ?? []).map((each) => each.find(ELEMENT_KEY)),
+};
+const identityIn = ({ type }: NetlinkRequest): (typeof IDENTITIES)[number] => IDENTITIES[type & 0xff];
+
+type Decode<Item> = (body: Attribute, items: Item[], family: number) => void;
+
+async function gather<Item>(
   { signal, transport = netlink }: NftSession,
   request: NetlinkRequest,
-  decode: (body: Attribute, items: Item[], family: number) => void,
+  decode: Decode<Item>,
+  enough: number,
+): Promise<Item[] | undefined> {
+  const items: Item[] = [];
+  try {
+    await transport(request, signal, (payload) => {
+      decode(payload.after(NETFILTER_HEADER_BYTES), items, payload.u8());
+      if (items.length > MAX_ITEMS) throw new RangeError(`${request.what}: more than ${MAX_ITEMS} entries`);
+      return items.length >= enough ? 'stop' : undefined;
+    });
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+  return items;
+}
+
+/**
+ * The kernel calls a dump interrupted after a commit to any table, so beside a busy CNI a long one always is. It has
+ * holes only if its own list changed, and then a second dump does not show the same objects in the same order.
+ */
+async function gatherTwice<Item>(
+  session: NftSession,
+  request: NetlinkRequest,
+  decode: Decode<Item>,
+  enough: number,
+): Promise<Item[] | undefined> {
+  const tolerant = { ...request, toleratesChange: true };
+  const identities = (body: Attribute): number[] =>
+    (identityIn(request)?.(body) ?? []).map((id) => (id ? crc32(id.buffer.subarray(id.start, id.end)) : 0));
+  const first: number[] = [];
+  const decodeAndNote: Decode<Item> = (body, items, family) => {
+    decode(body, items, family);
+    first.push(...identities(body));
+  };
+  const items = await gather(session, tolerant, decodeAndNote, enough);
+  if (!items) return undefined;
+  const cutShort = items.length >= enough;
+  const second = await gather<number>(session, tolerant, (body, ids) => ids.push(...identities(body)), enough);
+  const same = (cutShort ? first.slice(0, enough) : first).every((id, at) => id === second?.[at]);
+  if (same && (cutShort || second?.length === first.length)) return items;
+  throw new DumpInterrupted(`${request.what}: changed while it was being read`);
+}
+
+/** What `decode` gathers from the answers, or undefined if the object does not exist. */
+export function ask<Item>(
+  session: NftSession,
+  request: NetlinkRequest,
+  decode: Decode<Item>,
   enough = Infinity,
 ): Promise<Item[] | undefined> {
-  return retryInterrupted(async () => {
-    const items: Item[] = [];
-    try {
-      await transport(request, signal, (payload) => {
-        decode(payload.after(NETFILTER_HEADER_BYTES), items, payload.u8());
-        if (items.length > MAX_ITEMS) throw new RangeError(`${request.what}: more than ${MAX_ITEMS} entries`);
-        return items.length >= enough ? 'stop' : undefined;
-      });
-    } catch (error) {
-      if (errorCode(error) === 'ENOENT') return undefined;
-      throw error;
-    }
-    return items;
-  });
+  let attempts = 0;
+  return retryInterrupted(() =>
+    (attempts++ > 0 && identityIn(request) ? gatherTwice : gather)(session, request, decode, enough),
+  );
 }
 
 /** Changes with every commit in this network namespace. */
@@ -129,6 +181,8 @@ export class NftTable implements Table {
   /** Requests that lack only the name of a chain or a set. */
   readonly #aboutRules: NetlinkRequest;
   readonly #aboutElements: NetlinkRequest;
+  /** How many elements each large set has, or undefined if it was too large to read. */
+  readonly #largeSets = new Map<string, number | undefined>();
 
   constructor(
     private readonly info: NftTableInfo,
@@ -178,6 +232,7 @@ export class NftTable implements Table {
 
   async #readSet(name: string): Promise<NftSet | undefined> {
     const { session } = this;
+    if (this.#largeSets.has(name) && this.#largeSets.get(name) === undefined) return undefined;
     const about = (command: number, dump: boolean): NetlinkRequest =>
       nftRequest(command, 'reading an nftables set', dump, this.info.family, this.#inTable, attribute(SET_NAME, name));
     const readHeader = async (): Promise<SetHeader> =>
@@ -187,10 +242,14 @@ export class NftTable implements Table {
     const anonymous = name.startsWith('__');
     const { flags, timeoutSeconds } = anonymous ? NO_HEADER : await readHeader();
     if (session.skipsDynamicSets && isDynamic(flags)) return buildSet([], flags, timeoutSeconds);
-    const enough = session.sample ?? MAX_ITEMS - 10_000;
+    let room = MAX_ELEMENTS;
+    for (const [other, size = 0] of this.#largeSets) if (other !== name) room -= size;
+    const enough = session.sample ?? Math.max(room, SMALL_SET_ELEMENTS);
     const elements = await ask(session, about(GET.elements, true), addElements, enough);
     if (!elements) throw new DumpInterrupted('an nftables set went while its rule was being read');
-    if (elements.length >= enough && !session.sample) return undefined;
+    const tooLarge = elements.length >= enough && !session.sample;
+    if (elements.length >= SMALL_SET_ELEMENTS) this.#largeSets.set(name, tooLarge ? undefined : elements.length);
+    if (tooLarge) return undefined;
     // Only an interval that covers every address looks like a plain element.
     const ambiguous = anonymous && elements.length === 1 && elements[0]?.value === true;
     return buildSet(elements, ambiguous ? (await readHeader()).flags : flags, timeoutSeconds);

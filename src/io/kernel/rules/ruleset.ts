@@ -1,5 +1,6 @@
 // The base chains of all three rule stores.
 import type { Family } from '../../../lib/ip.ts';
+import { yieldIfBusy } from '../../../lib/yield.ts';
 import { CachedTable } from '../../../netfilter/cached-table.ts';
 import type { BaseChain } from '../../../netfilter/table.ts';
 import type { KernelPaths } from '../procfs.ts';
@@ -36,8 +37,8 @@ export async function legacyChains(
 ): Promise<CachedChain[]> {
   const chains: CachedChain[] = [];
   for (const name of legacyTables(paths, family).filter(wanted)) {
-    const legacy = await readLegacyTable(family, name, signal);
-    const table = new CachedTable(legacy);
+    const legacy = await readLegacyTable(paths, family, name, signal);
+    const table = new CachedTable(legacy.inTurns(() => yieldIfBusy(signal)));
     chains.push(...legacy.baseChains.map((chain) => ({ ...chain, table })));
   }
   return chains;

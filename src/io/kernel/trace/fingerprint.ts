@@ -24,7 +24,9 @@ export async function fingerprint(paths: KernelPaths, hasNftables: boolean, sign
       const shape = await readShape(family, name);
       // A new policy leaves a table's shape as it was.
       const table =
-        name !== 'nat' && shape.bytes < SMALL_TABLE_BYTES ? await readLegacyTable(family, name, signal) : undefined;
+        name !== 'nat' && shape.bytes < SMALL_TABLE_BYTES
+          ? await readLegacyTable(paths, family, name, signal)
+          : undefined;
       parts.push(
         shape,
         table?.baseChains.map(({ policy }) => policy),

@@ -13,14 +13,13 @@ import type {
 } from '../../../netfilter/kernel.ts';
 import type { NetworkFacts } from '../../../model/kernel-facts.ts';
 import type { Link, Route } from '../../../netfilter/packet.ts';
-import type { BaseChain } from '../../../netfilter/table.ts';
 import * as interfaces from '../interfaces.ts';
 import { readVirtualServer } from '../ipvs-netlink.ts';
 import { type KernelPaths, readSmallFile, readSysctl } from '../procfs.ts';
 import { yieldIfBusy } from '../../../lib/yield.ts';
 import { describeTopology, isPodLink } from '../topology.ts';
 import { nftTables } from '../rules/nftables.ts';
-import { legacyChains, nftChains } from '../rules/ruleset.ts';
+import { type CachedChain, legacyChains, nftChains } from '../rules/ruleset.ts';
 import { ipsetAt, isInIpset } from './ipset-test.ts';
 import { readListeners } from './listeners.ts';
 import { readBridgeTable, readNeighbours } from './neighbours.ts';
@@ -105,7 +104,7 @@ export class LiveKernel implements Kernel {
     return yieldIfBusy(this.signal);
   }
 
-  baseChains(family: Family): Promise<readonly BaseChain[]> {
+  baseChains(family: Family): Promise<readonly CachedChain[]> {
     const { paths, signal } = this;
     return this.#once(['chains', family], async () => {
       const tables = this.hasNftables ? await nftTables({ signal }) : [];
