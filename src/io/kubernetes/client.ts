@@ -1,11 +1,13 @@
 import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { pipeline, type Readable } from 'node:stream';
 import { checkServerIdentity } from 'node:tls';
+import { createGunzip } from 'node:zlib';
 import { SECOND } from '../../lib/duration.ts';
 import { errorCode, messageOf, printable } from '../../lib/text.ts';
 import { yieldIfBusy } from '../../lib/yield.ts';
 import type { Credentials } from './credentials.ts';
-import { JsonPieces, ListParser } from './json-stream.ts';
+import { Pieces } from './pieces.ts';
 import type { Server, Servers } from './servers.ts';
 
 export type Query = Readonly<Record<string, string | undefined>>;
@@ -39,8 +41,23 @@ export interface Write {
   readonly body: object;
 }
 
+export interface Encoding {
+  readonly mediaType: string;
+  /** Reads the Status that comes with a refusal. */
+  decodeStatus(body: Buffer): { message?: unknown };
+}
+
+const JSON_ENCODING: Encoding = {
+  mediaType: 'application/json',
+  decodeStatus: (body) => JSON.parse(body.toString()) as { message?: unknown },
+};
+
 export interface StreamOptions {
   signal: AbortSignal;
+  /** That of the answer. */
+  encoding: Encoding;
+  /** Lets the API server compress the answer, which it does above 128 KiB. */
+  gzip?: boolean;
   /** Without it, the request is a GET. */
   write?: Write;
   silenceMs?: number;
@@ -48,15 +65,22 @@ export interface StreamOptions {
   onChunk(chunk: Buffer): void;
 }
 
-async function refusal(response: IncomingMessage): Promise<ApiError> {
+function bodyOf(response: IncomingMessage): Readable {
+  // The pipeline passes an error on to its last stream, where the reader meets it.
+  return response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response;
+}
+
+async function refusal(response: IncomingMessage, asked: Encoding): Promise<ApiError> {
   let reason = response.statusMessage ?? '';
   try {
-    const body = new JsonPieces();
-    for await (const chunk of response) body.add(chunk as Buffer);
-    const { message } = body.take() as { message?: unknown };
+    const body = new Pieces();
+    for await (const chunk of bodyOf(response)) body.add(chunk as Buffer);
+    // A proxy in front of the API server refuses in JSON, whatever was asked for.
+    const inJson = response.headers['content-type']?.startsWith(JSON_ENCODING.mediaType);
+    const { message } = (inJson ? JSON_ENCODING : asked).decodeStatus(body.join());
     if (typeof message === 'string') reason = message;
   } catch {
-    // A load balancer's error page is not JSON.
+    // A load balancer's error page is not a Status.
   }
   return new ApiError(response.statusCode ?? 0, reason, (Number(response.headers['retry-after']) || 0) * SECOND);
 }
@@ -82,12 +106,14 @@ export class ApiClient {
     private readonly timeouts = TIMEOUTS,
   ) {}
 
-  private open(url: URL, options: RequestOptions, write?: Write): Promise<IncomingMessage> {
+  private open(url: URL, options: RequestOptions, { encoding, gzip, write }: StreamOptions): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
       const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, {
         ...options,
         method: write?.method,
       });
+      request.setHeader('accept', encoding.mediaType);
+      if (gzip) request.setHeader('accept-encoding', 'gzip');
       if (write) request.setHeader('content-type', write.contentType);
       const giveUp = (why: string, ms: number): NodeJS.Timeout => setTimeout(() => request.destroy(new Error(why)), ms);
       const connecting = giveUp('the connection timed out', this.timeouts.connectMs);
@@ -111,14 +137,14 @@ export class ApiClient {
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
     const requestOptions = { ...(await this.credentials.requestOptions()), ...identityCheck(server), signal };
 
-    const response = await this.open(url, requestOptions, options.write).catch((error: unknown) => {
+    const response = await this.open(url, requestOptions, options).catch((error: unknown) => {
       if (!signal.aborted) this.servers.failed(server);
       throw new Error(`cannot reach ${url.host}: ${messageOf(error) || errorCode(error)}`);
     });
     const silence = setTimeout(() => response.destroy(new Silence(`${url.host} fell silent`)), silenceMs);
     try {
       if (response.statusCode !== 200 && response.statusCode !== 201) {
-        const error = await refusal(response);
+        const error = await refusal(response, options.encoding);
         if (error.status === 401) this.credentials.forget();
         if (error.status >= 500) this.servers.failed(server);
         throw error;
@@ -126,7 +152,7 @@ export class ApiClient {
       const clock = Date.parse(response.headers.date ?? '');
       if (clock) this.clockOffsetMs = clock - performance.now();
       options.onOpen?.();
-      for await (const chunk of response) {
+      for await (const chunk of bodyOf(response)) {
         silence.refresh();
         options.onChunk(chunk as Buffer);
         await yieldIfBusy(signal);
@@ -139,29 +165,10 @@ export class ApiClient {
     }
   }
 
-  /** One object, or undefined if there is none of that name. */
-  async get(path: string, signal: AbortSignal): Promise<unknown> {
-    const body = new JsonPieces();
-    try {
-      await this.stream(path, {}, { signal, onChunk: (chunk) => body.add(chunk) });
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 404) return undefined;
-      throw error;
-    }
-    return body.take();
-  }
-
   /** Returns the object as the API server then holds it. */
   async write(path: string, write: Write, signal: AbortSignal): Promise<unknown> {
-    const body = new JsonPieces();
-    await this.stream(path, {}, { signal, write, onChunk: (chunk) => body.add(chunk) });
-    return body.take();
-  }
-
-  /** Hands over the items one by one, and returns the list's resource version. */
-  async list(path: string, query: Query, signal: AbortSignal, onItem: (item: unknown) => void): Promise<string> {
-    const parser = new ListParser(onItem);
-    await this.stream(path, query, { signal, onChunk: (chunk) => parser.write(chunk) });
-    return parser.end();
+    const body = new Pieces();
+    await this.stream(path, {}, { signal, write, encoding: JSON_ENCODING, onChunk: (chunk) => body.add(chunk) });
+    return JSON.parse(body.join().toString());
   }
 }

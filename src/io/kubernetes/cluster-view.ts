@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1EndpointSlice, V1Node, V1Service } from '@kubernetes/client-node';
 import { SECOND } from '../../lib/duration.ts';
 import type { ApiClient, Query } from './client.ts';
+import { ENDPOINT_SLICE, type Kind, NODE, SERVICE } from './protobuf/kinds.ts';
+import { getObject, listObjects } from './reads.ts';
 import { nodeRecord, SERVICE_NAME_LABEL, serviceRecord, sliceRecord } from './records.ts';
 import type { Selectors, SliceRecord } from '../../model/kubernetes-records.ts';
 import { type Collection, jittered, PACING, type Pacing, Reflector, type Sink } from './reflector.ts';
@@ -48,21 +50,21 @@ export class ClusterView {
     const { cache } = this;
     const { nodeName, selectors, pacing = PACING } = options;
     this.pacing = pacing;
-    const services: Sink = {
+    const services: Sink<V1Service> = {
       keys: () => cache.services.keys(),
       set(key, object) {
         cache.setService(key, object && serviceRecord(object));
         options.onGrowth(cache.bytes);
       },
     };
-    const slices: Sink = {
+    const slices: Sink<V1EndpointSlice> = {
       keys: () => cache.slices.keys(),
       set(key, object) {
-        cache.setSlice(key, object && sliceRecord(object as V1EndpointSlice, nodeName));
+        cache.setSlice(key, object && sliceRecord(object, nodeName));
         options.onGrowth(cache.bytes);
       },
     };
-    const node: Sink = {
+    const node: Sink<V1Node> = {
       keys: () => [`/${nodeName}`],
       set(key, object) {
         if (key === `/${nodeName}`) cache.node = object && nodeRecord(object);
@@ -70,20 +72,22 @@ export class ClusterView {
     };
     const serviceQuery = { labelSelector: without(selectors.serviceLabels), fieldSelector: selectors.serviceFields };
     const sliceQuery = { labelSelector: without(selectors.sliceLabels) };
-    const everywhere = (api: string, resource: string, query: Query): Collection => ({
+    const everywhere = <Item>(kind: Kind<Item>, api: string, resource: string, query: Query): Collection<Item> => ({
+      kind,
       path: `${api}/${resource}`,
       selectors: query,
       probe: { path: `${api}/namespaces/default/${resource}`, name: 'kubernetes' },
     });
     const nodes = `${CORE}/nodes`;
     const thisNode = {
+      kind: NODE,
       path: nodes,
       selectors: { fieldSelector: `metadata.name=${nodeName}` },
       probe: { path: nodes, name: nodeName },
     };
     this.reflectors = [
-      new Reflector(client, everywhere(CORE, 'services', serviceQuery), services, pacing),
-      new Reflector(client, everywhere(DISCOVERY, 'endpointslices', sliceQuery), slices, pacing),
+      new Reflector(client, everywhere(SERVICE, CORE, 'services', serviceQuery), services, pacing),
+      new Reflector(client, everywhere(ENDPOINT_SLICE, DISCOVERY, 'endpointslices', sliceQuery), slices, pacing),
       new Reflector(client, thisNode, node, pacing),
     ];
     for (const reflector of this.reflectors) void reflector.run(options.startDelayMs);
@@ -150,7 +154,7 @@ export class ClusterView {
   }
 
   private async nodeAgrees(signal: AbortSignal): Promise<boolean> {
-    const node = (await this.client.get(`${CORE}/nodes/${this.options.nodeName}`, signal)) as V1Node | undefined;
+    const node = await getObject(this.client, { kind: NODE, path: `${CORE}/nodes/${this.options.nodeName}` }, signal);
     const direct = JSON.stringify(node && nodeRecord(node));
     return eventually(() => JSON.stringify(this.cache.node) === direct, this.pacing.lagMs, signal);
   }
@@ -168,12 +172,13 @@ export class ClusterView {
     cache.listeners.add(note);
     try {
       const path = `${CORE}/namespaces/${namespace}/services/${name}`;
-      const service = (await client.get(path, signal)) as V1Service | undefined;
+      const service = await getObject(client, { kind: SERVICE, path }, signal);
       const watched = service && !selectors.serviceLabels.some((label) => label in (service.metadata?.labels ?? {}));
       const slices: (SliceRecord | undefined)[] = [];
       const labelSelector = `${SERVICE_NAME_LABEL}=${name},${without(selectors.sliceLabels)}`;
-      await client.list(`${DISCOVERY}/namespaces/${namespace}/endpointslices`, { labelSelector }, signal, (slice) => {
-        slices.push(sliceRecord(slice as V1EndpointSlice, nodeName));
+      const inNamespace = { kind: ENDPOINT_SLICE, path: `${DISCOVERY}/namespaces/${namespace}/endpointslices` };
+      await listObjects(client, inNamespace, { labelSelector }, signal, (slice) => {
+        slices.push(sliceRecord(slice, nodeName));
       });
       const direct = [JSON.stringify(watched ? serviceRecord(service) : undefined), printSlices(slices)];
       return await eventually(() => direct.every((state) => states.has(state)), this.pacing.lagMs, signal);

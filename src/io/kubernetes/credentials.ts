@@ -59,7 +59,7 @@ export class Credentials {
 
   /** The certificate authority, the credentials, and an agent that keeps no connection. */
   async requestOptions(): Promise<RequestOptions> {
-    const options: RequestOptions = { headers: { accept: 'application/json', 'user-agent': 'kube-proxy-exporter' } };
+    const options: RequestOptions = { headers: { 'user-agent': 'kube-proxy-exporter' } };
     await this.load().applyToHTTPSOptions(options);
     return options;
   }

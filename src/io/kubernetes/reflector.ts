@@ -2,18 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { type ApiClient, ApiError, type Query, Silence } from './client.ts';
-import { WatchParser } from './json-stream.ts';
+import { listObjects, type Resource, watchObjects } from './reads.ts';
 import { keyOf } from './records.ts';
 
 /** Where a collection's objects go. Keys are `namespace/name`. */
-export interface Sink {
+export interface Sink<Item> {
   /** `undefined` removes it. */
-  set(key: string, object: KubernetesObject | undefined): void;
+  set(key: string, object: Item | undefined): void;
   keys(): Iterable<string>;
 }
 
-export interface Collection {
-  readonly path: string;
+export interface Collection<Item> extends Resource<Item> {
   readonly selectors: Query;
   /** A list of one name. It costs etcd a single key, and carries the current resource version like any other. */
   readonly probe: { readonly path: string; readonly name: string };
@@ -40,11 +39,6 @@ export const PACING: Pacing = {
 const LONGEST_RETRY_AFTER_MS = 5 * MINUTE;
 const SHORTEST_WATCH_SECONDS = 300;
 
-interface WatchEvent {
-  type?: string;
-  object?: KubernetesObject & { code?: number; message?: string };
-}
-
 export const jittered = (amount: number): number => amount * (1 + Math.random());
 
 /** Undefined unless both are numbers, as they are wherever etcd or a stand-in for it is the store. */
@@ -53,7 +47,7 @@ function isOlder(version: string, than: string): boolean | undefined {
 }
 
 /** Keeps a sink equal to one collection: lists it, watches it, and lists again only when the watch cannot resume. */
-export class Reflector {
+export class Reflector<Item extends KubernetesObject = KubernetesObject> {
   listed = false;
   /** Since when no watch has been open, and the newest reason. */
   outage?: { since: number; error: unknown; attempts: number };
@@ -71,8 +65,8 @@ export class Reflector {
 
   constructor(
     private readonly client: ApiClient,
-    private readonly collection: Collection,
-    private readonly sink: Sink,
+    private readonly collection: Collection<Item>,
+    private readonly sink: Sink<Item>,
     private readonly pacing = PACING,
   ) {}
 
@@ -106,8 +100,9 @@ export class Reflector {
   async probe(signal: AbortSignal): Promise<boolean> {
     const [at, known] = [performance.now(), this.version];
     if (known === undefined) return false;
-    const { path, name } = this.collection.probe;
-    const version = await this.client.list(path, { fieldSelector: `metadata.name=${name}` }, signal, () => {});
+    const { kind, probe } = this.collection;
+    const query = { fieldSelector: `metadata.name=${probe.name}` };
+    const version = await listObjects(this.client, { kind, path: probe.path }, query, signal, () => {});
     if (isOlder(version, known)) return true;
     this.checkpoint = { at, version };
     this.passCheckpoint();
@@ -146,11 +141,11 @@ export class Reflector {
     const gone = new Set(this.sink.keys());
     // Version 0 is served from the API server's cache, and spares etcd.
     const query = { ...this.collection.selectors, resourceVersion: consistent ? undefined : '0' };
-    const version = await this.client.list(this.collection.path, query, signal, (item) => {
+    const version = await listObjects(this.client, this.collection, query, signal, (item) => {
       signal.throwIfAborted();
-      const key = keyOf(item as KubernetesObject);
+      const key = keyOf(item);
       gone.delete(key);
-      this.sink.set(key, item as KubernetesObject);
+      this.sink.set(key, item);
     });
     signal.throwIfAborted();
     for (const key of gone) this.sink.set(key, undefined);
@@ -162,15 +157,10 @@ export class Reflector {
   private async watch(signal: AbortSignal): Promise<void> {
     const query = {
       ...this.collection.selectors,
-      watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: this.version,
       timeoutSeconds: jittered(SHORTEST_WATCH_SECONDS).toFixed(),
     };
-    const parser = new WatchParser((event) => {
-      signal.throwIfAborted();
-      this.apply(event as WatchEvent);
-    });
     let openedAt = Infinity;
     const onOpen = (): void => {
       openedAt = performance.now();
@@ -180,11 +170,9 @@ export class Reflector {
     };
     try {
       const { silenceMs } = this.pacing;
-      await this.client.stream(this.collection.path, query, {
-        signal,
-        silenceMs,
-        onOpen,
-        onChunk: (data) => parser.write(data),
+      await watchObjects(this.client, this.collection, query, { signal, silenceMs, onOpen }, (type, object) => {
+        signal.throwIfAborted();
+        this.apply(type, object);
       });
     } catch (error) {
       // An idle collection may get no bookmarks, so silence is no failure. The next connection tells.
@@ -195,10 +183,9 @@ export class Reflector {
     if (performance.now() - openedAt < this.pacing.firstRetryMs) throw new Error('the watch ended at once');
   }
 
-  private apply({ type, object }: WatchEvent): void {
-    if (type === 'ERROR') throw new ApiError(object?.code ?? 500, String(object?.message));
-    const version = object?.metadata?.resourceVersion;
-    if (!object || !version) throw new RangeError('a watch event has no resource version');
+  private apply(type: string, object: Item): void {
+    const version = object.metadata?.resourceVersion;
+    if (!version) throw new RangeError('a watch event has no resource version');
     if (type !== 'BOOKMARK') this.sink.set(keyOf(object), type === 'DELETED' ? undefined : object);
     this.version = version;
     this.passCheckpoint();

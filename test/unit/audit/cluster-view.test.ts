@@ -9,7 +9,10 @@ import * as objects from '../../lab/harness/objects.ts';
 import { signal } from '../rules/context.ts';
 import { NODE, service } from './cluster.ts';
 import { FakeApi } from './fake-api.ts';
+import { encodeList, encodeObject } from './protobuf-encoding.ts';
 
+/** It ends before its kind, so it fits every resource. */
+const HALF_A_LIST = encodeList('Service', '7', []).subarray(0, 8);
 const web = service('web', '10.96.0.9');
 const other = service('other', '10.96.0.10');
 const until = (check: () => unknown) => vi.waitFor(check, { timeout: 15_000, interval: 10 });
@@ -111,7 +114,8 @@ describe('the view of the cluster', () => {
 
   it('backs off while it is refused, and tells why', async () => {
     const api = await startApi();
-    api.intercept = (_, response) => response.writeHead(403).end('{"message":"services is forbidden"}');
+    api.intercept = (_, response) =>
+      response.writeHead(403).end(encodeObject('Status', { message: 'services is forbidden' }));
     const view = watch(api);
     await until(() => expect(api.requestsFor('services', 'list').length).toBeGreaterThanOrEqual(6));
     const times = api.requestsFor('services', 'list').map(({ at }) => at);
@@ -157,10 +161,10 @@ describe('the view of the cluster', () => {
 
   it.each([
     ['never answers', () => {}, /no answer/],
-    ['stops half-way', (response) => response.write('{"items":['), /fell silent/],
-    ['ends half-way', (response) => response.end('{"items":['), /cut short/],
-    ['hangs up half-way', (response) => response.write('{"items":[', () => response.destroy()), /was lost/],
-    ['is not the API', (response) => response.end('<html>'), /JSON/],
+    ['stops half-way', (response) => response.write(HALF_A_LIST), /fell silent/],
+    ['ends half-way', (response) => response.end(HALF_A_LIST), /cut short/],
+    ['hangs up half-way', (response) => response.write(HALF_A_LIST, () => response.destroy()), /was lost/],
+    ['is not the API', (response) => response.end('<html>'), /not in protobuf/],
   ] satisfies [string, (response: ServerResponse) => unknown, RegExp][])(
     'has no list from a server that %s',
     async (_, answer, message) => {

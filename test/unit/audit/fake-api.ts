@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { KubeObject } from '../../lab/harness/api-client.ts';
 import { scratchFolder } from '../web/fixtures.ts';
+import { encodeEvent, encodeList, encodeObject } from './protobuf-encoding.ts';
 
 export interface Request {
   resource: string;
@@ -15,6 +16,7 @@ export interface Request {
 }
 
 const resourceOf = ({ kind }: KubeObject) => `${kind.toLowerCase()}s`;
+const kindOf = (resource: string) => ({ services: 'Service', nodes: 'Node' })[resource] ?? 'EndpointSlice';
 /** A probe is a list of the one object that is called `kubernetes`. */
 const verbOf = ({ query }: Request) =>
   query.watch ? 'watch' : query.fieldSelector === 'metadata.name=kubernetes' ? 'probe' : 'list';
@@ -84,8 +86,8 @@ export class FakeApi {
     this.put(object, 'DELETED');
   }
 
-  send(resource: string, event: object): void {
-    for (const watch of this.watchesOf(resource)) watch.write(`${JSON.stringify(event)}\n`);
+  send(resource: string, event: { type: string; object: object }): void {
+    for (const watch of this.watchesOf(resource)) watch.write(encodeEvent(kindOf(resource), event));
   }
 
   watchesOf(resource: string): ServerResponse[] {
@@ -112,7 +114,7 @@ export class FakeApi {
       );
     } else if (name) {
       const object = this.objects.get(`${resource}/${namespace}/${name}`);
-      response.writeHead(object ? 200 : 404).end(JSON.stringify(object ?? {}));
+      response.writeHead(object ? 200 : 404).end(encodeObject(object?.kind ?? 'Status', object ?? { code: 404 }));
     } else {
       const service = /service-name=([^,]+)/.exec(query.labelSelector ?? '')?.[1];
       const only = /^metadata\.name=(.*)/.exec(query.fieldSelector ?? '')?.[1];
@@ -122,7 +124,7 @@ export class FakeApi {
           (each) =>
             resourceOf(each) === resource && (!service || Object.values(each.metadata.labels!).includes(service)),
         );
-      response.end(JSON.stringify({ metadata: { resourceVersion: String(this.version) }, items }));
+      response.end(encodeList(kindOf(resource), String(this.version), items));
     }
   }
 }

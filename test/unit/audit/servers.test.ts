@@ -6,9 +6,12 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ApiClient } from '../../../src/io/kubernetes/client.ts';
 import { Credentials } from '../../../src/io/kubernetes/credentials.ts';
+import { NODE } from '../../../src/io/kubernetes/protobuf/kinds.ts';
+import { getObject } from '../../../src/io/kubernetes/reads.ts';
 import { Servers } from '../../../src/io/kubernetes/servers.ts';
 import { keyPair, pem, scratchFolder } from '../web/fixtures.ts';
 import { signal } from '../rules/context.ts';
+import { encodeObject } from './protobuf-encoding.ts';
 
 // The certificate `neighbour` is for this name, so it plays the API server's. Nothing connects to the name itself.
 beforeEach(() => {
@@ -21,7 +24,7 @@ async function serve(certificate: string) {
   const tokens: unknown[] = [];
   const server = createServer(keyPair(certificate), (request, response) => {
     tokens.push(request.headers.authorization);
-    response.end('{}');
+    response.end(encodeObject('Node', {}));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());
@@ -36,7 +39,8 @@ function inPod(learned: string[], given?: string) {
   writeFileSync(join(account, 'ca.crt'), pem('ca.crt'));
   const credentials = new Credentials(undefined, root);
   const servers = new Servers(credentials, given, () => learned);
-  return { servers, get: () => new ApiClient(credentials, servers).get('/version', signal) };
+  const node = { kind: NODE, path: '/api/v1/nodes/n1' };
+  return { servers, get: () => getObject(new ApiClient(credentials, servers), node, signal) };
 }
 
 describe('in a pod', () => {
