@@ -89,7 +89,7 @@ async function largeLegacyTable({ lab, scaled }: Bench): Promise<void> {
   const name = `${named(services.length)}, audit off`;
   const exporter = await afterChanges(node, false);
   await reportUntil(name, exporter, 'sync_failing', 'ok');
-  const { status, summary, remedy = '' } = await exporter.finding('rules_missing');
+  const { status, summary, remedy } = await exporter.finding('rules_missing');
   progress(`${name}: ${summary} ${remedy}`);
   report(
     {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { CHART, CHART_FOLDER } from '../../deploy/src/helm.ts';
+import { CHART } from '../../deploy/src/helm.ts';
 import { fastAlertmanager, fastRules } from '../support/alerting.ts';
 import { RUNBOOKS } from '../support/runbooks.ts';
 import { FULL, type KubeletNode, Lab, type Prometheus, REPO, request, waitFor, type Webhook } from './harness/index.ts';
@@ -13,7 +13,10 @@ import { documented, runbookStep } from './kubelet/documented.ts';
 import { deployKubeProxy, deployWeb, WEB_NODE_PORT } from './kubelet/workloads.ts';
 import { Workstation } from './kubelet/workstation.ts';
 
-const RELEASED = { commit: '8da6b61', image: 'kube-proxy-exporter:0.1.0' };
+const RELEASED = {
+  chart: join(REPO, 'test/fixtures/chart/kube-proxy-exporter-0.1.0.tgz'),
+  image: 'kube-proxy-exporter:0.1.0',
+};
 const IMAGE = `kube-proxy-exporter:${JSON.parse(readFileSync(join(REPO, 'package.json'), 'utf8')).version}`;
 const SPEED_UP = 15;
 /** The name in the runbooks' example. */
@@ -146,11 +149,7 @@ describe('an upgrade from the released chart', () => {
   const values = { ...LAB_VALUES, audit: { enabled: true }, service: { port: 10350 } };
   const podImage = () => shell.run(`kubectl -n monitoring get pod -o 'jsonpath={.items[*].spec.containers[*].image}'`);
 
-  beforeAll(async () => {
-    await shell.run(`git -C ${REPO} archive --output="$PWD/released.tar" ${RELEASED.commit} ${CHART_FOLDER}
-      tar -xf released.tar`);
-    await shell.helm(`install old ./${CHART_FOLDER} -n monitoring --create-namespace`, values);
-  });
+  beforeAll(() => shell.helm(`install old ${RELEASED.chart} -n monitoring --create-namespace`, values));
   afterAll(() => shell.run('helm uninstall old -n monitoring'));
 
   test('works with --reuse-values, and the audit still reads the API server', async () => {

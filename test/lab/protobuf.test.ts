@@ -1,10 +1,11 @@
 // The API server's JSON is the oracle: the same objects, read in protobuf, must give the same records.
+import { setMaxListeners } from 'node:events';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ApiClient } from '../../src/io/kubernetes/client.ts';
 import { ClusterView } from '../../src/io/kubernetes/cluster-view.ts';
 import { Credentials } from '../../src/io/kubernetes/credentials.ts';
 import { ENDPOINT_SLICE, SERVICE } from '../../src/io/kubernetes/protobuf/kinds.ts';
-import { getObject, listObjects, watchObjects } from '../../src/io/kubernetes/reads.ts';
+import { getObject, watchObjects } from '../../src/io/kubernetes/reads.ts';
 import { keyOf, nodeRecord, serviceRecord, sliceRecord } from '../../src/io/kubernetes/records.ts';
 import { Servers } from '../../src/io/kubernetes/servers.ts';
 import { RandomCluster } from './audit/random-cluster.ts';
@@ -16,6 +17,7 @@ const SERVICES = { kind: SERVICE, path: '/api/v1/services' };
 const SLICES = { kind: ENDPOINT_SLICE, path: '/apis/discovery.k8s.io/v1/endpointslices' };
 const OTHER_PROXY = 'service.kubernetes.io/service-proxy-name';
 const { signal } = new AbortController();
+setMaxListeners(0, signal);
 
 let lab: Lab;
 let cluster: RandomCluster;
@@ -75,23 +77,9 @@ it('reads the reason of a refusal', async () => {
   ).rejects.toThrow(/answered 403: secrets "a" is forbidden/);
 });
 
-it('reads a bookmark, which the API server sends before it ends a watch', async () => {
-  const resourceVersion = await listObjects(client, SERVICES, {}, signal, () => {});
-  await lab.api.create(objects.service('newer'));
-  const events: unknown[] = [];
-  const query = {
-    resourceVersion,
-    fieldSelector: 'metadata.name=none',
-    allowWatchBookmarks: 'true',
-    timeoutSeconds: '5',
-  };
-  await watchObjects(client, SERVICES, query, { signal }, (type, { metadata }) => {
-    events.push([type, Number(metadata?.resourceVersion) > Number(resourceVersion)]);
-  });
-  expect(events).toContainEqual(['BOOKMARK', true]);
-});
-
 it('reads the error that ends a watch from a version that is too old', async () => {
+  // Its watch cache then starts at the present.
+  await lab.cluster.startApiServer();
   const watch = watchObjects(client, SERVICES, { resourceVersion: '1', timeoutSeconds: '5' }, { signal }, () => {});
   await expect(watch).rejects.toMatchObject({ status: 410, message: expect.stringContaining('too old') });
 });

@@ -15,7 +15,7 @@ spec:
       rules:
         - alert: KubeProxyAddressCaptured
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node talks to itself instead. Take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: A Service has taken the API server's or the gateway's address.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -46,7 +46,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyAddressCaptured
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node talks to itself instead. Take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: A Service has taken the API server's or the gateway's address.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -147,7 +147,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyAPIUnreachable
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}It calls itself healthy, and serves an old view of Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: kube-proxy cannot read from the API server.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -178,7 +178,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyAPIUnreachable
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}It calls itself healthy, and serves an old view of Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: kube-proxy cannot read from the API server.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -211,7 +211,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyNodeNameMismatch
           annotations:
-            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}It does not recognise this node's pods, so Services with a Local traffic policy fail there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: kube-proxy has the wrong node name.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -242,7 +242,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyNodeNameMismatch
           annotations:
-            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}It does not recognise this node's pods, so Services with a Local traffic policy fail there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: kube-proxy has the wrong node name.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -275,7 +275,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyIPSetWrongType
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}kube-proxy programs no Service of that family until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: One of kube-proxy's ipsets has the wrong type.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -306,7 +306,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyIPSetWrongType
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}kube-proxy programs no Service of that family until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: One of kube-proxy's ipsets has the wrong type.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -341,7 +341,7 @@ spec:
       rules:
         - alert: KubeProxyIPSetFull
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New Services do not work there, though kube-proxy calls its syncs good. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: One of kube-proxy's ipsets is full.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -372,7 +372,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyIPSetFull
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New Services do not work there, though kube-proxy calls its syncs good. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: One of kube-proxy's ipsets is full.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -691,7 +691,7 @@ spec:
           record: node_fault:kube_proxy_condition:unknown
         - alert: KubeProxySysctlWrong
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic needs it, and kube-proxy will not set it while it runs. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: A sysctl that Service traffic needs is wrong.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -722,7 +722,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxySysctlWrong
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic needs it, and kube-proxy will not set it while it runs. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: A sysctl that Service traffic needs is wrong.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -885,7 +885,7 @@ spec:
       rules:
         - alert: KubeProxyStrictARPMisconfigured
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}That breaks unnumbered pod links and on-link externalIPs.{{ else }}The node claims Service addresses by ARP and can draw their traffic.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: Strict ARP is not as this node needs it.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -916,7 +916,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyStrictARPMisconfigured
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}That breaks unnumbered pod links and on-link externalIPs.{{ else }}The node claims Service addresses by ARP and can draw their traffic.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: Strict ARP is not as this node needs it.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -980,7 +980,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyConntrackLimitLow
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The table will fill sooner than planned. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Once the table is full, new connections are dropped. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: The conntrack table is smaller than kube-proxy was configured to make it.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1042,7 +1042,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyModeLeftovers
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}They act on Service traffic, and nothing keeps them up to date. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: Rules of another proxy mode are still live.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1073,7 +1073,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyIptablesBackendSplit
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Both stores act on packets, and can overrule each other. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}A rule in one store can drop or redirect traffic that the other allows. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: Rules are split between the legacy and the nft iptables store.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1530,7 +1530,7 @@ spec:
         - alert: KubeProxyMissingChanges
           annotations:
             description: "kube-proxy on {{ or $labels.node $labels.instance }} has heard of no Service change for 15 minutes or more, while most other nodes have. Its watch is probably open but silent, so traffic may go to pods that are gone. Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
-            summary: kube-proxy hears no changes while its peers do.
+            summary: kube-proxy receives no Service changes, while other nodes do.
           expr: |-
             max by (cluster, node, instance) (label_replace(label_replace(
               sum without (ip_family) (kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds{job="kube-proxy-exporter"}) == sum without (ip_family) (kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds{job="kube-proxy-exporter"} offset 15m)
@@ -1743,7 +1743,7 @@ spec:
           record: node_fault:kube_proxy_condition:unknown
         - alert: KubeProxyExporterBlind
           annotations:
-            description: "The exporter on {{ or $labels.node $labels.instance }} cannot read its {{ $labels.collector }} source, so the checks that need it are blind. {{ if lt $value 0.0 }}This is the last known state.{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails, and its log says why.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: "The exporter on {{ or $labels.node $labels.instance }} cannot read its {{ $labels.collector }} source, so the checks that need it cannot run. {{ if lt $value 0.0 }}This is the last known state.{{ else if gt $value 0.0 }}It lacks a capability or a permission.{{ else }}The read fails, and its log says why.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy-exporter cannot read one of its sources.
           expr: |-
             max by (cluster, node, instance, collector) (label_replace(label_replace(
@@ -1775,7 +1775,7 @@ spec:
         - alert: KubeProxyCheckUndecided
           annotations:
             description: "The check {{ $labels.check }} cannot be decided on {{ or $labels.node $labels.instance }}, so that fault would go unseen. Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
-            summary: A check has long been undecided.
+            summary: A check has been unknown for a long time.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
               kube_proxy_check_unknown{check!~"conntrack_invalid_unprotected|nftables_migration_blocked", job="kube-proxy-exporter"} == 1
@@ -1996,7 +1996,7 @@ spec:
           record: node_fault:kube_proxy_condition:lasted
         - alert: KubeProxyFaultWidespread
           annotations:
-            description: '{{ printf "%.0f" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}, and their own alerts are held back. {{ range printf `topk(1,count by(cause)(node_check:kube_proxy_check_cause:seen{cause!=""} and on(cluster,node,instance,check) node_fault:kube_proxy_condition:true{cluster=%q,fault=%q}))` $labels.cluster $labels.fault | query }}The commonest cause: {{ .Labels.cause }} {{ end }}Look for what they share, such as a rollout. Next, run: kube-proxy-exporter check --cluster'
+            description: '{{ printf "%.0f" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}, and their own alerts are held back. {{ range printf `topk(1,count by(cause)(node_check:kube_proxy_check_cause:seen{cause!=""} and on(cluster,node,instance,check) node_fault:kube_proxy_condition:true{cluster=%q,fault=%q}))` $labels.cluster $labels.fault | query }}The most common cause: {{ .Labels.cause }} {{ end }}Look for what they share, such as a rollout. Next, run: kube-proxy-exporter check --cluster'
             summary: Many nodes have the same fault.
           expr: |-
             count by (cluster, fault) (group by (cluster, node, instance, fault) (
@@ -2016,7 +2016,7 @@ spec:
             severity: critical
         - alert: KubeProxyFaultWidespread
           annotations:
-            description: '{{ printf "%.0f" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}, and their own alerts are held back. {{ range printf `topk(1,count by(cause)(node_check:kube_proxy_check_cause:seen{cause!=""} and on(cluster,node,instance,check) node_fault:kube_proxy_condition:true{cluster=%q,fault=%q}))` $labels.cluster $labels.fault | query }}The commonest cause: {{ .Labels.cause }} {{ end }}Look for what they share, such as a rollout. Next, run: kube-proxy-exporter check --cluster'
+            description: '{{ printf "%.0f" $value }} nodes in {{ with $labels.cluster }}cluster {{ . }}{{ else }}the cluster{{ end }} have {{ $labels.fault }}, and their own alerts are held back. {{ range printf `topk(1,count by(cause)(node_check:kube_proxy_check_cause:seen{cause!=""} and on(cluster,node,instance,check) node_fault:kube_proxy_condition:true{cluster=%q,fault=%q}))` $labels.cluster $labels.fault | query }}The most common cause: {{ .Labels.cause }} {{ end }}Look for what they share, such as a rollout. Next, run: kube-proxy-exporter check --cluster'
             summary: Many nodes have the same fault.
           expr: |-
             count by (cluster, fault) (group by (cluster, node, instance, fault) (
