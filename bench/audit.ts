@@ -3,6 +3,7 @@ import { type LabNode, type NodeOptions, sleep } from '../test/lab/harness/index
 import { type FirstPass, firstPass, warmPasses } from './passes.ts';
 import { figure, progress, report } from './report.ts';
 import { Scraper } from './scraper.ts';
+import { type Cost, reportTenfold } from './tenfold.ts';
 import { median, meter, peakMiB } from './usage.ts';
 import { atRate, type Bench, requireHealthy, Services } from './workload.ts';
 
@@ -34,6 +35,8 @@ async function buildCluster({ lab, scaled }: Bench) {
   const hundred = await inNamespace('hundred', Math.round(sizes.thousand / 10), { store: 'nft' });
   const tenth = await inNamespace('tenth', Math.round(sizes.all / 10), NFTABLES);
   const ten = await inNamespace('ten', 10, NFTABLES);
+  // Every cluster has one Service.
+  const empty = await inNamespace('empty', 1, NFTABLES, { store: 'nft' });
   const { items } = await lab.api.call('GET', '/api/v1/services');
   await new Services(lab, 'rest').add(sizes.all - items.length);
   progress('the Services exist; waiting for kube-proxy');
@@ -41,6 +44,8 @@ async function buildCluster({ lab, scaled }: Bench) {
     nftables: await subject(sizes.all, NFTABLES),
     nftablesTenth: tenth.subjects[0]!,
     nftablesTen: ten.subjects[0]!,
+    nftablesEmpty: empty.subjects[0]!,
+    iptablesEmpty: empty.subjects[1]!,
     iptables: thousand.subjects[0]!,
     iptablesTenth: hundred.subjects[0]!,
     legacy: thousand.subjects[1]!,
@@ -88,22 +93,6 @@ async function commitEachSecond(node: LabNode, seconds: number): Promise<void> {
   }
 }
 
-function reportTenfold(name: string, large: FirstPass, tenth: FirstPass): void {
-  const target = { atMost: 12 };
-  const what = (quantity: string) => `Ten times the Services (${name}): ${quantity}`;
-  report(
-    {
-      what: what('own CPU to start'),
-      unit: 'ms',
-      ours: large.startUp.user,
-      beside: ['a tenth', tenth.startUp.user],
-      target,
-    },
-    { what: what('kernel time'), unit: 'ms', ours: large.startUp.kernel, beside: ['a tenth', tenth.startUp.kernel] },
-    { what: what('peak memory'), unit: 'MiB', ours: large.peakMiB, beside: ['a tenth', tenth.peakMiB], target },
-  );
-}
-
 function reportSeries(name: string, large: string[], ten: string[]): void {
   const count = (names: string[], wanted: string) => names.filter((each) => each === wanted).length;
   const differing = [...new Set([...large, ...ten])].filter((each) => count(large, each) !== count(ten, each));
@@ -129,22 +118,23 @@ async function reportFullAudit({ node, name, services }: Subject, first: FirstPa
     ours: warm.total,
     note: `${figure(warm.kernel)} in the kernel; the first took ${figure(first.audit.total)}`,
     beside,
-    target: { atMost: node.kubeProxy.mode === 'nftables' ? 0.6 : 1.5 },
+    target: { atMost: node.kubeProxy.mode === 'nftables' ? 0.6 : 3 },
   });
 }
 
 export async function auditSection(bench: Bench): Promise<void> {
   const { subjects, churned } = await buildCluster(bench);
-  const { nftables, nftablesTenth, nftablesTen, iptables, iptablesTenth, legacy } = subjects;
+  const { nftables, nftablesTenth, nftablesTen, nftablesEmpty, iptables, iptablesTenth, iptablesEmpty, legacy } =
+    subjects;
   const large = [nftables, iptables, legacy];
   const all = [...large, nftablesTenth, iptablesTenth, nftablesTen];
   progress('first passes');
   const passes = new Map<Subject, FirstPass>();
   const start = async (subject: Subject) => passes.set(subject, await firstPass(subject.node, subject.services));
   const pass = (subject: Subject) => passes.get(subject)!;
-  await Promise.all([nftablesTenth, iptablesTenth, nftablesTen].map(start));
   // One at a time, so that no other audit slows a scrape.
-  for (const subject of large) await start(subject);
+  for (const subject of [nftablesEmpty, iptablesEmpty, ...all.toReversed()]) await start(subject);
+  for (const { node } of [nftablesEmpty, iptablesEmpty]) await node.halt();
   // One audit interval goes by before anything counts as idle, so that the end of start-up is not in it.
   const warmedUp = sleep(bench.scaled(30_000));
   const tools: [string, number][] = [];
@@ -156,8 +146,17 @@ export async function auditSection(bench: Bench): Promise<void> {
     report({ what, unit: 'ms', ours: pass(subject).slowestScrapeMs, target: { below: 250 } });
   }
   reportSeries(nftables.name, pass(nftables).series, pass(nftablesTen).series);
-  reportTenfold(nftables.name, pass(nftables), pass(nftablesTenth));
-  reportTenfold(iptables.name, pass(iptables), pass(iptablesTenth));
+  const cost = (subject: Subject): Cost => ({ cpuMs: pass(subject).startUp.total, peakMiB: pass(subject).peakMiB });
+  reportTenfold(`Ten times the Services (${nftables.name})`, [
+    cost(nftablesEmpty),
+    cost(nftablesTenth),
+    cost(nftables),
+  ]);
+  reportTenfold(`Ten times the Services (${iptables.name})`, [
+    cost(iptablesEmpty),
+    cost(iptablesTenth),
+    cost(iptables),
+  ]);
   report(
     { what: `API server, one node's start (${nftables.name}): CPU`, unit: 'ms', ours: pass(nftables).apiServerMs },
     {

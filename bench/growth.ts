@@ -1,17 +1,21 @@
 // Ten times the veths on one node, and ten times the UDP flows on another.
-import { type KubeObject, type LabNode, nodeBinary, objects } from '../test/lab/harness/index.ts';
-import { figure, report } from './report.ts';
-import { Scraper } from './scraper.ts';
-import { meter, peakMiB } from './usage.ts';
-import { atRate, type Bench, requireHealthy, startExporter } from './workload.ts';
+import { type KubeObject, type LabNode, nodeBinary, objects, sleep } from '../test/lab/harness/index.ts';
+import { figure } from './report.ts';
+import { type Cost, reportTenfold } from './tenfold.ts';
+import { median, peakMiB, usageOn } from './usage.ts';
+import { type Bench, requireHealthy, startExporter } from './workload.ts';
 
 const PORTS = Array.from({ length: 100 }, (_, index) => 1000 + index);
-const SCRAPES_A_SECOND = 10;
+const STARTS = 3;
+const SETTLE_MS = 5000;
 
 interface Growth {
   what: string;
   node: LabNode;
   least: number;
+  options?: Parameters<typeof startExporter>[1];
+  /** It passes only once what grows has been read. */
+  check: string;
   add: (from: number, to: number) => Promise<unknown>;
 }
 
@@ -19,7 +23,6 @@ interface Growth {
 async function veths({ lab, scaled }: Bench): Promise<Growth> {
   const node = await lab.addNode('veths', { relay: await lab.addRelay('veths') });
   await lab.kernel.run(['ip', 'netns', 'add', 'veths-pods']);
-  await startExporter(node);
   const link = (n: number) => `link add cali${n} up type veth peer name pod${n} netns veths-pods
 route add 10.244.${Math.floor(n / 250)}.${(n % 250) + 1} dev cali${n}\n`;
   async function add(from: number, to: number): Promise<void> {
@@ -30,7 +33,7 @@ route add 10.244.${Math.floor(n / 250)}.${(n % 250) + 1} dev cali${n}\n`;
     });
   }
   await node.kernel.run(['ip', 'netns', 'exec', 'veths-pods', 'sysctl', '-w', 'net.ipv6.conf.default.disable_ipv6=1']);
-  return { what: 'veths', node, least: scaled(50), add };
+  return { what: 'veths', node, least: scaled(200), check: 'service_path_blocked', add };
 }
 
 function udpService(): KubeObject {
@@ -46,8 +49,6 @@ async function flows({ lab, scaled }: Bench): Promise<Growth> {
   await lab.api.create(objects.endpointSlice(service, [node.address]));
   await node.kubeProxy.start();
   await node.sysctl({ 'net.netfilter.nf_conntrack_udp_timeout': 180 });
-  const exporter = await startExporter(node, { audit: true, args: ['--audit.interval=2s'] });
-  await exporter.waitForCheck('conntrack_stale_udp', 'ok');
   async function add(from: number, to: number): Promise<void> {
     const input = `
       import { createSocket } from 'node:dgram';
@@ -57,39 +58,49 @@ async function flows({ lab, scaled }: Bench): Promise<Growth> {
         socket.close();
       }`;
     await node.run([nodeBinary(), '--input-type=module'], { input });
-    const entries = (await exporter.metrics()).value('kube_proxy_conntrack_entries') ?? 0;
+    const entries = Number(await node.run(['conntrack', '-C']));
     if (entries < to) throw new Error(`The node has ${entries} flows, not ${to}.`);
   }
-  return { what: 'conntrack flows', node, least: scaled(50) * PORTS.length, add };
+  const options = { audit: true, args: ['--audit.interval=2s'] };
+  return {
+    what: 'conntrack flows',
+    node,
+    least: scaled(100) * PORTS.length,
+    options,
+    check: 'conntrack_stale_udp',
+    add,
+  };
 }
 
-async function grow({ what, node, least, add }: Growth, seconds: number): Promise<void> {
-  const { exporter } = node;
-  const scraper = new Scraper(exporter.url);
-  async function cost() {
-    const cpu = meter(exporter.pid);
-    await atRate(SCRAPES_A_SECOND, SCRAPES_A_SECOND * seconds, () => scraper.scrape());
-    return { ...cpu(), peak: peakMiB(exporter.pid) };
+/** The median of a few starts, each up to the point at which every collector has read the node. */
+async function startUpCost({ node, options, check }: Growth): Promise<Cost> {
+  const costs: Cost[] = [];
+  while (costs.length < STARTS) {
+    const exporter = await startExporter(node, options);
+    // The first read is waited for by the clock, since polling would add its own cost.
+    await sleep(SETTLE_MS);
+    costs.push({ cpuMs: (await usageOn(node, exporter.pid)).runTimeMs, peakMiB: peakMiB(exporter.pid) });
+    const { status } = await exporter.finding(check);
+    if (status !== 'ok') throw new Error(`${check} is ${status} on ${node.name}, so the node had not been read.`);
+    await requireHealthy(exporter);
+    await exporter.stop();
   }
-  await add(0, least);
-  await scraper.time(300);
-  const few = await cost();
-  await add(least, 10 * least);
-  const many = await cost();
-  await requireHealthy(exporter);
-  await node.halt();
+  return { cpuMs: median(costs.map(({ cpuMs }) => cpuMs)), peakMiB: median(costs.map((cost) => cost.peakMiB)) };
+}
 
-  const name = `Ten times the ${what} (${figure(10 * least)})`;
-  const target = { atMost: 12 };
-  report(
-    { what: `${name}: own CPU in ${seconds} s`, unit: 'ms', ours: many.user, beside: ['a tenth', few.user], target },
-    { what: `${name}: kernel time`, unit: 'ms', ours: many.kernel, beside: ['a tenth', few.kernel] },
-    { what: `${name}: peak memory`, unit: 'MiB', ours: many.peak, beside: ['a tenth', few.peak], target },
-  );
+async function grow(growth: Growth): Promise<void> {
+  const { what, node, least, add } = growth;
+  const empty = await startUpCost(growth);
+  await add(0, least);
+  const tenth = await startUpCost(growth);
+  await add(least, 10 * least);
+  const whole = await startUpCost(growth);
+  await node.halt();
+  reportTenfold(`Ten times the ${what} (${figure(10 * least)})`, [empty, tenth, whole]);
 }
 
 export async function growthSection(bench: Bench): Promise<void> {
-  await Promise.all([veths, flows].map(async (setUp) => grow(await setUp(bench), bench.scaled(15, 5))));
+  for (const setUp of [veths, flows]) await grow(await setUp(bench));
   // With UDP endpoints in sight kube-proxy has three more series, which the audit's section would put down to size.
   await bench.lab.api.delete(udpService());
   await bench.lab.api.delete(objects.endpointSlice(udpService(), []));

@@ -10,12 +10,13 @@ import { growthSection } from './growth.ts';
 import { progress, startTable } from './report.ts';
 import { rulesSection } from './rules.ts';
 import { scrapeSection } from './scrape.ts';
-import { standingSection } from './standing.ts';
+import { standingIpvsSection, standingSection } from './standing.ts';
 import { watchLoadSection } from './watch-load.ts';
 
 /** In this order, since the last three leave the API server large. */
 const SECTIONS = {
   standing: ['The standing cost', standingSection],
+  ipvs: ['The standing cost in IPVS mode, in a guest', standingIpvsSection],
   scrape: ['Scrapes', scrapeSection],
   growth: ['Veths and flows', growthSection],
   api: ['Load on the API server', watchLoadSection],

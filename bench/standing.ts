@@ -1,20 +1,15 @@
 // What the exporter costs all day: an idle node, scraped as Prometheus would.
-import { type KubeProxyOptions, type LabNode, nodeBinary, sleep } from '../test/lab/harness/index.ts';
+import { type ApiRelay, type LabNode, nodeBinary, type NodeOptions, sleep } from '../test/lab/harness/index.ts';
 import { figure, report } from './report.ts';
 import { Scraper } from './scraper.ts';
-import { residentMiB, runTimeMs } from './usage.ts';
+import { usageOn } from './usage.ts';
 import { type Bench, requireHealthy, Services, startExporter } from './workload.ts';
 
 const SERVICES = 20;
 const SCRAPE_INTERVAL_MS = 15_000;
-const MODES: [string, KubeProxyOptions][] = [
-  ['iptables', {}],
-  ['nftables', { mode: 'nftables' }],
-];
 
-/** Gives the CPU that each process used while every scraper scraped so many times. */
-async function scrapeSlowly(scrapers: Scraper[], times: number, pids: number[]): Promise<(pid: number) => number> {
-  const before = new Map(pids.map((pid) => [pid, runTimeMs(pid)]));
+/** Every scraper scrapes so many times, each at its own moment in the interval. */
+async function scrapeSlowly(scrapers: Scraper[], times: number): Promise<void> {
   await Promise.all(
     scrapers.map(async (scraper, index) => {
       const offset = (index * SCRAPE_INTERVAL_MS) / scrapers.length;
@@ -23,25 +18,22 @@ async function scrapeSlowly(scrapers: Scraper[], times: number, pids: number[]):
       }
     }),
   );
-  const after = new Map(pids.map((pid) => [pid, runTimeMs(pid)]));
-  return (pid) => after.get(pid)! - before.get(pid)!;
 }
 
-export async function standingSection({ lab, scaled }: Bench): Promise<void> {
-  const relay = await lab.addRelay('standing');
-  await new Services(lab, 'standing').add(SERVICES);
+/** Its nodes share one kernel with the programs that they are compared with. */
+async function measureModes({ lab, scaled }: Bench, modes: Record<string, NodeOptions>): Promise<void> {
   const nodes: LabNode[] = [];
-  const addNode = async (options: KubeProxyOptions): Promise<LabNode> => {
-    const node = await lab.addNode(`standing-${nodes.length}`, { relay, ...options });
-    nodes.push(node);
-    return node;
-  };
   const cases = [];
-  for (const [mode, options] of MODES) {
+  for (const [mode, options] of Object.entries(modes)) {
+    const addNode = async (): Promise<LabNode> => {
+      const node = await lab.addNode(`standing-${options.mode}-${nodes.length}`, options);
+      nodes.push(node);
+      return node;
+    };
     // What kube-proxy spends on a node without the exporter is not the exporter's doing.
-    const control = await addNode(options);
+    const control = await addNode();
     for (const audit of [false, true]) {
-      const node = await addNode(options);
+      const node = await addNode();
       cases.push({ mode, audit, control, node, exporter: await startExporter(node, { audit }) });
     }
   }
@@ -52,37 +44,57 @@ export async function standingSection({ lab, scaled }: Bench): Promise<void> {
   await peer.waitFor('node_exporter', () => theirs.scrape());
 
   const scrapers = [theirs, ...cases.map(({ exporter }) => new Scraper(exporter.url))];
-  const pids = [
-    peer.pid,
-    ...cases.map(({ exporter }) => exporter.pid),
-    ...nodes.map(({ kubeProxy }) => kubeProxy.process.pid),
-  ];
-  await scrapeSlowly(scrapers, scaled(4), []);
+  const pids = [peer, bare, ...cases.map(({ exporter }) => exporter), ...nodes.map(({ kubeProxy }) => kubeProxy)].map(
+    ({ pid }) => pid,
+  );
+  const usage = async () =>
+    new Map(await Promise.all(pids.map(async (pid) => [pid, await usageOn(host, pid)] as const)));
+  await scrapeSlowly(scrapers, scaled(4));
   const times = scaled(8);
-  const used = await scrapeSlowly(scrapers, times, pids);
-  const perMinute = (ms: number): number => (ms * 60_000) / (times * SCRAPE_INTERVAL_MS);
+  const before = await usage();
+  await scrapeSlowly(scrapers, times);
+  const after = await usage();
+  const minutes = (times * SCRAPE_INTERVAL_MS) / 60_000;
+  const cpu = ({ pid }: { pid: number }): number => (after.get(pid)!.runTimeMs - before.get(pid)!.runTimeMs) / minutes;
+  const memory = ({ pid }: { pid: number }): number => after.get(pid)!.residentMiB;
 
   for (const { mode, audit, control, node, exporter } of cases) {
-    const caused = Math.max(0, used(node.kubeProxy.process.pid) - used(control.kubeProxy.process.pid));
-    const setUp = `${mode}, ${SERVICES} Services, audit ${audit ? 'on' : 'off'}`;
+    const caused = Math.max(0, cpu(node.kubeProxy) - cpu(control.kubeProxy));
+    const setUp = `${mode}, audit ${audit ? 'on' : 'off'}`;
     report(
       {
         what: `CPU in a minute: ${setUp}`,
         unit: 'ms',
-        ours: perMinute(used(exporter.pid) + caused),
-        note: `${figure(perMinute(caused))} in kube-proxy`,
-        beside: ['node_exporter', perMinute(used(peer.pid))],
+        ours: cpu(exporter) + caused,
+        note: `${figure(caused)} in kube-proxy`,
+        beside: ['node_exporter', cpu(peer)],
         target: { atMost: audit ? 4 : 2.5 },
       },
       {
         what: `Resident memory: ${setUp}`,
         unit: 'MiB',
-        ours: residentMiB(exporter.pid),
-        beside: audit ? ['kube-proxy', residentMiB(node.kubeProxy.process.pid)] : ['bare Node', residentMiB(bare.pid)],
+        ours: memory(exporter),
+        beside: audit ? ['kube-proxy', memory(node.kubeProxy)] : ['bare Node', memory(bare)],
         target: audit ? undefined : { atMost: 1.6 },
       },
     );
     await requireHealthy(exporter);
   }
   await Promise.all(nodes.map((node) => node.halt()));
+}
+
+async function addServices({ lab }: Bench, namespace: string): Promise<ApiRelay> {
+  const relay = await lab.addRelay(namespace);
+  await new Services(lab, namespace).add(SERVICES);
+  return relay;
+}
+
+export async function standingSection(bench: Bench): Promise<void> {
+  const relay = await addServices(bench, 'standing');
+  await measureModes(bench, { iptables: { relay, mode: 'iptables' }, nftables: { relay, mode: 'nftables' } });
+}
+
+export async function standingIpvsSection(bench: Bench): Promise<void> {
+  const relay = await addServices(bench, 'standing-ipvs');
+  await measureModes(bench, { IPVS: { relay, mode: 'ipvs', guest: await bench.lab.bootGuest() } });
 }

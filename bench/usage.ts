@@ -1,5 +1,6 @@
 // What a process has used, from /proc. Unlike elapsed time, other load on the machine hardly moves it.
 import { readdirSync, readFileSync } from 'node:fs';
+import type { Host } from '../test/lab/harness/index.ts';
 
 /** USER_HZ is 100 on every architecture that the lab runs on. */
 const MS_PER_TICK = 10;
@@ -22,10 +23,14 @@ export function cpuOf(pid: number): Cpu {
   return cpu((user + childUser) * MS_PER_TICK, (kernel + childKernel) * MS_PER_TICK);
 }
 
-/** The time that its threads have run, to the nanosecond. An idle process uses too little for clock ticks to count. */
-export function runTimeMs(pid: number): number {
-  const threads = readdirSync(`/proc/${pid}/task`);
-  return threads.reduce((sum, id) => sum + Number(read(pid, `task/${id}/schedstat`).split(' ')[0]) / 1e6, 0);
+/**
+ * The time that its threads have run, to the nanosecond, since an idle process uses too little for clock ticks to
+ * count. It asks the host, which may be in a guest.
+ */
+export async function usageOn(host: Host, pid: number): Promise<{ runTimeMs: number; residentMiB: number }> {
+  const text = await host.sh(`cat /proc/${pid}/status /proc/${pid}/task/*/schedstat`);
+  const nanoseconds = [...text.matchAll(/^(\d+) \d+ \d+$/gm)].reduce((sum, [, run]) => sum + Number(run), 0);
+  return { runTimeMs: nanoseconds / 1e6, residentMiB: mebibytes(text, 'VmRSS') };
 }
 
 export function cpuBetween(before: Cpu, after: Cpu): Cpu {
@@ -49,12 +54,12 @@ export function costliestBurst(readings: readonly Cpu[]): Cpu {
   return most;
 }
 
-function mebibytes(pid: number, field: string): number {
-  return Number(new RegExp(`^${field}:\\s+(\\d+) kB`, 'm').exec(read(pid, 'status'))?.[1]) / 1024;
+function mebibytes(status: string, field: string): number {
+  return Number(new RegExp(`^${field}:\\s+(\\d+) kB`, 'm').exec(status)?.[1]) / 1024;
 }
 
-export const residentMiB = (pid: number): number => mebibytes(pid, 'VmRSS');
-export const peakMiB = (pid: number): number => mebibytes(pid, 'VmHWM');
+export const residentMiB = (pid: number): number => mebibytes(read(pid, 'status'), 'VmRSS');
+export const peakMiB = (pid: number): number => mebibytes(read(pid, 'status'), 'VmHWM');
 export const openFiles = (pid: number): number => readdirSync(`/proc/${pid}/fd`).length;
 
 /** What has come in on eth0 in the process's network namespace. */

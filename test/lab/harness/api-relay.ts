@@ -26,6 +26,7 @@ export class ApiRelay {
   /** Watch events reach the client this much later, in order. */
   eventDelayMs = 0;
   private upstreamUrl: string;
+  private readonly sentBytes = new Map<string | undefined, number>();
   private readonly server: http2.Http2SecureServer;
   private readonly sockets = new Set<Socket>();
   private readonly ca: Buffer;
@@ -65,6 +66,8 @@ export class ApiRelay {
       // Sends the headers, which a watch with no events would otherwise keep back.
       response.write('');
       answer.on('end', () => (answered = true));
+      const client = request.headers.authorization;
+      answer.on('data', (chunk) => this.sentBytes.set(client, (this.sentBytes.get(client) ?? 0) + chunk.length));
       // Not piped, because a pipe resumes a paused stream whenever its destination drains.
       answer.on('data', (chunk) => deliver(() => response.write(chunk)));
       answer.on('end', () => deliver(() => response.end())).on('error', () => response.destroy());
@@ -76,6 +79,11 @@ export class ApiRelay {
     response.on('close', () => answered || upstream.destroy());
     request.on('error', () => {}).pipe(upstream);
     response.on('error', () => {});
+  }
+
+  /** The size of the answers that the client with this token has had, compressed if they were. */
+  bytesSentTo(token: string): number {
+    return this.sentBytes.get(`Bearer ${token}`) ?? 0;
   }
 
   /** Watches stay open, and hear nothing. Other requests are answered as usual. */
