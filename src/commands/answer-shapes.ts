@@ -59,6 +59,7 @@ const trace = object({
 });
 const explanation = object({
   node: text,
+  target: text,
   status: verdict,
   frontends: listOf(frontend),
   endpoints: listOf(object({ address: text, state: text })),

@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { joinHostPort } from '../lib/ip.ts';
 import { printable } from '../lib/text.ts';
-import type { ExplainedFrontend, ExplainedTrace, Explanation } from '../model/explanation.ts';
+import type { ExplainedFrontend, ExplainedTrace, Explanation, PathVerdict } from '../model/explanation.ts';
 
 const COLOURS = { delivered: 'green', blocked: 'red', depends: 'yellow' } as const;
 const MOST_ENDPOINTS = 20;
@@ -31,7 +31,15 @@ export function traceLines({ steps, reason, fix }: ExplainedTrace): string[] {
 }
 
 /** For a terminal. An explanation may come from another process, so its text is made printable again. */
-export function formatExplanation({ node, frontends, endpoints, notes, traces }: Explanation, colour: boolean): string {
+export function formatExplanation(explanation: Explanation, colour: boolean): string {
+  const { node, target, status, frontends, endpoints, notes, traces } = explanation;
+  const headline = (title: string, verdict: PathVerdict): string => {
+    const word = verdict.toUpperCase();
+    return `${printable(title)}: ${colour ? styleText(COLOURS[verdict], word) : word} on ${printable(node)}`;
+  };
+  const noteLines = notes.map((note) => printable(note));
+  if (traces.length === 0) return `${[headline(target, status), ...noteLines].join('\n')}\n`;
+
   const list = (title: string, items: string[]): string[] =>
     (items.length > 0 ? items : ['none']).map((item, at) => printable(`${(at === 0 ? title : '').padEnd(11)}${item}`));
   // Those that are not ready are what the reader is looking for.
@@ -43,13 +51,8 @@ export function formatExplanation({ node, frontends, endpoints, notes, traces }:
 
   function block(trace: ExplainedTrace): string[] {
     const { frontend, verdict } = trace;
-    const word = verdict.toUpperCase();
     const title = traceTitle(trace, clusterIps.filter(({ port }) => port === frontend.port).length > 1);
-    return [
-      '',
-      `${printable(title)}: ${colour ? styleText(COLOURS[verdict], word) : word} on ${printable(node)}`,
-      ...traceLines(trace),
-    ];
+    return ['', headline(title, verdict), ...traceLines(trace)];
   }
 
   const lines = [
@@ -64,7 +67,7 @@ export function formatExplanation({ node, frontends, endpoints, notes, traces }:
       ...(more > 0 ? [`and ${more} more`] : []),
     ]),
     ...traces.flatMap(block),
-    ...(notes.length > 0 ? ['', ...notes.map((note) => printable(note))] : []),
+    ...(notes.length > 0 ? ['', ...noteLines] : []),
   ];
   return `${lines.join('\n')}\n`;
 }

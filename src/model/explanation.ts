@@ -47,6 +47,7 @@ export interface Explanation {
   readonly endpoints: readonly ExplainedEndpoint[];
   /** What the traces do not show, in sentences. */
   readonly notes: readonly string[];
+  /** Empty only if the node holds no Service at all, so that there is no address to trace. The notes then say so. */
   readonly traces: readonly ExplainedTrace[];
 }
 

@@ -159,3 +159,13 @@ test('exits 3 with the cause where it may not read, or may not ask', async () =>
     stderr: expect.stringContaining('served only on --web.socket'),
   });
 });
+
+// Last, since it leaves the node broken.
+test('calls a node whose rules were flushed blocked, though they no longer name the Service', async () => {
+  await node.sh('iptables -t nat -F');
+  expect(await node.connect('10.96.7.1')).toBeUndefined();
+  expect(await explain(['shop/checkout'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^shop\/checkout: BLOCKED on n3\nPackets reach no Service's rules/),
+  });
+});

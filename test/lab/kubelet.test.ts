@@ -106,6 +106,7 @@ describe('with its nat table flushed', () => {
     expect(results).toMatchObject([
       { code: 1, stdout: expect.stringMatching(/CRITICAL +rules_missing/) },
       { stdout: expect.stringContaining('*nat\n'), stderr: '' },
+      { stdout: '' },
       { stdout: '0\n', stderr: '' },
     ]);
     expect(results[1]!.stdout).not.toContain('-A PREROUTING');

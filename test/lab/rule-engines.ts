@@ -27,7 +27,7 @@ export async function rulesOf(url: string): Promise<EngineRule[]> {
 }
 
 function writeFiles(lab: Lab, { cluster, nodes, rules, interval }: EngineOptions, further: object = {}): string {
-  const folder = runFolder(lab.labId, `engine-${cluster}`);
+  const folder = runFolder(lab.kernel.labId, `engine-${cluster}`);
   const targets = nodes.map(({ name, exporter }) => ({ targets: [exporter.target], labels: { cluster, node: name } }));
   const job = { job_name: 'kube-proxy-exporter', scrape_interval: interval, static_configs: targets };
   writeFileSync(join(folder, 'config.yaml'), stringify({ scrape_configs: [job], ...further }));
@@ -36,7 +36,7 @@ function writeFiles(lab: Lab, { cluster, nodes, rules, interval }: EngineOptions
 }
 
 async function serve(lab: Lab, argv: string[], readyUrl: string): Promise<Daemon> {
-  const daemon = lab.spawn(argv[0]!, argv);
+  const daemon = lab.kernel.spawn(argv[0]!, argv);
   await daemon.waitFor(argv[0]!, () => getText(readyUrl));
   return daemon;
 }

@@ -16,6 +16,16 @@ import { flowNotes } from './flow-notes.ts';
 import { NodeTracer } from './node-tracer.ts';
 
 const MOST_ENDPOINTS = 1000;
+const NO_SERVICES: Omit<Explanation, 'node' | 'target'> = {
+  status: 'blocked',
+  frontends: [],
+  endpoints: [],
+  traces: [],
+  notes: [
+    "Packets reach no Service's rules on this node, so no connection to any Service can work.",
+    'Fix: Run check, which says whether the rules were removed or kube-proxy has not written them.',
+  ],
+};
 
 export interface ExplainOptions {
   readonly node: string;
@@ -56,6 +66,7 @@ async function answer(question: Question, { node, paths, context, cluster }: Exp
   const services = typeof cluster === 'string' ? undefined : cluster;
   const tracer = await NodeTracer.open(paths, context, services?.node?.internalIps);
   const all = await findSubjects(tracer, question, services);
+  if (!all) return { node, target: question.text, ...NO_SERVICES };
   const subjects = all.slice(0, MOST_FRONTENDS);
 
   async function traceAll(): Promise<ExplainedTrace[]> {

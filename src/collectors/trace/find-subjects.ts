@@ -30,7 +30,8 @@ async function subjectAt(
   return tracer.subject(tracer.frontend(listing, key, nodeAddress), (await tracer.resolve(listing, key)).backends);
 }
 
-async function serviceInRules(tracer: NodeTracer, target: ServiceTarget): Promise<Subject[]> {
+async function serviceInRules(tracer: NodeTracer, target: ServiceTarget): Promise<Subject[] | undefined> {
+  if (await tracer.hasLostEveryService()) return undefined;
   const places = new Map<Subject, [FamilyListing, FrontendKey]>();
   const names = new Set<string>();
   for (const family of FAMILIES) {
@@ -92,11 +93,12 @@ async function plainAddress(tracer: NodeTracer, { address, port, protocol = 'TCP
   };
 }
 
+/** Undefined if a Service's name cannot be looked up because the node has lost them all. */
 export async function findSubjects(
   tracer: NodeTracer,
   { target }: Question,
   cluster: ClusterCache | undefined,
-): Promise<Subject[]> {
+): Promise<Subject[] | undefined> {
   if ('service' in target)
     return cluster ? subjectsOfService(cluster, target, tracer.nodeAddresses) : serviceInRules(tracer, target);
   const onNode = tracer.kernel.linksHolding(addressBytes(target.address)).some(({ running }) => running);

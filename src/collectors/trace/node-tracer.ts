@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import { LiveKernel } from '../../io/kernel/trace/live-kernel.ts';
-import { type Family, splitHostPort } from '../../lib/ip.ts';
+import { FAMILIES, type Family, splitHostPort } from '../../lib/ip.ts';
 import { PROTOCOL_NUMBER } from '../../lib/protocol.ts';
 import type { ReadContext } from '../../model/collector.ts';
 import type { ExplainedFrontend } from '../../model/explanation.ts';
@@ -21,6 +21,7 @@ import { ProgrammedRules } from '../../proxy/rules/programmed.ts';
 import { listIpvs } from '../audit/programmed/ipvs.ts';
 import type { FamilyListing } from '../audit/programmed/listing.ts';
 import { hasNftables, probeSetting } from '../rules/own-rules.ts';
+import { replacingDataplane } from '../../proxy/replacement.ts';
 
 const STORES: Record<string, RuleStore[]> = { iptables: ['nft', 'legacy'], nftables: ['nftables'], ipvs: [] };
 const ALL_STORES: RuleStore[] = ['nft', 'legacy', 'nftables'];
@@ -74,6 +75,13 @@ export class NodeTracer {
   listings(family: Family): Promise<FamilyListing[]> {
     if (!this.#listings.has(family)) this.#listings.set(family, this.#list(family));
     return this.#listings.get(family) ?? Promise.resolve([]);
+  }
+
+  /** kube-proxy is what serves Services here, and none is programmed. */
+  async hasLostEveryService(): Promise<boolean> {
+    if (this.#stores === ALL_STORES || replacingDataplane(this.context)) return false;
+    for (const family of FAMILIES) if ((await this.listings(family)).length > 0) return false;
+    return true;
   }
 
   async #list(family: Family): Promise<FamilyListing[]> {

@@ -1,3 +1,4 @@
+import { printable } from '../../lib/text.ts';
 import type { ExplainedTrace, Explanation, PathVerdict } from '../../model/explanation.ts';
 import { isExplanation } from '../answer-shapes.ts';
 import { formatExplanation, traceLines, traceTitle } from '../explain-text.ts';
@@ -17,7 +18,9 @@ interface ExplainedNode {
 interface Group {
   readonly verdict: PathVerdict;
   readonly nodes: readonly string[];
-  readonly example: ExplainedTrace;
+  /** Absent for nodes that hold no Service at all, which have `notes` instead. */
+  readonly example?: ExplainedTrace;
+  readonly notes?: readonly string[];
 }
 
 /** What `--output=json` prints. */
@@ -34,7 +37,7 @@ interface ClusterExplanation {
 const WORDS = { delivered: 'delivered', blocked: 'blocked', depends: 'undecided' } as const;
 
 function groupNodes(nodes: readonly ExplainedNode[]): Group[] {
-  return (['blocked', 'depends'] as const).flatMap((verdict) => {
+  const traced = (['blocked', 'depends'] as const).flatMap((verdict) => {
     const obstacles = nodes
       .filter(({ status }) => status === verdict)
       .flatMap((each) => {
@@ -48,15 +51,22 @@ function groupNodes(nodes: readonly ExplainedNode[]): Group[] {
       example: group[0].trace,
     }));
   });
+  const untraced = groupBy(
+    nodes.filter(({ explanation }) => explanation.traces.length === 0),
+    ({ status }) => status,
+  ).map((group) => ({
+    verdict: group[0].status,
+    nodes: group.map(({ node }) => node),
+    notes: group[0].explanation.notes,
+  }));
+  return [...untraced, ...traced];
 }
 
-function sectionOf({ verdict, nodes, example }: Group): Section {
-  return {
-    tag: verdict,
-    title: WORDS[verdict],
-    nodes,
-    lines: [`On ${nodes[0]}: ${traceTitle(example, true)}`, ...traceLines(example)],
-  };
+function sectionOf({ verdict, nodes, example, notes = [] }: Group): Section {
+  const lines = example
+    ? [`On ${nodes[0]}: ${traceTitle(example, true)}`, ...traceLines(example)]
+    : notes.map((note) => printable(note));
+  return { tag: verdict, title: WORDS[verdict], nodes, lines };
 }
 
 function format(result: ClusterExplanation, colour: boolean): string {

@@ -9,6 +9,7 @@ export type CheckStatus = 'ok' | 'failing' | 'unknown' | 'skipped';
 
 /** The published shape, declared apart from the exporter's own types so that a change to it fails a test. */
 export interface Finding {
+  since?: string;
   id: string;
   status: CheckStatus;
   severity: 'critical' | 'warning' | 'info';

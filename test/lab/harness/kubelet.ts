@@ -86,7 +86,8 @@ export class KubeletNode extends Host {
     await this.pushBusybox();
     await this.kernel.sh(`
       mount -t cgroup2 cgroup2 /sys/fs/cgroup
-      mkdir -p /dev/pts
+      mkdir -p /dev/pts /dev/shm
+      mount -t tmpfs tmpfs /dev/shm
       mount -t devpts devpts /dev/pts
       mount -t tmpfs tmpfs /var/lib
       mount -t tmpfs tmpfs /var/log

@@ -24,9 +24,10 @@ const EVIDENCE: Record<string, Evidence> = {
   IPSetFillingUp: /maxelem 20 .*\nNumber of entries: 1[7-9]\n/,
   SyncFailing: /broken by the lab/,
   SyncStale: /^ *\d+ .*wrappers\/(iptables-restore|nft) /m,
-  // Either the hooks are gone, or a count of the programmed Services is 0.
+  // The hooks are gone or narrowed, a count of the programmed Services is 0, or a foreign rule returns early.
   RulesMissing: (output) =>
-    !/^-A PREROUTING .*-j KUBE-SERVICES|^table ip kube-proxy/m.test(output) || /^0$/m.test(output),
+    !/^-A PREROUTING -m comment .*-j KUBE-SERVICES|^table ip kube-proxy/m.test(output) ||
+    /^0$|^-A KUBE-S.* -j RETURN$/m.test(output),
   // The damage takes too many forms for one pattern, so this asks only that the kernel's side is shown.
   DataplaneDrift: /KUBE-|chain (service|endpoint)-|IP Virtual Server/,
   SysctlWrong: /(ip_forward|vs\.conntrack) = 0|ip_local_port_range = 10240/,
@@ -142,8 +143,11 @@ export async function tryRunbooks(alerts: string[], node: LabNode): Promise<void
   }
 }
 
-/** Throws unless, on a repaired node, each runbook's Verify commands run, its traces arrive and its checks pass. */
-export async function verifyRunbooks(alerts: string[], node: LabNode): Promise<void> {
+/**
+ * Throws unless, on a repaired node, each runbook's Verify commands run, its traces arrive and its checks pass.
+ * A stage hides default/kubernetes, so `apiService` stands for it.
+ */
+export async function verifyRunbooks(alerts: string[], node: LabNode, apiService: string): Promise<void> {
   for (const alert of alerts) {
     // The repair may have removed the Service, and --cluster needs the exporters' pods.
     for (const line of commandsFor(alert, 'Verify', node).filter((command) => !/SERVICE:|--cluster/.test(command))) {
@@ -151,7 +155,7 @@ export async function verifyRunbooks(alerts: string[], node: LabNode): Promise<v
         await run(line, node);
         continue;
       }
-      const { code, stdout } = await runInExporter(line, node);
+      const { code, stdout } = await runInExporter(line.replace('default/kubernetes', apiService), node);
       if (line.includes(' explain ') && code !== 0) throw new Error(`${line}\nis not delivered:\n${stdout}`);
     }
     let left: string[] = [];

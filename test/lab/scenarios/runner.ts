@@ -128,7 +128,7 @@ export class Runner implements Theatre {
     await steps.confirmRepaired?.();
     await alertsAre('resolved', fault.alerts);
     outcome.cleared = true;
-    await verifyRunbooks(fault.alerts, node);
+    await verifyRunbooks(fault.alerts, node, `${stage.web.clusterIP}:80`);
   }
 
   private async playHealthy(state: HealthyState, stage: Stage, watch: Watch, outcome: Outcome): Promise<void> {

@@ -344,6 +344,17 @@ describe('explain --cluster', () => {
     expect(results[1]!.stdout).toMatch(/^Frontends.*DELIVERED on n/s);
   });
 
+  test('counts a node that holds no Service at all as blocked', async () => {
+    const nothing = { frontends: [], endpoints: [], traces: [] };
+    const answer = { node: 'b', target: 'shop/web', status: 'blocked', notes: ['No Service works.'], ...nothing };
+    const { run } = await clusterOf({ a: explained('delivered', 'It leaves.'), b: { answer } });
+    expect(await run('explain', 'shop/web')).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/BLOCKED +1 blocked: b\n +No Service works/),
+    });
+    expect((await run('explain', 'shop/web', '--node=b')).stdout).toBe('shop/web: BLOCKED on b\nNo Service works.\n');
+  });
+
   test('exits 2 if no node knows the Service', async () => {
     const { run } = await clusterOf({ a: refusing('there is no Service shop/wbe.'), b: RELEASED });
     expect(await run('explain', 'shop/wbe')).toEqual({
