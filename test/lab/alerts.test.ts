@@ -3,7 +3,6 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { fastAlertmanager, fastRules } from '../support/alerting.ts';
 import {
   type Alertmanager,
-  getText,
   Lab,
   type LabNode,
   objects,
@@ -109,7 +108,7 @@ it.concurrent('vmalert pages for one node, holds while its exporter is away, and
 
   await wipe(first);
   const { annotations } = await webhook.waitForAlert({ alertname: fault, node: first.name });
-  expect(annotations.description).toMatch(/^On vm1: Something removed kube-proxy's IPv4 rules.* --node=vm1$/);
+  expect(annotations.description).toMatch(/^On vm1: Something removed or edited kube-proxy's IPv4 rules.* --node=vm1$/);
 
   // For 4 minutes of the rules' time. Without the hold, the alert would resolve after 2.
   await first.exporter.stop();
@@ -154,7 +153,9 @@ it.concurrent('a firing alert survives a restart of Prometheus 3', async () => {
   expect(pagesAbout(node)).toEqual([`firing ${alertname}`, `resolved ${alertname}`]);
 
   // KubeProxyFaultRecurring ignores this check, so a restart of kube-proxy must count against no other.
-  const page = await getText(`http://${node.exporter.target}/metrics`);
-  const failed = page.match(/(?<=^kube_proxy_check_failures_total{check=")\w+(?="} [1-9])/gm);
-  expect(failed).toEqual(['kube_proxy_down']);
+  const page = await node.exporter.metrics();
+  const failed = (await node.exporter.findings()).checks.filter(
+    ({ id, severity }) => severity !== 'info' && page.value('kube_proxy_check_failures_total', { check: id }) !== 0,
+  );
+  expect(failed.map(({ id }) => id)).toEqual(['kube_proxy_down']);
 });

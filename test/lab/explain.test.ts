@@ -166,6 +166,7 @@ test('calls a node whose rules were flushed blocked, though they no longer name 
   expect(await node.connect('10.96.7.1')).toBeUndefined();
   expect(await explain(['shop/checkout'])).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/^shop\/checkout: BLOCKED on n3\nPackets reach no Service's rules/),
+    stderr: '',
+    stdout: expect.stringMatching(/^shop\/checkout: BLOCKED on n3\nNo rule on this node leads to any Service/),
   });
 });

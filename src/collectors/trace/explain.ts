@@ -22,7 +22,7 @@ const NO_SERVICES: Omit<Explanation, 'node' | 'target'> = {
   endpoints: [],
   traces: [],
   notes: [
-    "Packets reach no Service's rules on this node, so no connection to any Service can work.",
+    "No rule on this node leads to any Service's backends, so no Service can work here.",
     'Fix: Run check, which says whether the rules were removed or kube-proxy has not written them.',
   ],
 };

@@ -31,7 +31,6 @@ async function subjectAt(
 }
 
 async function serviceInRules(tracer: NodeTracer, target: ServiceTarget): Promise<Subject[] | undefined> {
-  if (await tracer.hasLostEveryService()) return undefined;
   const places = new Map<Subject, [FamilyListing, FrontendKey]>();
   const names = new Set<string>();
   for (const family of FAMILIES) {
@@ -56,6 +55,7 @@ async function serviceInRules(tracer: NodeTracer, target: ServiceTarget): Promis
     }
     return subjects;
   }
+  if (await tracer.hasLostEveryService()) return undefined;
   if (names.size > 0) throw noSuchService(target, names, "in this node's rules");
   throw new BadQuestion(
     'not_found',

@@ -77,10 +77,17 @@ export class NodeTracer {
     return this.#listings.get(family) ?? Promise.resolve([]);
   }
 
-  /** kube-proxy is what serves Services here, and none is programmed. */
+  /** kube-proxy serves Services here, and none leads to a backend. The rules that refuse one outlive a flush of nat. */
   async hasLostEveryService(): Promise<boolean> {
     if (this.#stores === ALL_STORES || replacingDataplane(this.context)) return false;
-    for (const family of FAMILIES) if ((await this.listings(family)).length > 0) return false;
+    for (const family of FAMILIES) {
+      for (const listing of await this.listings(family)) {
+        for (const key of listing.frontends.keys()) {
+          if ((await this.resolve(listing, key)).backends.length > 0) return false;
+          await this.kernel.pause();
+        }
+      }
+    }
     return true;
   }
 
