@@ -15,7 +15,7 @@ const withoutIconv: Plugin = {
 rmSync(join(outdir, 'chunks'), { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: { 'kube-proxy-exporter': 'src/commands/main.ts' },
+  entryPoints: { 'kube-proxy-exporter': 'src/commands/bin.ts' },
   outdir,
   bundle: true,
   // The Kubernetes client and TLS stay in chunks of their own, which cost no memory until they are used.

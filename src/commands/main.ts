@@ -1,10 +1,10 @@
-#!/usr/bin/env -S node --optimize-for-size
 import { messageOf, printable } from '../lib/text.ts';
 import { parseArguments, UsageError } from './arguments.ts';
 import { check, CHECK_EXIT_CODES } from './check.ts';
 import { unknownVariableWarnings } from './environment.ts';
 import { explain, EXPLAIN_EXIT_CODES } from './explain.ts';
 import { createLogger } from './logger.ts';
+import { setOptimising } from './optimiser.ts';
 
 const BAD_USAGE = 2;
 
@@ -15,6 +15,7 @@ async function main(): Promise<number> {
     if (!parsed) return 0;
     const log = createLogger(parsed.settings['log.level'], parsed.settings['log.format']);
     for (const warning of unknownVariableWarnings(process.env)) log.warn(warning);
+    if (parsed.command !== 'serve') setOptimising(true);
     if (parsed.command === 'check') {
       // 1 would say that the node is broken, and nothing is known about it.
       failureCode = CHECK_EXIT_CODES.unknown;

@@ -3,7 +3,8 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
-import { SECOND } from '../lib/duration.ts';
+import { releaseFreedMemory } from '../io/kernel/libc.ts';
+import { MINUTE, SECOND } from '../lib/duration.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 import { Monitor } from '../engine/monitor.ts';
 import { type AppOptions, createApp } from '../web/app.ts';
@@ -12,6 +13,7 @@ import { parseQuestion } from '../proxy/explain/question.ts';
 import { explainHere } from './explain-here.ts';
 import type { Settings } from './flags.ts';
 import { resolveListenHost } from './listen-host.ts';
+import { setOptimising } from './optimiser.ts';
 import { wire } from './wiring.ts';
 import { METRICS } from './catalogue.ts';
 import { KubeProxyReader } from '../collectors/kubeproxy/reader.ts';
@@ -26,11 +28,8 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
   // An audit makes many short-lived objects in a small young heap. Waking threads for each collection costs more than
   // it saves, and the few rules that are kept must not make V8 allocate all the others in the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring --no-parallel-scavenge --no-minor-gc-task');
-  // V8's optimising compilers take 10 MiB, and only the audit and bcrypt run long enough to repay that.
-  if (scheduler.observe().snapshot.audit.state === 'disabled' && !settings['web.config.file']) {
-    setFlagsFromString('--no-turbofan');
-    setFlagsFromString('--no-maglev');
-  }
+  // Only the audit and bcrypt run long enough to repay the compilers' memory.
+  if (scheduler.observe().snapshot.audit.state !== 'disabled' || settings['web.config.file']) setOptimising(true);
 
   const monitor = new Monitor(scheduler, judging, log);
   const reporter =
@@ -87,6 +86,7 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
     monitor.start();
     ready = true;
   });
+  setInterval(releaseFreedMemory, MINUTE).unref();
 
   log.info(`Stopping on ${await stopped}.`);
   await listener.close();

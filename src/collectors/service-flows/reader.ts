@@ -16,6 +16,7 @@ import { cooldownAfter } from '../../model/cpu-budget.ts';
 import { parseFrontendKey } from '../../model/frontend.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
 import type { ServiceFlowFacts } from '../../model/service-flow-facts.ts';
+import { familiesWithTraffic } from '../../proxy/families.ts';
 import type { Connection } from '../audit/connection.ts';
 import type { CollectorOptions } from '../collector.ts';
 import { cpuMeter } from '../pacing.ts';
@@ -81,8 +82,11 @@ export class ServiceFlowReader implements Reader<ServiceFlowFacts> {
     const facts: ServiceFlowFacts = { unanswered: 0, silent: [] };
 
     // On most nodes this finds nothing, and nothing else is read.
+    // The kernel walks its whole table for each family, which is most of this collector's cost.
+    const inUse = familiesWithTraffic(context);
+    const families = inUse.length > 0 ? inUse : FAMILIES;
     let found = false;
-    const glance = await dumpUnansweredFlows(paths, { families: FAMILIES }, signal, ({ translated }) => {
+    const glance = await dumpUnansweredFlows(paths, { families }, signal, ({ translated }) => {
       found ||= translated;
       return found ? 'stop' : undefined;
     });

@@ -20,6 +20,7 @@ export interface Libc {
   recv: Transfer;
   getsockopt: { async(fd: number, level: number, option: number, value: Buffer, length: Buffer, done: Later): void };
   close: { (fd: number): number; async(fd: number, done: Later): void };
+  mallocTrim: (padding: number) => number;
   errno: () => number;
 }
 
@@ -39,6 +40,7 @@ export function libc(): Libc {
       recv: library.func('intptr_t recv(int, void *, size_t, int)'),
       getsockopt: library.func('int getsockopt(int, int, int, void *, void *)'),
       close: library.func('int close(int)'),
+      mallocTrim: library.func('int malloc_trim(size_t)'),
       errno: () => koffi.errno(),
     };
     return loaded;
@@ -49,6 +51,11 @@ export function libc(): Libc {
       'Reinstall the package on this platform.',
     );
   }
+}
+
+/** glibc keeps what start-up or a large read has freed, unless it is asked to give it back. */
+export function releaseFreedMemory(): void {
+  loaded?.mallocTrim(0);
 }
 
 /** An error with a `code` such as `EPERM`, like those of Node's own calls. */
