@@ -218,25 +218,32 @@ const stuckDeleting: Fault = {
   },
 };
 
-const everyShape: HealthyState = {
+// In pairs, because among three or more nodes, one with other settings is rightly warned about.
+const PAIRS: Record<string, Platform[]> = {
+  'ipvs-and-nftables': ['ipvs', 'nftables'],
+  iptables: ['iptables-nft', 'iptables-legacy'],
+};
+
+const everyShape = Object.entries(PAIRS).map<HealthyState>(([variant, platforms]) => ({
   id: 'H8',
+  variant,
   title: 'Services of every shape, and terminating endpoints',
   async play(stage) {
-    const names = PLATFORM_NAMES.map((_, index) => `${stage.name}-n${index + 1}`);
+    const names = platforms.map((_, index) => `${stage.name}-n${index + 1}`);
     const cluster = new RandomCluster(stage.lab.api, new Random(8), stage.name, names);
     await cluster.addEveryShape();
     const labels = { [ZONE_LABEL]: 'zone-a' };
     // The IPVS node is single-stack in this dual-stack cluster, which must be quiet too.
     const add = async (platform: Platform) =>
       (await auditedNode(stage, platform, { labels, ipv6: platform !== 'ipvs' }))[0];
-    const nodes = await Promise.all(PLATFORM_NAMES.map(add));
+    const nodes = await Promise.all(platforms.map(add));
     for (const { exporter } of nodes) {
       const matching = async () =>
         (await exporter.metrics()).value('kube_proxy_dataplane_services', { state: 'matching' });
       await waitFor('every Service to match', async () => (await matching()) === cluster.proxied.length + 1);
     }
   },
-};
+}));
 
 export const auditScenarios: Scenario[] = [
   ...unreachable,
@@ -256,5 +263,5 @@ export const auditScenarios: Scenario[] = [
   damaged('F12', IPVS, 'ipvs', 'address', 'missing_frontend'),
   ...udpScenarios,
   stuckDeleting,
-  everyShape,
+  ...everyShape,
 ];
