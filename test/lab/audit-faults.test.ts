@@ -6,7 +6,10 @@ import { Runner } from './scenarios/runner.ts';
 import { nameOf } from './scenarios/scenario.ts';
 
 // Each of these needs a guest, which takes minutes.
-const SLOW = select('H8 F6-ipvs F8-ipvs F11-ipvs-stray F11-ipvs-deleted F12-ipvs-backend'.split(' '), auditScenarios);
+const SLOW = select(
+  'H8 F6-ipvs F8-ipvs F11-ipvs-stray F11-ipvs-deleted F12-ipvs-backend F21-ipvs'.split(' '),
+  auditScenarios,
+);
 const PLAYED = auditScenarios.filter((scenario) => FULL || !SLOW.includes(scenario));
 
 let runner: Runner;

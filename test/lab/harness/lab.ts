@@ -45,6 +45,7 @@ export class Lab {
   readonly cluster: Cluster;
   private readonly servers: { stop(): void }[] = [];
   private nextHost = FIRST_HOST;
+  private readonly freedHosts: number[] = [];
   private nextSpare = FIRST_SPARE;
 
   private constructor() {
@@ -71,8 +72,17 @@ export class Lab {
   }
 
   private hostNumber(): number {
-    if (this.nextHost === FIRST_SPARE) throw new Error('The lab has no address left for another host.');
-    return this.nextHost++;
+    const number = this.nextHost < FIRST_SPARE ? this.nextHost++ : this.freedHosts.shift();
+    if (number === undefined) throw new Error('The lab has no address left for another host.');
+    return number;
+  }
+
+  /** Unplugs a host that is no longer needed. Its address is given out again once all the others have been. */
+  async unplug({ kernel, address }: Host): Promise<void> {
+    if (kernel.isGuest) return;
+    const number = Number(address.split('.').at(-1));
+    await kernel.run(['ip', 'link', 'delete', `host${number}`]);
+    this.freedHosts.push(number);
   }
 
   /** An unused address in the nodes' subnet, such as MetalLB would hand out. */

@@ -37,8 +37,9 @@ export class Alerting {
     return this.webhook.alerts({ cluster, alertname }, 'firing').map(({ labels }) => labels.severity);
   }
 
+  /** Information is left out, since the example notifies nobody of it. */
   private async active(cluster: string): Promise<string[]> {
-    const alerts = await this.prometheus.query(`ALERTS{cluster="${cluster}"}`);
+    const alerts = await this.prometheus.query(`ALERTS{cluster="${cluster}", severity!="info"}`);
     return alerts.map(({ metric }) => `${metric.alertname} ${metric.alertstate}`);
   }
 

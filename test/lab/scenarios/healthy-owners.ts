@@ -30,37 +30,48 @@ async function addBusyNode(stage: Stage, name: SetUpName, denied: Client[], outs
   stage.repeat(3000, () => Promise.all(connections.map(([, connect]) => connect())));
 }
 
-const oneNodeEach = (setUps: Denied) => async (stage: Stage) => {
-  const outsider = await stage.lab.addHost(`${stage.name}-client`);
+/** The set-ups differ in kube-proxy's settings, and among three or more nodes that is rightly warned about. */
+function inPairs(state: Omit<HealthyState, 'play'>, setUps: Denied): HealthyState[] {
   const entries = Object.entries(setUps) as [SetUpName, Client[]][];
-  await Promise.all(entries.map(([name, denied]) => addBusyNode(stage, name, denied, outsider)));
-};
+  const pairs = entries.flatMap((_, index) => (index % 2 === 0 ? [entries.slice(index, index + 2)] : []));
+  return pairs.map((pair) => ({
+    ...state,
+    variant: pair.map(([name]) => name).join('-and-'),
+    async play(stage) {
+      const outsider = await stage.lab.addHost(`${stage.name}-client`);
+      await Promise.all(pair.map(([name, denied]) => addBusyNode(stage, name, denied, outsider)));
+    },
+  }));
+}
 
 const ALL_PODS: Client[] = ['first pod', 'second pod', 'outside'];
 const WRITTEN_BY_THE_LAB = "the lab writes the CNIs' rules, routes and links";
 
 export const healthyOwners: HealthyState[] = [
-  {
-    id: 'H22',
-    title: 'Calico, Cilium beside Docker, the AWS VPC CNI, k3s, and NodeLocal DNSCache',
-    replayed: WRITTEN_BY_THE_LAB,
-    play: oneNodeEach({ calico: [], cilium: [], 'cilium-bpf': [], aws: [], k3s: [], 'dns-cache': [] }),
-  },
-  {
-    id: 'H23',
-    title: 'ufw and firewalld, set up so that Services work',
-    play: oneNodeEach({ ufw: [], firewalld: [], 'stock-firewalld': [] }),
-  },
-  {
-    id: 'H24',
-    title: 'NetworkPolicy denies some pods or all of them; a firewall closes the NodePorts',
-    replayed: WRITTEN_BY_THE_LAB,
-    play: oneNodeEach({
+  ...inPairs(
+    {
+      id: 'H22',
+      title: 'Calico, Cilium beside Docker, the AWS VPC CNI, k3s, and NodeLocal DNSCache',
+      replayed: WRITTEN_BY_THE_LAB,
+    },
+    { calico: [], cilium: [], 'cilium-bpf': [], aws: [], k3s: [], 'dns-cache': [] },
+  ),
+  ...inPairs(
+    { id: 'H23', title: 'ufw and firewalld, set up so that Services work' },
+    { ufw: [], firewalld: [], 'stock-firewalld': [] },
+  ),
+  ...inPairs(
+    {
+      id: 'H24',
+      title: 'NetworkPolicy denies some pods or all of them; a firewall closes the NodePorts',
+      replayed: WRITTEN_BY_THE_LAB,
+    },
+    {
       'calico-deny-some': ['first pod'],
       'calico-deny-all': ALL_PODS,
       'kube-router-deny-some': ['first pod'],
       'k3s-deny-all': ALL_PODS,
       'closed-node-ports': ['outside'],
-    }),
-  },
+    },
+  ),
 ];

@@ -39,8 +39,9 @@ function cells(row: Outcome[]) {
 
 /** The results as Markdown. */
 export function report(outcomes: Outcome[], seconds: number): string {
-  const faults = rowsOf(outcomes.filter(({ scenario }) => isFault(scenario)));
-  const healthy = rowsOf(outcomes.filter(({ scenario }) => !isFault(scenario)));
+  // A healthy state may have a variant that also proves that a real fault is still found.
+  const faults = rowsOf(outcomes.filter(({ scenario }) => scenario.id.startsWith('F')));
+  const healthy = rowsOf(outcomes.filter(({ scenario }) => scenario.id.startsWith('H')));
   const missedByLivez = faults.filter((row) => row.every(({ livez }) => livez === 200));
   const falseAlerts = outcomes.flatMap((outcome) => outcome.falseAlerts);
   const hardware = `${cpus().length} cores (${cpus()[0]?.model.trim()}), ${Math.round(totalmem() / 2 ** 30)} GiB`;

@@ -163,6 +163,7 @@ export class Stage {
     } finally {
       await Promise.all(this.nodes.map((node) => node.halt()));
       await (await this.lease)?.release();
+      await Promise.all(this.nodes.map((node) => this.lab.unplug(node)));
     }
   }
 }

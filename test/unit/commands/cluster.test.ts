@@ -175,13 +175,14 @@ describe('check --cluster', () => {
         Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`n${n}`, podOf(n)])),
       );
       cluster.portClosed = portClosed;
-      // The deadline is far enough from the slow nodes' delay for a busy machine.
-      const { code, stdout, stderr } = await check('--cluster.timeout=25s');
+      // The other tests keep the machine busy, so the deadline is longer than the default of 12s.
+      const timeout = process.env.CLUSTER_TIMEOUT ?? '25s';
+      const { code, stdout, stderr } = await check(`--cluster.timeout=${timeout}`);
       expect([code, stderr]).toEqual([1, '']);
       expect(stdout).toMatch(
         /^1000 nodes in prod: 947 healthy; 3 failing; 50 without an answer\n\n.*3 with rules_missing: n4, n9, n12\n/,
       );
-      expect(stdout).toMatch(/25 without an answer: n0, n40, .*n360 and 15 more\n +On n0: no answer within 25s/);
+      expect(stdout).toMatch(/25 without an answer: n0, n40, .*n360 and 15 more\n +On n0: no answer within \d+s/);
       expect(stdout.length).toBeLessThan(2000);
       expect(cluster.seen.lists).toEqual(['nodes', 'nodes', 'pods', 'pods']);
       // The way that works is learned from the first nodes.
