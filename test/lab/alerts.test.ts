@@ -99,11 +99,11 @@ async function addWatchedNode(name: string): Promise<LabNode> {
   return node;
 }
 
-it.concurrent('vmalert pages for one node, holds while its exporter is away, and then for many', async () => {
+it.concurrent('vmalert pages for one node, holds while its exporter is away, and then for many', async (context) => {
   const fault = 'KubeProxyRulesMissing';
   const nodes = await Promise.all(['vm1', 'vm2', 'vm3'].map(addWatchedNode));
   const [first, ...others] = nodes as [LabNode, ...LabNode[]];
-  const url = await startVictoriaMetrics(lab, engineOptions('victoria', nodes));
+  const url = await startVictoriaMetrics(lab, engineOptions('victoria', nodes), context);
   const wipe = (node: LabNode) => node.sh('nft delete table ip kube-proxy');
 
   await wipe(first);
@@ -112,7 +112,7 @@ it.concurrent('vmalert pages for one node, holds while its exporter is away, and
     (await rulesOf(url)).flatMap(({ alerts }) => alerts ?? []).find(({ labels }) => labels.fault === fault)?.annotations
       .description;
   // At this speed the recorded cause can reach the storage after the first notification has left.
-  await expect
+  await context.expect
     .poll(description, { timeout: 20_000, interval: 1000 })
     .toMatch(/^On vm1: Something removed or edited kube-proxy's IPv4 rules.* --node=vm1$/);
 
@@ -128,11 +128,9 @@ it.concurrent('vmalert pages for one node, holds while its exporter is away, and
 
   await Promise.all(nodes.map((node) => node.kubeProxy.start()));
   await webhook.waitForAlert(widespread, 'resolved');
-  // A new recorded series can take seconds to become searchable, which at this speed is longer than the nodes' alerts
-  // wait. So this cannot show that the widespread alert comes first.
   const firing = async () =>
     (await rulesOf(url)).flatMap(({ alerts }) => alerts ?? []).filter(({ state }) => state === 'firing');
-  await expect.poll(firing, { timeout: 30_000, interval: 1000 }).toEqual([]);
+  await context.expect.poll(firing, { timeout: 30_000, interval: 1000 }).toEqual([]);
   expect((await rulesOf(url)).filter(({ lastError }) => lastError)).toEqual([]);
 });
 

@@ -215,7 +215,8 @@ describe(`seed ${SEED}`, () => {
         ).toEqual(Object.fromEntries(done.map(([name, { problem }]) => [name, problem])));
         return true;
       },
-      60_000,
+      // Where two nodes share a guest, a read is costly, and the audit spaces them out.
+      FULL ? 200_000 : 90_000,
     );
     await Promise.all(
       nodes.map(async (node) => {

@@ -1,8 +1,9 @@
 // Other engines for the alert rules than the harness's Prometheus. Each scrapes a fixed list of nodes.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TestContext } from 'vitest';
 import { stringify } from 'yaml';
-import { type Daemon, freePort, getText, type Lab, type LabNode, runFolder } from './harness/index.ts';
+import { type Daemon, freePort, getText, type Lab, type LabNode, repeat, runFolder } from './harness/index.ts';
 
 export interface EngineOptions {
   cluster: string;
@@ -42,7 +43,11 @@ async function serve(lab: Lab, argv: string[], readyUrl: string): Promise<Daemon
 }
 
 /** Gives vmalert's address. */
-export async function startVictoriaMetrics(lab: Lab, options: EngineOptions): Promise<string> {
+export async function startVictoriaMetrics(
+  lab: Lab,
+  options: EngineOptions,
+  { onTestFinished }: TestContext,
+): Promise<string> {
   const folder = writeFiles(lab, options);
   const [storage, vmalert] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
   const storageFlags = [
@@ -52,6 +57,8 @@ export async function startVictoriaMetrics(lab: Lab, options: EngineOptions): Pr
     `-search.latencyOffset=${options.interval}`,
   ];
   await serve(lab, ['victoria-metrics', ...storageFlags], `http://${storage}/health`);
+  // A new series takes up to 10 real seconds to become searchable, which sped-up rules would take for minutes.
+  onTestFinished(repeat(300, () => getText(`http://${storage}/internal/force_flush`)));
   const vmalertFlags = [
     `-httpListenAddr=${vmalert}`,
     `-rule=${folder}/rules.yaml`,
