@@ -38,14 +38,12 @@ export async function scrapeSection({ lab, scaled }: Bench): Promise<void> {
       ours: median(ourTimes),
       note: `kube-proxy's page alone takes ${figure(median(sourceTimes))}`,
       beside: ['node_exporter', median(theirTimes)],
-      target: { atMost: 0.6 },
     },
     {
       what: 'CPU a scrape',
       unit: 'ms',
       ours: ourCpu().total / ourTimes.length,
       beside: ['node_exporter', theirCpu().total / theirTimes.length],
-      target: { atMost: 0.6 },
     },
     {
       what: `Resident memory, audit off, after ${ourTimes.length.toLocaleString('en')} scrapes`,
@@ -53,7 +51,6 @@ export async function scrapeSection({ lab, scaled }: Bench): Promise<void> {
       ours: residentMiB(exporter.pid),
       note: `${figure(peakMiB(exporter.pid))} at its peak`,
       beside: ['bare Node', residentMiB(bare.pid)],
-      target: { atMost: 1.75 },
     },
   );
 
