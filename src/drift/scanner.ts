@@ -9,6 +9,7 @@ import type { FrontendKey, Listing, Programmed } from '../model/frontend.ts';
 import type { Progress } from './progress.ts';
 import type { PendingDrift } from './pending-drift.ts';
 import { PendingDrifts } from './pending-drifts.ts';
+import { Rest } from './rest.ts';
 import type { Steps } from './steps.ts';
 
 const FRONTENDS_A_STEP = 1000;
@@ -60,6 +61,7 @@ export class Scanner {
   private readonly allowance = new ChangeAllowance();
   /** Services whose last change found the allowance used up, and which have not been read since. */
   private readonly missed = new Set<string>();
+  private readonly rest: Rest;
   private pass?: Pass;
   /** Of rules that can only be read whole: at the last reading, and now. */
   private size: { read?: number; latest?: number } = {};
@@ -70,11 +72,13 @@ export class Scanner {
     memoryBudgetBytes: number,
   ) {
     this.pending = new PendingDrifts(desired.profile.mode, () => memoryBudgetBytes - desired.cache.bytes);
+    this.rest = new Rest(intervalMs);
     this.unsettled = new Map([...desired.cache.services.keys()].map((service) => [service, -Infinity]));
   }
 
   onChange(service: string, before: ServiceRecord | undefined, now: number): void {
     const { desired, pending, allowance, missed } = this;
+    this.rest.noteRevision(undefined, now);
     const onlySlices = before === desired.cache.services.get(service);
     const hasTime = allowance.isLeft(now);
     const addsNothing = onlySlices && (pending.byFrontend.size === 0 || (!hasTime && missed.has(service)));
@@ -124,6 +128,16 @@ export class Scanner {
     this.size.latest = size;
   }
 
+  /** Whether the last pass found nothing and still holds. It then counts as a pass made now. */
+  renewsPass(revision: string | undefined, now: number): boolean {
+    const { rest, pending, priorityQueue, unsettled, unrecognised } = this;
+    rest.noteRevision(revision, now);
+    const isClean = [pending.byFrontend, priorityQueue, unsettled, unrecognised].every(({ size }) => size === 0);
+    if (!isClean || this.overflowed || this.pass || !rest.holds(now)) return false;
+    this.lastPassEndedAt = this.readSince = now;
+    return true;
+  }
+
   /** The last reading no longer says anything about the kernel. */
   get resized(): boolean {
     return hasJumped(this.size.read, this.size.latest);
@@ -155,6 +169,8 @@ export class Scanner {
       this.lastPassEndedAt = now;
       this.readSince = pass.startedAt;
       this.firstPassEndedAt ??= now;
+      // A legacy table can be edited without a trace in its size.
+      this.rest.notePass(listing.whole ? -Infinity : pass.startedAt);
     }
     const unsplitMs = listing.cpuMs + (listing.whole ? spentMs : 0);
     this.cooldown = { from: now, ms: small ? 0 : cooldownAfter(unsplitMs, this.intervalMs), afterResize: this.resized };

@@ -26,6 +26,9 @@ const LEAST_MS_A_ROUND = 200;
 /** While something differs, the audit may spend this many times as much. */
 export const URGENCY = 4;
 
+/** While nothing changes, the audit and the traces still read everything once in this many intervals. */
+export const RESTING_INTERVALS = 10;
+
 /** Leaves room for one round's delay inside the promised 10 minutes. */
 export const LONGEST_PASS_MS = 9 * MINUTE;
 

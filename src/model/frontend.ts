@@ -105,4 +105,6 @@ export interface ProgrammedReader {
   list(families: readonly Family[], context: ReadContext): Promise<Listing>;
   /** A count that moves with the rules and costs next to nothing. Undefined where they need not be read whole. */
   size(families: readonly Family[], context: ReadContext): Promise<number | undefined>;
+  /** Changes with every nftables commit, and with all else that a listing depends on. Undefined without nf_tables. */
+  revision?(families: readonly Family[], context: ReadContext): Promise<string | undefined>;
 }

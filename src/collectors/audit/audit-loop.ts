@@ -68,7 +68,9 @@ export class AuditLoop {
       await yieldIfBusy(signal);
     }
     auditor.scanner.noteSize(await this.reader.size(desired.profile.families, context));
-    if (force || auditor.isDue(performance.now())) {
+    const revision = await this.reader.revision?.(desired.profile.families, context);
+    const now = performance.now();
+    if (force || (!auditor.scanner.renewsPass(revision, now) && auditor.isDue(now))) {
       await this.readKernel(context, graceMs);
       await this.askApiServer(force ? 0 : CHECKPOINT_PATIENCE_GRACES * this.timing.graceMs, signal);
     }

@@ -4,7 +4,7 @@ import { fingerprint } from '../../io/kernel/trace/fingerprint.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { type Family, joinHostPort } from '../../lib/ip.ts';
 import type { ReadContext, Reader, Readers } from '../../model/collector.ts';
-import { cooldownAfter, migrationPeriodMs, URGENCY } from '../../model/cpu-budget.ts';
+import { cooldownAfter, migrationPeriodMs, RESTING_INTERVALS, URGENCY } from '../../model/cpu-budget.ts';
 import type { MigrationPaths } from '../../model/migration-facts.ts';
 import type { BlockedPath, PathFacts, PathOrigin } from '../../model/path-facts.ts';
 import { addressBytes } from '../../netfilter/bytes.ts';
@@ -18,9 +18,6 @@ import { clusterOf } from './cluster.ts';
 import { MigrationRound } from './migration-round.ts';
 import { NodeTracer } from './node-tracer.ts';
 import { type BlockedTrace, PathRound } from './path-round.ts';
-
-/** While nothing changes, traces run once in this many intervals. */
-const RESTING_INTERVALS = 10;
 
 /** Runs the sampled traces when the rules, routes or links have changed, and otherwise rarely. */
 export class PathReader implements Reader<PathFacts> {

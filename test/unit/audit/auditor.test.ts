@@ -50,10 +50,11 @@ function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
     ...listing,
   }));
   const size = vi.fn(async () => 10_000);
+  const revision = vi.fn(async (): Promise<string | undefined> => undefined);
   const auditor = new AuditLoop(
     view,
     profileOf(profile),
-    { list, size },
+    { list, size, revision },
     { intervalMs: INTERVAL, graceMs: GRACE, memoryBudgetBytes: 2 ** 26 },
   );
   let stamp = 0;
@@ -64,6 +65,7 @@ function node(listing: Partial<Listing> = {}, profile?: ProfileOptions) {
     reflector,
     list,
     size,
+    revision,
     resolve,
     auditor,
     wants: (...numbers: number[]) => put(cache, endpointSlice(web, pods(...numbers))),
@@ -349,6 +351,49 @@ describe('under churn', () => {
       n.wants(second + 10);
     });
     expect(states).toEqual(['settling', 'ok']);
+  });
+});
+
+describe('while nothing changes', () => {
+  /** Its generation moves with its kernel, as that of nftables does. */
+  async function resting(listing?: Partial<Listing>) {
+    const n = node(listing);
+    n.revision.mockImplementation(async () => JSON.stringify([...n.kernel]));
+    await n.states(4);
+    n.list.mockClear();
+    return n;
+  }
+
+  it('the rules are read once in nine intervals, and each look counts as a pass', async () => {
+    const n = await resting();
+    expect(await n.states(18)).toEqual(Array(18).fill('ok'));
+    expect(n.list).toHaveBeenCalledTimes(2);
+    expect((await n.look()).fullPassAt).toBe(performance.now());
+  });
+
+  it('a commit is read at once, and again in case its changes showed late', async () => {
+    const n = await resting();
+    n.revision.mockResolvedValue('next');
+    expect((await n.look()).state).toBe('ok');
+    n.kernel.delete(WEB);
+    expect(await n.states(3)).toEqual(['settling', 'no_backends', 'no_backends']);
+  });
+
+  it.each([
+    ['a changed Service', (n) => n.wants(3)],
+    ['a deleted Service', (n) => n.cache.setService('default/web', undefined)],
+  ])('%s that kube-proxy misses is found', async (_, change) => {
+    const n = await resting();
+    change(n);
+    expect((await n.look()).services.settling).toBe(1);
+    await n.states(1);
+    expect((await n.look()).services.drifted).toBe(1);
+  });
+
+  it('a legacy table is read every time, since an edit can leave its size alone', async () => {
+    const n = await resting({ whole: true });
+    await n.states(3);
+    expect(n.list).toHaveBeenCalledTimes(3);
   });
 });
 

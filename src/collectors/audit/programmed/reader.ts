@@ -1,8 +1,10 @@
 import { legacyTables, readShape } from '../../../io/kernel/rules/legacy.ts';
+import { rulesRevision } from '../../../io/kernel/rules/revision.ts';
 import type { Family } from '../../../lib/ip.ts';
 import { countIpvsServers } from '../../../io/kernel/ipvs-size.ts';
 import type { KernelPaths } from '../../../io/kernel/procfs.ts';
 import type { ProgrammedReader } from '../../../model/frontend.ts';
+import { hasNftables, probeSetting } from '../../rules/own-rules.ts';
 import { listIpvs } from './ipvs.ts';
 import { buildListing } from './listing.ts';
 import { listRules } from './rules.ts';
@@ -29,5 +31,11 @@ export function programmedReader(
   return {
     list: (families, context) => buildListing(() => listRules(mode, paths, families, context, nodeIps())),
     size: async (families) => (mode === 'iptables' ? legacyEntries(paths, families) : undefined),
+    async revision(families, context) {
+      if (!(await hasNftables(paths, context))) return undefined;
+      const [generation, ...shapes] = await rulesRevision(paths, true, context.signal);
+      const settings = families.map((family) => probeSetting(family, context, nodeIps()));
+      return generation === undefined ? undefined : JSON.stringify([generation, shapes, settings]);
+    },
   };
 }
