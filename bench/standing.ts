@@ -50,7 +50,8 @@ async function measureModes({ lab, scaled }: Bench, modes: Record<string, NodeOp
   const usage = async () =>
     new Map(await Promise.all(pids.map(async (pid) => [pid, await usageOn(host, pid)] as const)));
   await scrapeSlowly(scrapers, scaled(4));
-  const times = scaled(8);
+  // Five minutes hold one round of traces and one full audit, which a quiet node otherwise rests from.
+  const times = scaled(20);
   const before = await usage();
   await scrapeSlowly(scrapers, times);
   const after = await usage();
