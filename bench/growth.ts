@@ -3,7 +3,7 @@ import { type KubeObject, type LabNode, nodeBinary, objects, sleep } from '../te
 import { figure } from './report.ts';
 import { type Cost, reportTenfold } from './tenfold.ts';
 import { median, peakMiB, usageOn } from './usage.ts';
-import { type Bench, requireHealthy, startExporter } from './workload.ts';
+import { type Bench, requireHealthy, Services, startExporter } from './workload.ts';
 
 const PORTS = Array.from({ length: 100 }, (_, index) => 1000 + index);
 const STARTS = 3;
@@ -21,7 +21,10 @@ interface Growth {
 
 /** Pods' links: each is up, with a route, and its peer is in another namespace. */
 async function veths({ lab, scaled }: Bench): Promise<Growth> {
-  const node = await lab.addNode('veths', { relay: await lab.addRelay('veths') });
+  const relay = await lab.addRelay('veths');
+  // Without a Service, nothing is traced.
+  await new Services(lab, 'veths').add(1);
+  const node = await lab.addNode('veths', { relay });
   await lab.kernel.run(['ip', 'netns', 'add', 'veths-pods']);
   const link = (n: number) => `link add cali${n} up type veth peer name pod${n} netns veths-pods
 route add 10.244.${Math.floor(n / 250)}.${(n % 250) + 1} dev cali${n}\n`;
