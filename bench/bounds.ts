@@ -1,7 +1,16 @@
 // Inputs that are far from the usual shape. The exporter must stay within its memory, answer scrapes, and still judge.
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { type Exporter, type KubeObject, type Lab, type LabNode, objects, sleep } from '../test/lab/harness/index.ts';
+import {
+  describeFinding,
+  type Exporter,
+  type KubeObject,
+  type Lab,
+  type LabNode,
+  objects,
+  request,
+  sleep,
+} from '../test/lab/harness/index.ts';
 import { addNodeOn, type Platform } from './platforms.ts';
 import { figure, progress, report } from './report.ts';
 import { Scraper } from './scraper.ts';
@@ -12,7 +21,8 @@ const INTERVAL_SECONDS = 10;
 const QUICK = [`--audit.interval=${INTERVAL_SECONDS}s`, '--audit.grace=5s'];
 /** The chart's memory limits. */
 const LIMIT_MIB = { auditOff: 192, auditOn: 320 };
-const PATIENCE_MS = 90_000;
+/** kube-proxy's slow syncs of these inputs stretch the grace to well over a minute. */
+const PATIENCE_MS = 180_000;
 
 const range = <Item>(length: number, item: (index: number) => Item): Item[] =>
   Array.from({ length }, (_, index) => item(index));
@@ -38,15 +48,23 @@ function startInChartLimit(node: LabNode, audit: boolean): Promise<Exporter> {
 async function reportUntil(name: string, exporter: Exporter, check: string, status: string): Promise<void> {
   const scraper = new Scraper(exporter.url);
   let [slowestMs, reached] = [0, false];
-  for (const endsAt = performance.now() + PATIENCE_MS; !reached && performance.now() < endsAt; await sleep(200)) {
+  async function timed<Answer>(ask: Promise<Answer>): Promise<Answer | undefined> {
     const start = performance.now();
-    // A scrape that times out counts with the time that it waited.
-    const answered = await scraper.scrape().catch(() => undefined);
-    const finding = answered && (await exporter.finding(check).catch(() => undefined));
-    // The exporter may just as well stall during the second request.
+    // A request that times out counts with the time that it waited.
+    const answer = await ask.catch(() => undefined);
     slowestMs = Math.max(slowestMs, performance.now() - start);
-    reached = finding?.status === status;
+    return answer;
   }
+  const endsAt = performance.now() + PATIENCE_MS;
+  const goesOn = async (): Promise<boolean> => (await sleep(200), performance.now() < endsAt);
+  // The first scrape waits on purpose for the first readings, so until then a request that never waits is timed.
+  while ((await timed(request(`${exporter.url}/-/ready`)))?.status !== 200 && (await goesOn()));
+  while (!reached && (await goesOn())) {
+    const failing = (await timed(scraper.scrape()))?.page().value('kube_proxy_check_failing', { check });
+    // That metric is also 0 for a check that is skipped.
+    reached = failing === Number(status === 'failing') && (await exporter.finding(check)).status === status;
+  }
+  if (!reached) progress(describeFinding(await exporter.finding(check)));
   const counted = (await exporter.metrics(PATIENCE_MS)).value('kube_proxy_audit_memory_bytes') ?? 0;
   const cpu = `${figure(cpuOf(exporter.pid).total / 1000, 's')} of CPU`;
   report(
@@ -200,7 +218,7 @@ async function foreignCommits({ lab, scaled }: Bench): Promise<void> {
   // iptables itself starts over at every commit, so the faults are made in a pause.
   process.kill(committer.pid, 'SIGSTOP');
   const commits = (await node.run(['nft', 'list counters table ip other'])).match(/counter c/g)?.length ?? 0;
-  await node.sh('iptables-nft -t nat -F POSTROUTING; iptables-nft -I OUTPUT -d 10.96.0.0/16 -j DROP');
+  await node.sh('iptables-nft -t nat -F POSTROUTING; iptables-nft -t raw -I OUTPUT -d 10.96.0.0/16 -j DROP');
   process.kill(committer.pid, 'SIGCONT');
   const brokenAt = performance.now();
   report({

@@ -1,11 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { releaseFreedMemory } from '../io/kernel/libc.ts';
 import { MINUTE, SECOND } from '../lib/duration.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
+import { WaitingRoom } from '../lib/waiting-room.ts';
 import { Monitor } from '../engine/monitor.ts';
 import { type AppOptions, createApp } from '../web/app.ts';
 import { listen } from '../web/listener/listen.ts';
@@ -40,10 +40,11 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
       : undefined;
   let starting: Promise<void> | undefined;
   let ready = false;
+  const untilReady = new WaitingRoom();
   const assessNow: AppOptions['assess'] = async ({ waitMs, wakesReaders, onHangUp }) => {
     const deadline = performance.now() + waitMs;
     // The first scrape would otherwise show every background collector as unknown.
-    if (!ready) await Promise.race([starting, sleep(waitMs / 3)]);
+    if (!ready) await untilReady.wait(waitMs / 3, onHangUp);
     else if (wakesReaders) await scheduler.wake(Math.min(PATIENCE_MS, waitMs / 3));
     return monitor.sample(deadline - performance.now(), onHangUp);
   };
@@ -85,6 +86,7 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
     scheduler.start();
     monitor.start();
     ready = true;
+    untilReady.release();
   });
   setInterval(releaseFreedMemory, MINUTE).unref();
 

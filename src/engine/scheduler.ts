@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { formatDuration, MINUTE, SECOND } from '../lib/duration.ts';
+import { WaitingRoom } from '../lib/waiting-room.ts';
 import type { Readers } from '../model/collector.ts';
 import { PERIOD_MS } from '../model/cpu-budget.ts';
 import type { History } from '../model/history.ts';
@@ -26,7 +27,7 @@ export interface Sample {
 /** One reading of all the cheap readers, which every request that comes meanwhile shares. */
 interface Round {
   readonly late: Set<Slot>;
-  readonly waiting: Set<() => void>;
+  readonly waiting: WaitingRoom;
 }
 
 /** A little longer than the usual scrape interval, so that those scrapes are the only reads of a quiet node. */
@@ -103,26 +104,15 @@ export class Scheduler {
    * Reads the cheap readers afresh, or shares the round under way, and waits no longer than `waitMs`. It gives nothing
    * to a caller that gives up, and holds nothing for it.
    */
-  sample(waitMs: number, onGivingUp?: (cancel: () => void) => void): Promise<Sample | undefined> {
+  async sample(waitMs: number, onGivingUp?: (cancel: () => void) => void): Promise<Sample | undefined> {
     const { late, waiting } = this.#round ?? this.#startRound();
     const dueAt = performance.now() + waitMs;
-    return new Promise((resolve) => {
-      const end = (sample?: Sample): void => {
-        clearTimeout(timer);
-        waiting.delete(answer);
-        resolve(sample);
-      };
-      const answer = (): void => {
-        const observation = this.observe();
-        const timeout: Gap = { state: 'timeout', why: `no answer within the scrape's ${formatDuration(waitMs)}` };
-        const gap = observation.now - dueAt > STALL_MS ? STALLED : timeout;
-        const snapshot = { ...observation.snapshot, ...Object.fromEntries([...late].map(({ name }) => [name, gap])) };
-        end({ observation: { ...observation, snapshot }, isWhole: late.size === 0 });
-      };
-      const timer = setTimeout(answer, waitMs);
-      waiting.add(answer);
-      onGivingUp?.(() => end());
-    });
+    if ((await waiting.wait(waitMs, onGivingUp)) === 'gave up') return undefined;
+    const observation = this.observe();
+    const timeout: Gap = { state: 'timeout', why: `no answer within the scrape's ${formatDuration(waitMs)}` };
+    const gap = observation.now - dueAt > STALL_MS ? STALLED : timeout;
+    const snapshot = { ...observation.snapshot, ...Object.fromEntries([...late].map(({ name }) => [name, gap])) };
+    return { observation: { ...observation, snapshot }, isWhole: late.size === 0 };
   }
 
   /** With `keepOld`, a reading stands however old it is. */
@@ -175,7 +165,7 @@ export class Scheduler {
   }
 
   #startRound(): Round {
-    const round = (this.#round = { late: new Set(this.#scraped), waiting: new Set<() => void>() });
+    const round = (this.#round = { late: new Set(this.#scraped), waiting: new WaitingRoom() });
     this.#sampledAt = performance.now();
     // Requests leave when this turn ends, so from the next one the kernel is read while kube-proxy works.
     const requestsSent = nextTurn();
@@ -186,7 +176,7 @@ export class Scheduler {
     });
     void Promise.all(reads).then(() => {
       this.#round = undefined;
-      for (const answer of round.waiting) answer();
+      round.waiting.release();
     });
     return round;
   }

@@ -96,7 +96,7 @@ export function createApp({
       const assessment = await assess({
         waitMs: waitMsFor(request),
         wakesReaders: path !== telemetryPath,
-        onHangUp: (cancel) => response.once('close', cancel),
+        onHangUp: (cancel) => (response.closed ? cancel() : response.once('close', cancel)),
       });
       if (assessment) await answer(assessment, response);
     });

@@ -26,6 +26,8 @@ export class AuditReader implements Reader<AuditFacts> {
   graceMs: number;
   private readonly grace: Grace;
   private loopKey = '';
+  /** As of the last read: the period is asked for many times in a scrape, and this looks at every difference. */
+  private nextDecisionAt = 0;
 
   constructor(private readonly options: ConnectionOptions & Timing & { paths: KernelPaths }) {
     this.connection = new Connection(options, () => this.endLoop());
@@ -34,7 +36,7 @@ export class AuditReader implements Reader<AuditFacts> {
   }
 
   readonly periodMs = (): number => {
-    const untilDecisionMs = this.loop ? this.loop.nextDecisionAt - performance.now() : 0;
+    const untilDecisionMs = this.loop ? this.nextDecisionAt - performance.now() : 0;
     return Math.min(this.options.intervalMs, Math.max(WAITING_PERIOD_MS, untilDecisionMs));
   };
 
@@ -80,12 +82,14 @@ export class AuditReader implements Reader<AuditFacts> {
       await sleep(this.graceMs + 10, undefined, { signal: context.signal });
       judgement = await loop.audit(context, this.graceMs, true);
     }
+    this.nextDecisionAt = loop.nextDecisionAt;
     return { ...judgement, unknownReason: unknownReason ?? judgement.unknownReason };
   }
 
   private endLoop(): void {
     this.loop?.close();
     this.loop = undefined;
+    this.nextDecisionAt = 0;
   }
 
   close(): void {
