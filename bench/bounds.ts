@@ -92,12 +92,12 @@ async function afterChanges(node: LabNode, audit: boolean): Promise<Exporter> {
 
 async function largeLegacyTable({ lab, scaled }: Bench): Promise<void> {
   const namespace = 'legacy';
-  const services = range(scaled(1000), (index) => {
+  const services = range(scaled(2000), (index) => {
     const service = objects.service(`service-${index}`, { namespace });
-    return [service, objects.endpointSlice(service, addresses('10.244', 100, index * 100))];
+    return [service, objects.endpointSlice(service, addresses('10.244', 50, index * 50))];
   });
-  const named = (count: number): string => `Legacy iptables, ${figure(count * 100)} endpoints`;
-  const fitting = scaled(600);
+  const named = (count: number): string => `Legacy iptables, ${figure(count * 50)} endpoints`;
+  const fitting = scaled(1200);
   const node = await nodeWith(lab, namespace, 'iptables-legacy', services.slice(0, fitting).flat());
   await reportUntil(`${named(fitting)}, audit off`, await afterChanges(node, false), 'service_path_blocked', 'ok');
 
@@ -115,7 +115,7 @@ async function largeLegacyTable({ lab, scaled }: Bench): Promise<void> {
       unit: '',
       ours: Number(status === 'unknown' && remedy.includes('resources.limits.memory')),
       // A table that --scale has shrunk may fit.
-      target: services.length < 1000 ? undefined : { exactly: 1 },
+      target: services.length < 2000 ? undefined : { exactly: 1 },
     },
     { what: `${name}: failing checks`, unit: '', ours: (await exporter.failing()).length, target: { exactly: 0 } },
   );
