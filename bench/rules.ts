@@ -39,24 +39,34 @@ export async function rulesSection({ lab, scaled }: Bench): Promise<void> {
   await prometheus.waitForQuery(`sum(up) == ${nodes}`);
   await sleep(scaled(HISTORY_MS));
 
-  const evaluations = new Map<string, number>();
+  const evaluations = new Map<string, any[]>();
   await waitFor('seven evaluations of the rules', async () => {
     const groups: any[] = (await prometheus.api('rules')).groups;
     const broken = groups.flatMap((group) => group.rules).find((rule) => rule.health !== 'ok');
     if (broken) throw new Error(`${broken.name}: ${broken.lastError}`);
-    evaluations.set(groups[0].lastEvaluation, 1000 * groups.reduce((sum, group) => sum + group.evaluationTime, 0));
+    evaluations.set(groups[0].lastEvaluation, groups);
     return evaluations.size >= 7;
   });
   const [scraped] = await prometheus.query(`avg(avg_over_time(up[${HISTORY_MS}ms]))`);
   await prometheus.process.stop('SIGKILL');
   server.close().closeAllConnections();
 
-  const ms = median([...evaluations.values()]);
+  const rounds = [...evaluations.values()];
+  // Groups are evaluated side by side, so it is the slowest one that must fit into the interval.
+  const [slowest] = rounds[0]!
+    .map((group, index) => ({
+      name: group.name,
+      ms: 1000 * median(rounds.map((groups) => groups[index].evaluationTime)),
+    }))
+    .toSorted((a, b) => b.ms - a.ms);
+  const { ms } = slowest!;
+  const all = 1000 * median(rounds.map((groups) => groups.reduce((sum, group) => sum + group.evaluationTime, 0)));
   const beside: [string, number] = ['the interval', INTERVAL_SECONDS * 1000];
   const note = `${figure(100 * scraped!.value, '%')} of scrapes succeeded`;
   report(
-    { what: `One evaluation of every rule, ${figure(nodes)} simulated nodes`, unit: 'ms', ours: ms, note, beside },
+    { what: `The slowest group (${slowest!.name}), ${figure(nodes)} simulated nodes`, unit: 'ms', ours: ms, beside },
     { what: `**Extrapolated** to ${figure(FLEET)} nodes`, unit: 'ms', ours: (ms * FLEET) / nodes, beside },
+    { what: `All ${rounds[0]!.length} groups added up, ${figure(nodes)} simulated nodes`, unit: 'ms', ours: all, note },
     { what: 'Series a node that the rules read', unit: '', ours: page.length, beside: ['all', samples.length] },
   );
 }
