@@ -6,7 +6,7 @@ import { median, peakMiB, usageOn } from './usage.ts';
 import { type Bench, requireHealthy, Services, startExporter } from './workload.ts';
 
 const PORTS = Array.from({ length: 100 }, (_, index) => 1000 + index);
-const STARTS = 3;
+const STARTS = 5;
 const SETTLE_MS = 5000;
 
 interface Growth {
@@ -36,7 +36,7 @@ route add 10.244.${Math.floor(n / 250)}.${(n % 250) + 1} dev cali${n}\n`;
     });
   }
   await node.kernel.run(['ip', 'netns', 'exec', 'veths-pods', 'sysctl', '-w', 'net.ipv6.conf.default.disable_ipv6=1']);
-  return { what: 'veths', node, least: scaled(200), check: 'service_path_blocked', add };
+  return { what: 'veths', node, least: scaled(500), check: 'service_path_blocked', add };
 }
 
 function udpService(): KubeObject {

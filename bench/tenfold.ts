@@ -7,7 +7,7 @@ export interface Cost {
 }
 
 /** Two starts on the same node differ by about this much, so a smaller difference says nothing. */
-const NOISE: Cost = { cpuMs: 10, peakMiB: 1 };
+const NOISE: Cost = { cpuMs: 50, peakMiB: 1 };
 
 export function reportTenfold(name: string, [empty, tenth, whole]: readonly [Cost, Cost, Cost]): void {
   const quantities = [
