@@ -12,7 +12,13 @@ export default defineConfig({
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000, hookTimeout: MINUTE } },
       // Needs promtool, amtool, helm or Chromium, but changes nothing in the kernel.
       {
-        test: { name: 'tools', include: ['test/tools/**/*.test.ts'], testTimeout: 3 * MINUTE, hookTimeout: 3 * MINUTE },
+        test: {
+          name: 'tools',
+          include: ['test/tools/**/*.test.ts'],
+          globalSetup: 'test/tools/operator-schemas/install.ts',
+          testTimeout: 3 * MINUTE,
+          hookTimeout: 3 * MINUTE,
+        },
       },
       // Runs real clusters, so only inside test/lab/run.sh.
       {

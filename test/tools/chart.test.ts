@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { inhibitRules } from '../../alerts/src/inhibitions.ts';
 import { generatedFiles } from '../../deploy/src/chart-files.ts';
@@ -9,7 +9,7 @@ import { CHART, REPO } from '../../deploy/src/helm.ts';
 import { manifestFiles } from '../../deploy/src/manifests.ts';
 import { only, podSpecOf, render, WITH_OPERATOR } from '../lab/image/rendered.ts';
 import { WITH_ALERTMANAGER_CONFIG } from '../support/chart.ts';
-import { installOperatorSchemas, schemaProblems } from './operator-schemas/index.ts';
+import { schemaProblems } from './operator-schemas/index.ts';
 
 const read = (path: string) => readFileSync(join(REPO, path), 'utf8');
 const containerOf = (values: object) => podSpecOf(render(values)).containers[0];
@@ -184,7 +184,6 @@ test('extraManifests takes maps and strings, and fills in their templates', () =
 });
 
 describe("the operator's resources", () => {
-  beforeAll(installOperatorSchemas);
   const operatorObjects = (values: object) =>
     render(values, WITH_OPERATOR).filter(({ apiVersion }) => apiVersion === 'monitoring.coreos.com/v1');
   const everything = {

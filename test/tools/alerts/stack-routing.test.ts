@@ -10,7 +10,7 @@ import { Webhook } from '../../lab/harness/alertmanager.ts';
 import { waitFor } from '../../lab/harness/wait.ts';
 import { only, render } from '../../lab/image/rendered.ts';
 import { WITH_ALERTMANAGER_CONFIG } from '../../support/chart.ts';
-import { installOperatorSchemas, schemaProblems } from '../operator-schemas/index.ts';
+import { schemaProblems } from '../operator-schemas/index.ts';
 import { startAlertmanager } from './local-alertmanager.ts';
 
 type Labels = Record<string, string>;
@@ -134,6 +134,5 @@ describe.concurrent("with the stack's stock configuration", () => {
 });
 
 it("the route of the docs fits the operator's schema", async () => {
-  installOperatorSchemas();
   expect(await schemaProblems(ROUTE)).toEqual([]);
 });

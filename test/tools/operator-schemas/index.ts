@@ -1,16 +1,6 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 
 const SCHEMAS = join(import.meta.dirname, 'node_modules/@kubernetes-models/prometheus-operator/_schemas');
-
-export function installOperatorSchemas(): void {
-  if (existsSync(SCHEMAS)) return;
-  execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], {
-    cwd: import.meta.dirname,
-    stdio: 'pipe',
-  });
-}
 
 /** A view of a value that takes each field off `unread` when it is looked at. */
 function watched(value: unknown, path: string, unread: Set<string>): unknown {
