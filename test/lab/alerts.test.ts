@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { fastAlertmanager, fastRules } from '../support/alerting.ts';
 import {
   type Alertmanager,
+  FULL,
   Lab,
   type LabNode,
   objects,
@@ -99,7 +100,10 @@ async function addWatchedNode(name: string): Promise<LabNode> {
   return node;
 }
 
-it.concurrent('vmalert pages for one node, holds while its exporter is away, and then for many', async (context) => {
+// These two wait out several minutes of the rules' time.
+const slow = it.runIf(FULL).concurrent;
+
+slow('vmalert pages for one node, holds while its exporter is away, and then for many', async (context) => {
   const fault = 'KubeProxyRulesMissing';
   const nodes = await Promise.all(['vm1', 'vm2', 'vm3'].map(addWatchedNode));
   const [first, ...others] = nodes as [LabNode, ...LabNode[]];
@@ -134,7 +138,7 @@ it.concurrent('vmalert pages for one node, holds while its exporter is away, and
   expect((await rulesOf(url)).filter(({ lastError }) => lastError)).toEqual([]);
 });
 
-it.concurrent('a firing alert survives a restart of Prometheus 3', async () => {
+slow('a firing alert survives a restart of Prometheus 3', async () => {
   const alertname = 'KubeProxyNotResponding';
   const node = await addWatchedNode('restart');
   const engine = await startPrometheus3(lab, engineOptions('restarted', [node]));

@@ -60,6 +60,8 @@ const VERSION_KINDS = VERSIONS.flatMap((version) => PLATFORM_NAMES.map((platform
   // The nftables mode of 1.29 is an alpha whose firewall rule the lab's kernel refuses, so that it never syncs.
   // That of 1.32 really drops some of the node's own connections, so it is no oracle. The scenario F50 plays that.
   .filter(({ version, platform }) => version === '1.34.3' || platform !== 'nftables')
+  // A guest slows every step down.
+  .filter(({ platform }) => FULL || platform !== 'ipvs')
   .map((kind) => ({ ...kind, name: `${kind.platform}-${kind.version.replaceAll('.', '-')}` }));
 
 /** The other ways in which kube-proxy can tell pods from other clients, and masquerade. */
@@ -84,7 +86,7 @@ const NOT_IN_GUESTS = ['ipset', 'ipvs', 'rules', 'udp_flows', 'conntrack_stats']
 
 beforeAll(async () => {
   lab = await Lab.start();
-  const guests = FULL ? [lab.bootGuest(), lab.bootGuest()] : [lab.bootGuest()];
+  const guests = FULL ? [lab.bootGuest(), lab.bootGuest()] : [];
   for (const file of ['serviceaccount', 'clusterrole', 'clusterrolebinding']) {
     await lab.api.apply(parse(readFileSync(join(REPO, `deploy/manifests/with-audit/${file}.yaml`), 'utf8')));
   }
@@ -100,7 +102,7 @@ beforeAll(async () => {
   nodes = await Promise.all(
     KINDS.map(async ({ name, version, platform, flags }, index) => {
       const zone = ZONES[index % 3];
-      const ipv6 = platform !== 'ipvs' || (FULL && version === '1.34.3');
+      const ipv6 = platform !== 'ipvs' || version === '1.34.3';
       const guest = platform === 'ipvs' ? await guests[Number(ipv6)] : undefined;
       const labels: Record<string, string> = zone ? { [ZONE_LABEL]: zone } : {};
       const options = { ...PLATFORMS[platform], version, ipv6, guest, labels, syncPeriod: '1h', args: [...flags] };

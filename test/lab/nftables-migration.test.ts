@@ -1,6 +1,6 @@
 // Each node is judged in iptables mode and then switched, and real connections show whether the check was right.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { describeFinding, type Host, kubeProxyBinary, Lab, type LabNode, objects } from './harness/index.ts';
+import { describeFinding, FULL, type Host, kubeProxyBinary, Lab, type LabNode, objects } from './harness/index.ts';
 
 const CHECK = 'nftables_migration_blocked';
 const BACKEND = '10.244.1.1';
@@ -143,7 +143,7 @@ describe.concurrent('the switch to nftables mode', () => {
     expect(await connectWithStraySegment()).toBe(200);
   });
 
-  it('breaks the ARP answers of IPVS mode, and its way past FORWARD', async () => {
+  it.runIf(FULL)('breaks the ARP answers of IPVS mode, and its way past FORWARD', async () => {
     const guest = await lab.bootGuest();
     await guest.run(['modprobe', 'nf_conntrack_netlink']);
     const node = await lab.addNode('ipvs', { mode: 'ipvs', guest, start: false, args: ['--ipvs-scheduler=sh'] });
