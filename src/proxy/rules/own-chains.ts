@@ -26,6 +26,9 @@ export function isOwnChain({ store, name }: Table, chain: string): boolean {
   return store === 'nftables' ? name === KUBE_PROXY_TABLE : OWN_CHAIN.test(chain);
 }
 
+/** It holds a rule or two for one backend. Most of kube-proxy's chains are such. */
+export const isEndpointChain = (chain: string): boolean => /^(endpoint|KUBE-SEP)-/.test(chain);
+
 /** The chain that a rule leads to, if it names one. */
 export function jumpOf({ statements }: Rule): string | undefined {
   const last = statements.at(-1);

@@ -35,6 +35,8 @@ export interface NftSession {
   readonly sample?: number;
   /** Takes a set that rules fill to be empty. */
   readonly skipsDynamicSets?: boolean;
+  /** Names the chains whose rules are known to be small. They are cheaper to read. */
+  readonly hasSmallRules?: (chain: string) => boolean;
 }
 
 export interface NftTableInfo {
@@ -204,13 +206,14 @@ export class NftTable implements Table {
     name: string,
     decode: (body: Attribute, items: Item[]) => void,
   ): Item[] | undefined {
-    const { transport, sample, signal } = this.session;
+    const { transport, sample, signal, hasSmallRules } = this.session;
     if (transport || sample || signal.aborted) return undefined;
     const items: Item[] = [];
     const { protocol, type, dump, what } = about;
     // A chain's name and a set's are attributes of the same number.
     const request = { protocol, type, dump, what, payload: withText(about.payload, RULE_CHAIN, name) };
-    return netlinkAtOnce(request, (payload) => decode(payload.after(NETFILTER_HEADER_BYTES), items))
+    const small = hasSmallRules?.(name) ?? false;
+    return netlinkAtOnce(request, small, (payload) => decode(payload.after(NETFILTER_HEADER_BYTES), items))
       ? items
       : undefined;
   }
