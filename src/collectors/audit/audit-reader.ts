@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
+import { releaseFreedMemory } from '../../io/kernel/libc.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
 import { factsOf } from '../../model/reading.ts';
@@ -75,6 +76,8 @@ export class AuditReader implements Reader<AuditFacts> {
     }
 
     const { cache, reflectors } = view;
+    // The first pass is the peak, and the lists that came before it have left much unused.
+    if (!this.loop) releaseFreedMemory();
     const loop = (this.loop ??= new AuditLoop({ cache, reflectors, ...witnessOf(view) }, profile, reader, options));
     let judgement = await loop.audit(context, this.graceMs, options.oneShot);
     if (options.oneShot && judgement.unknownReason?.reason === 'settling' && this.graceMs <= LONGEST_ONE_SHOT_WAIT_MS) {

@@ -1,5 +1,6 @@
 // A legacy iptables table as the kernel hands it over: one struct ipt_entry or ip6t_entry after another.
 import type { Family } from '../../lib/ip.ts';
+import { NameIndex } from '../../lib/name-index.ts';
 import { Attribute } from '../../lib/netlink-attributes.ts';
 import { be16, u8 } from '../bytes.ts';
 import type { Action, Rule, Statement } from '../rule.ts';
@@ -41,8 +42,10 @@ export class LegacyTable implements Table {
   readonly baseChains: BaseChain[] = [];
   readonly #layout: (typeof LAYOUTS)[Family];
   readonly #entries: Attribute;
-  /** The offset of each chain's first rule. */
-  readonly #chains = new Map<string, number>();
+  /** The offset of each built-in chain's first rule. */
+  readonly #builtIn = new Map<string, number>();
+  /** The offset of the entry that names each other chain. */
+  readonly #named: NameIndex;
   readonly #policies = new Set<number>();
   #indexedTo = 0;
 
@@ -54,10 +57,13 @@ export class LegacyTable implements Table {
   ) {
     this.#layout = LAYOUTS[family];
     this.#entries = new Attribute(entries);
+    // A chain takes at least two entries, each with a target.
+    const mostChains = Math.ceil(entries.length / (2 * (this.#layout.bytes + EXTENSION.bytes)));
+    this.#named = new NameIndex(mostChains, (at) => this.#chainBegunAt(at));
     for (const { hook: number, first, policy } of hooks) {
       const hook = HOOKS[number];
       if (!hook) continue;
-      this.#chains.set(hook.toUpperCase(), first);
+      this.#builtIn.set(hook.toUpperCase(), first);
       this.#policies.add(policy);
       const type = name === 'nat' ? 'nat' : name === 'mangle' && hook === 'output' ? 'route' : 'filter';
       const translatesSource = type === 'nat' && (hook === 'input' || hook === 'postrouting');
@@ -75,20 +81,21 @@ export class LegacyTable implements Table {
   /** Finds the chains among the next so many entries, and returns whether it has come to the end. */
   index(entries: number): boolean {
     for (let left = entries; left > 0 && this.#indexedTo < this.#entries.length; left--) {
-      const name = this.#chainBegunAt(this.#indexedTo);
-      this.#indexedTo = this.#next(this.#indexedTo);
-      if (name !== undefined && this.#indexedTo < this.#entries.length) this.#chains.set(name, this.#indexedTo);
+      const at = this.#indexedTo;
+      const name = this.#chainBegunAt(at);
+      this.#indexedTo = this.#next(at);
+      if (name !== undefined && this.#indexedTo < this.#entries.length) this.#named.add(name, at);
     }
     return this.#indexedTo >= this.#entries.length;
   }
 
   has(chain: string): boolean {
-    return this.#chains.has(chain);
+    return this.#firstRuleOf(chain) !== undefined;
   }
 
   rules(chain: string): Rule[] {
     const rules: Rule[] = [];
-    this.#decode(this.#chains.get(chain), rules, Infinity);
+    this.#decode(this.#firstRuleOf(chain), rules, Infinity);
     return rules;
   }
 
@@ -101,10 +108,15 @@ export class LegacyTable implements Table {
     };
     const rules: Table['rules'] = (chain) => {
       const first: Rule[] = [];
-      const next = this.#decode(this.#chains.get(chain), first, RULES_A_TURN);
+      const next = this.#decode(this.#firstRuleOf(chain), first, RULES_A_TURN);
       return next === undefined ? first : finish(next, first);
     };
     return { store: this.store, family: this.family, name: this.name, rules, set: () => undefined };
+  }
+
+  #firstRuleOf(chain: string): number | undefined {
+    const at = this.#named.find(chain);
+    return at === undefined ? this.#builtIn.get(chain) : this.#next(at);
   }
 
   /** Adds at most so many of a chain's rules, and returns where to go on if it has more. */

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { collectGarbage } from '../../../lib/collect-garbage.ts';
 import { Unavailable } from '../../../model/reading.ts';
+import { releaseFreedMemory } from '../libc.ts';
 
 const MIB = 2 ** 20;
 /** Smaller tables are read without a limit. */
@@ -58,6 +59,7 @@ export class LargeTables<Table extends object> {
       if (shared) return shared;
       // V8 would not free the last copy until after the next one is made.
       collectGarbage();
+      releaseFreedMemory();
       this.#copies = this.#copies.filter(({ table }) => table.deref() !== undefined);
       // Every table has room for one copy, so readers that each hold one table cannot wait for each other forever.
       const spare = this.#copies.filter(
