@@ -73,19 +73,21 @@ export class Host {
   }
 
   /** An HTTP GET from this host, which reaches what listens on its loopback. Status 0 means no answer. */
-  async get(url: string, seconds = 10): Promise<{ status: number; body: string }> {
+  async get(url: string, seconds = 10, connectSeconds = seconds): Promise<{ status: number; body: string }> {
     if (this.kernel.isGuest) {
-      // Loading curl's libraries would take most of a guest's time. wget drops the body of an error.
-      const wget = await this.tryRun(['busybox', 'wget', '-qSO-', url], { timeout: (seconds + 1) * 1000 });
+      // Loading curl's libraries would take most of a guest's time. wget drops the body of an error, and has one limit.
+      const wget = await this.tryRun(['busybox', 'wget', '-qSO-', url], { timeout: (connectSeconds + 1) * 1000 });
       return { status: wget.signal ? 0 : Number(/HTTP\/1\.\d (\d+)/.exec(wget.stderr)?.[1] ?? 0), body: wget.stdout };
     }
-    const { stdout } = await this.tryRun(['curl', '-sg', '-m', String(seconds), '-w', '%{http_code}', url]);
+    const limits = ['--connect-timeout', String(connectSeconds), '-m', String(seconds)];
+    const { stdout } = await this.tryRun(['curl', '-sg', ...limits, '-w', '%{http_code}', url]);
     return { status: Number(stdout.slice(-3)), body: stdout.slice(0, -3) };
   }
 
   /** Opens a real TCP connection, and returns the address of the backend that answered, if one did. */
   async connect(address: string, port = 80): Promise<string | undefined> {
-    const { status, body } = await this.get(`http://${hostPort(address, port)}/`, 3);
+    // The kernel shakes hands at once, but the answer comes from the test's own process, which may be busy.
+    const { status, body } = await this.get(`http://${hostPort(address, port)}/`, 15, 3);
     return status === 200 ? body : undefined;
   }
 
