@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { CHART } from '../../deploy/src/helm.ts';
 import { rulesMissing } from '../../src/checks/rules-missing.ts';
 import { alertWaitMs } from '../../src/engine/node-report/lasting-faults.ts';
-import { ApiClient, Lab, type LabNode, Metrics, REPO, sleep, waitFor } from './harness/index.ts';
+import { ApiClient, FULL, Lab, type LabNode, Metrics, REPO, sleep, waitFor } from './harness/index.ts';
 
 const NAME = 'kube-proxy-exporter';
 const TYPE = 'KubeProxyUnhealthy';
@@ -100,7 +100,7 @@ afterAll(async () => {
   await lab?.stop();
 });
 
-test('the policy allows the one condition on the own node, and nothing else', async () => {
+test.runIf(FULL)('the policy allows the one condition on the own node, and nothing else', async () => {
   const setting = (type: string) => ({ status: { conditions: [{ type, status: 'False' }] } });
   await patchStatus(asExporter, 'n1', setting(TYPE));
   await expect(patchStatus(asExporter, 'n2', setting(TYPE))).rejects.toThrow('only its own node');
@@ -114,13 +114,13 @@ test('the policy allows the one condition on the own node, and nothing else', as
   }
 });
 
-test('a healthy node gets False with one read and one write', async () => {
+test.runIf(FULL)('a healthy node gets False with one read and one write', async () => {
   await Promise.all([startAsPod(token), refused.startExporter({ api: true, args: ARGS })]);
   expect(await until('False')).toMatchObject({ reason: 'ChecksPass' });
   expect((await patches()) - patchesBefore).toBe(2);
 });
 
-test('a short fault and a restart of kube-proxy write nothing', async () => {
+test.runIf(FULL)('a short fault and a restart of kube-proxy write nothing', async () => {
   await node.kubeProxy.waitUntilIdle();
   await node.sh('nft delete table ip kube-proxy');
   await node.exporter.waitForCheck('rules_missing', 'failing');
@@ -130,24 +130,28 @@ test('a short fault and a restart of kube-proxy write nothing', async () => {
   expect(await events()).toEqual([]);
 });
 
-test('a fault that lasts is reported, although the ClusterIP is dead', { timeout: WAIT_MS + 90_000 }, async () => {
-  await node.kubeProxy.waitUntilIdle();
-  const brokenAt = performance.now();
-  await Promise.all([node, refused].map((each) => each.sh('nft delete table ip kube-proxy')));
-  const found = await until('True', WAIT_MS + 60_000);
-  expect(performance.now() - brokenAt).toBeGreaterThan(WAIT_MS);
-  expect(found).toMatchObject({ reason: 'RulesMissing', message: expect.stringContaining('table ip kube-proxy') });
-  expect((await node.tryRun(['curl', '-sk', '-m', '1', 'https://10.96.0.1/livez'])).code).toBe(28);
-  expect((await patches()) - patchesBefore).toBe(3);
-  expect((await conditions()).filter(({ type }) => type !== TYPE)).toEqual(otherConditions);
+test.runIf(FULL)(
+  'a fault that lasts is reported, although the ClusterIP is dead',
+  { timeout: WAIT_MS + 90_000 },
+  async () => {
+    await node.kubeProxy.waitUntilIdle();
+    const brokenAt = performance.now();
+    await Promise.all([node, refused].map((each) => each.sh('nft delete table ip kube-proxy')));
+    const found = await until('True', WAIT_MS + 60_000);
+    expect(performance.now() - brokenAt).toBeGreaterThan(WAIT_MS);
+    expect(found).toMatchObject({ reason: 'RulesMissing', message: expect.stringContaining('table ip kube-proxy') });
+    expect((await node.tryRun(['curl', '-sk', '-m', '1', 'https://10.96.0.1/livez'])).code).toBe(28);
+    expect((await patches()) - patchesBefore).toBe(3);
+    expect((await conditions()).filter(({ type }) => type !== TYPE)).toEqual(otherConditions);
 
-  await expect.poll(events, { timeout: 20_000 }).toMatchObject([{ type: 'Warning', reason: 'RulesMissing' }]);
-  expect(await shell('kubectl describe node n1')).toMatch(/Warning +RulesMissing .* kube-proxy-exporter +Critical: /);
-  expect(await shell(documented('kubectl events').replace('NODE', 'n1'))).toContain('RulesMissing');
-  expect(await shell(documented('custom-columns'))).toMatch(/n1 +True +RulesMissing/);
-});
+    await expect.poll(events, { timeout: 20_000 }).toMatchObject([{ type: 'Warning', reason: 'RulesMissing' }]);
+    expect(await shell('kubectl describe node n1')).toMatch(/Warning +RulesMissing .* kube-proxy-exporter +Critical: /);
+    expect(await shell(documented('kubectl events').replace('NODE', 'n1'))).toContain('RulesMissing');
+    expect(await shell(documented('custom-columns'))).toMatch(/n1 +True +RulesMissing/);
+  },
+);
 
-test('an exporter without the rights names each once, and goes on checking', async () => {
+test.runIf(FULL)('an exporter without the rights names each once, and goes on checking', async () => {
   const { process } = refused.exporter;
   await process.waitFor('the Event to be refused', () => process.log().includes('Cannot create Events'));
   expect(process.log().match(/needs the right to [^.]*/g)).toEqual([
@@ -159,7 +163,7 @@ test('an exporter without the rights names each once, and goes on checking', asy
   await refused.exporter.stop();
 });
 
-test('a second exporter takes over True as it stands, and the first reports the end', async () => {
+test.runIf(FULL)('a second exporter takes over True as it stands, and the first reports the end', async () => {
   const standing = await condition();
   const first = node.exporter;
   // On another port, so that one wait for the fault serves both cases.
@@ -179,7 +183,7 @@ test('a second exporter takes over True as it stands, and the first reports the 
   await first.stop();
 });
 
-test('the documented command removes the condition, and only that', async () => {
+test.runIf(FULL)('the documented command removes the condition, and only that', async () => {
   expect(await condition()).toBeDefined();
   await shell(documented('"delete"'));
   expect(await conditions()).toEqual(otherConditions);

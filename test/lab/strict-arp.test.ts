@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { type Host, Lab, type LabNode, objects, waitFor } from './harness/index.ts';
+import { FULL, type Host, Lab, type LabNode, objects, waitFor } from './harness/index.ts';
 
 let lab: Lab;
 let node: LabNode;
@@ -41,7 +41,7 @@ async function sweep(sysctl: string, values: number[], leaks: (expected: boolean
   return { flagged, leaking };
 }
 
-it('fails for exactly the arp_announce values that make the node announce the address', async () => {
+it.runIf(FULL)('fails for exactly the arp_announce values that make the node announce the address', async () => {
   const { flagged, leaking } = await sweep('arp_announce', [0, 1, 2, 3], async () => {
     await neighbour.sh('ip neighbour flush all');
     // The neighbour learns whatever address the node gives as its own when it asks for the neighbour's.
@@ -53,7 +53,7 @@ it('fails for exactly the arp_announce values that make the node announce the ad
   expect(flagged).toEqual(leaking);
 });
 
-it('fails for exactly the arp_ignore values at which arping gets an answer', async () => {
+it.runIf(FULL)('fails for exactly the arp_ignore values at which arping gets an answer', async () => {
   const { flagged, leaking } = await sweep('arp_ignore', [0, 1, 2, 3, 7, 8, 9], async (answerExpected) => {
     // The verdict only sets how long to listen, so that a slow guest is not taken for a silent one.
     const { code } = await neighbour.tryRun([
