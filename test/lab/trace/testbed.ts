@@ -78,11 +78,18 @@ export class Testbed {
 
   /** The connections that do not fare as they should with kube-proxy's rules alone. */
   async surprises(connections = this.connections): Promise<string[]> {
-    const outcomes = await this.connect(connections, 1000);
-    return connections.flatMap((connection, index) =>
-      outcomes[index]!.every((outcome) => reachedBackend(connection, outcome) === connection.works)
-        ? []
-        : describeConnection(connection, outcomes[index]!),
+    const surprising = async (tried: Connection[]) =>
+      (await this.connect(tried, 1000))
+        .map((outcomes, index) => ({ connection: tried[index]!, outcomes }))
+        .filter(({ connection, outcomes }) =>
+          outcomes.some((outcome) => reachedBackend(connection, outcome) !== connection.works),
+        );
+    const first = await surprising(connections);
+    // A busy guest may not accept hundreds of connections in time, so those that went unanswered are made again.
+    const late = first.filter(({ connection }) => connection.works);
+    const again = late.length > 0 ? await surprising(late.map(({ connection }) => connection)) : [];
+    return [...first.filter(({ connection }) => !connection.works), ...again].map(({ connection, outcomes }) =>
+      describeConnection(connection, outcomes),
     );
   }
 
