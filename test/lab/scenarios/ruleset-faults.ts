@@ -105,8 +105,8 @@ const leftovers: Fault = {
   title: 'Leftovers of another mode',
   checks: ['mode_leftovers'],
   alerts: ['KubeProxyModeLeftovers'],
-  // The repair removes every rule until kube-proxy is back, which here counts as minutes.
-  sideAlerts: ['KubeProxyRulesMissing'],
+  // The repair stops kube-proxy and removes every rule until it is back, which here counts as minutes.
+  sideAlerts: ['KubeProxyRulesMissing', 'KubeProxyNotResponding'],
   tolerates: ['kube_proxy_down', 'sync_stale', 'rules_missing'],
   async setUp(stage) {
     const node = await stage.addNode({ mode: 'ipvs' });
