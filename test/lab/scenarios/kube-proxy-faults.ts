@@ -224,6 +224,8 @@ const versionSkew: Fault = {
   alerts: ['KubeProxyAPIUnreachable'],
   tolerates: ['kube_proxy_down'],
   async setUp(stage) {
+    // 1.17 reads Endpoints. Without one it has no backend at all, which no real cluster shows.
+    await stage.lab.api.apply(objects.endpoints(stage.web.object, stage.backends));
     const node = await stage.addNode({ version: '1.17.5' });
     return {
       node,
