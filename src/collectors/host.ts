@@ -1,5 +1,4 @@
-import { cpus, release } from 'node:os';
-import { mem } from 'systeminformation/linux/mem';
+import { cpus, release, totalmem } from 'node:os';
 import { MINUTE, SECOND } from '../lib/duration.ts';
 import type { Reader } from '../model/collector.ts';
 import type { HostFacts } from '../model/kernel-facts.ts';
@@ -25,14 +24,14 @@ export function hostReader(paths: KernelPaths): Reader<HostFacts> {
     // One slow read on a starved node must not leave the collector failed for long enough to alert.
     periodMs: () => (lastReadWorked ? 10 * MINUTE : 10 * SECOND),
     deadlineMs: 5 * SECOND,
-    async read({ signal }) {
+    read({ signal }) {
       lastReadWorked = false;
       // kube-proxy sizes conntrack by the host's CPUs, whatever its cgroup allows.
       const online = readSmallFile(`${paths.sysfs}/devices/system/cpu/online`);
       const facts = {
         kernelRelease: readSmallFile(`${paths.procfs}/sys/kernel/osrelease`)?.trim() ?? release(),
         cpus: online === undefined ? cpus().length : countCpus(online),
-        memoryBytes: (await mem()).total,
+        memoryBytes: totalmem(),
       };
       lastReadWorked = !signal.aborted;
       return facts;

@@ -67,6 +67,13 @@ describe('procfs', () => {
   });
 });
 
+test("the host's memory is the kernel's MemTotal", async () => {
+  const [, kib] = /^MemTotal:\s+(\d+) kB$/m.exec(readFileSync('/proc/meminfo', 'utf8'))!;
+  const reader = hostReader({ procfs: '/proc', sysfs: '/sys' });
+  const facts = await reader.read({ signal: new AbortController().signal } as ReadContext);
+  expect(facts.memoryBytes).toBe(Number(kib) * 1024);
+});
+
 test('host facts that missed their deadline are read again soon, and otherwise rarely', async () => {
   const reader = hostReader({ procfs: '/nonexistent', sysfs: '/nonexistent' });
   const periodAfter = async (signal: AbortSignal) => {
