@@ -71,7 +71,7 @@ function flagsPage(): string {
     'src/commands/flags.ts',
     `Every flag can also come from the environment: \`--sync.stale-after\` is ${code(environmentName('sync.stale-after'))}, ` +
       'and a switch takes `true` or `false` there. The command line wins, and `--no-NAME` or `--NAME=false` turns a switch off. Durations are written as in Go (`30s`, ' +
-      '`1m30s`). `COMMAND --help` shows the flags of one command, with its exit codes and examples, and `--version` prints the version.',
+      '`1m30s`). `--help` lists the commands. `COMMAND --help` shows the flags of one command, with its exit codes and examples, and `--version` prints the version.',
     ...[...new Set(flags.map(([, flag]) => flag.heading))].flatMap(section),
     '## Collectors',
     'All are on. `--no-collector.NAME` turns one off, along with the collectors that need it. The checks that need any of them are then skipped.',
