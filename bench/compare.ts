@@ -1,8 +1,6 @@
 // This tree beside another build. Both audit the same nodes at the same time, so other load moves them alike.
-import { execFileSync } from 'node:child_process';
-import { existsSync, symlinkSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { type Exporter, type LabNode, REPO, runFolder } from '../test/lab/harness/index.ts';
+import { resolve } from 'node:path';
+import type { Exporter, LabNode } from '../test/lab/harness/index.ts';
 import { explain, socketArgs } from '../test/lab/trace/explain-client.ts';
 import { passAfter, warmPasses } from './passes.ts';
 import { addNodeOn, PLATFORMS } from './platforms.ts';
@@ -12,18 +10,6 @@ import { type Bench, requireHealthy, Services } from './workload.ts';
 
 const NAMESPACE = 'compare';
 const EXPLAINS = 3;
-
-/** A commit is built with this tree's dependencies. */
-function bundleOf(against: string): string {
-  if (existsSync(against)) return resolve(against);
-  const folder = runFolder('against');
-  const archive = join(folder, 'source.tar');
-  execFileSync('git', ['-C', REPO, 'archive', `--output=${archive}`, '--end-of-options', against]);
-  execFileSync('tar', ['-xf', archive, '-C', folder]);
-  symlinkSync(join(REPO, 'node_modules'), join(folder, 'node_modules'));
-  execFileSync('tsx', [join(folder, 'scripts/build.ts')]);
-  return join(folder, 'dist/kube-proxy-exporter.js');
-}
 
 async function slowestExplainMs(node: LabNode): Promise<number> {
   let slowest = 0;
@@ -62,8 +48,8 @@ async function compareOn(node: LabNode, name: string, bundle: string, services: 
   );
 }
 
-export async function compareSection({ lab, scaled, against = 'HEAD' }: Bench): Promise<void> {
-  const bundle = bundleOf(against);
+export async function compareSection({ lab, scaled, against }: Bench): Promise<void> {
+  const bundle = resolve(against!);
   const services = scaled(5000, 100);
   const { items } = await lab.api.call('GET', '/api/v1/services');
   await new Services(lab, NAMESPACE).add(Math.max(EXPLAINS, services - items.length));

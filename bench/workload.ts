@@ -7,7 +7,7 @@ export interface Bench {
   lab: Lab;
   /** A count or a duration, shrunk by --scale. */
   scaled: (full: number, least?: number) => number;
-  /** A commit, or the path of another build, to compare with. */
+  /** The path of another build to compare with. run.sh turns a commit into one. */
   against?: string;
 }
 
