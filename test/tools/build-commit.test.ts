@@ -24,8 +24,8 @@ function commitPackage(tag: string, manifest: object, files: Record<string, stri
   }
   execFileSync('npm', ['install', '--package-lock-only', '--ignore-scripts', '--offline', '--no-audit'], { cwd });
   git('add', '.');
-  git('commit', '--message', tag);
-  git('tag', tag);
+  git('commit', '--no-gpg-sign', '--message', tag);
+  git('tag', '--no-sign', tag);
 }
 
 beforeAll(() => {
