@@ -15,6 +15,11 @@ export interface CheckResult {
   readonly summary: string;
   /** Observed against expected. */
   readonly details?: readonly string[];
+  /**
+   * Further details that would show a stranger the firewall, such as a rule's addresses and comment. All other text is
+   * public. These follow the details only for whoever may also ask for an explanation.
+   */
+  readonly confidential?: readonly string[];
   readonly remedy?: string;
   /** The Services that a fault affects, where they are known. */
   readonly services?: readonly string[];
