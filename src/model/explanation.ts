@@ -29,6 +29,8 @@ export interface ExplainedTrace {
   /** The address is empty for an outside client that was not given. */
   readonly origin: { readonly kind: 'node' | 'pod' | 'outside'; readonly address: string };
   readonly verdict: PathVerdict;
+  /** Why the Service's own record has kube-proxy block it. Absent for any other obstacle, and without that record. */
+  readonly intended?: 'no_endpoints' | 'no_local_endpoint' | 'source_ranges';
   readonly reason: string;
   readonly fix?: string;
   /** Those that the connection may be sent to. */

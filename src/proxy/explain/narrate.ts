@@ -5,11 +5,12 @@ import { endpointText } from '../../netfilter/packet.ts';
 import { type Branch, type ChainPath, type RuleStep, type Step, stepsOf } from '../../netfilter/trace/branch.ts';
 import type { Trace } from '../../netfilter/trace/trace.ts';
 import { isOwnChain } from '../rules/own-chains.ts';
-import { type Blame, blameOf, blameText, KUBE_PROXY, placeOf, ruleText, translationOf } from './blame.ts';
+import { type Blame, blameOf, blameText, placeOf, ruleText, translationOf } from './blame.ts';
+import { intendedRefusal } from './intended-refusal.ts';
 import type { Subject } from './subject.ts';
 
 type Line = ExplainedTrace['steps'][number];
-type Outcome = Pick<ExplainedTrace, 'reason' | 'fix'>;
+type Outcome = Pick<ExplainedTrace, 'reason' | 'fix' | 'intended'>;
 
 const MOST_STEPS = 40;
 const MOST_LISTED = 100;
@@ -89,38 +90,6 @@ function linesOf(branch: Branch, backends: readonly string[], blame: Blame | und
   return [...lines.slice(0, MOST_STEPS / 2), gap, ...lines.slice(-MOST_STEPS / 2)];
 }
 
-/** Where kube-proxy refuses a connection because its Service asks for that, or has nowhere to send it. */
-function intendedRefusal(
-  { record, endpoints, frontend }: Subject,
-  blame: Blame,
-  outside: boolean,
-): Outcome | undefined {
-  const usable = endpoints.filter(({ state }) => state !== 'not ready');
-  const refuses =
-    (blame.owner === KUBE_PROXY && blame.cause === 'rule' && blame.turn === 'first') ||
-    blame.cause === 'no_real_server';
-  if (record && usable.length === 0 && (refuses || blame.cause === 'untranslated')) {
-    const fix =
-      endpoints.length > 0
-        ? 'Find out why its pods are not ready.'
-        : "Check that the Service's selector matches running pods, and that they have this port.";
-    return { reason: 'The node is not the problem: the Service has no ready endpoints.', fix };
-  }
-  if (!refuses) return undefined;
-  if (!record) {
-    const reason = `kube-proxy refuses it, as it does when a Service has no ready endpoint for this client, or does not allow the client's address. ${blameText(blame)}`;
-    return { reason, fix: "Check the Service's endpoints, its traffic policies and its loadBalancerSourceRanges." };
-  }
-  const isClusterIp = frontend.kind === 'ClusterIP';
-  if ((isClusterIp ? record.internalLocal : record.externalLocal && outside) && !usable.some(({ local }) => local)) {
-    const reason = `The node is not the problem: the Service's ${isClusterIp ? 'internal' : 'external'}TrafficPolicy is Local, and it has no ready endpoint on this node.`;
-    return { reason, fix: 'Send the traffic to a node that has an endpoint, or set the policy to Cluster.' };
-  }
-  if (frontend.kind !== 'external' || record.sourceRanges.length === 0) return undefined;
-  const reason = `The node is not the problem: the Service takes only clients in ${listSome(record.sourceRanges)}.`;
-  return { reason, fix: "Add the client's address to the Service's loadBalancerSourceRanges, if it should connect." };
-}
-
 function arrivalText(branches: readonly Branch[]): string {
   const links = branches.map((branch) => {
     const { route } = stepsOf(branch).findLast(({ packet }) => packet.turn === 'first')?.packet ?? {};
@@ -162,12 +131,13 @@ export async function narrate(
     branches.find(({ end }) => end && end !== 'undecided') ?? branches.find(({ end }) => end) ?? branches[0];
   const blame = shown && (await blameOf(shown));
   const backends = [...new Set(branches.flatMap((branch) => backendOf(branch) ?? []))].sort();
-  const { reason, fix } = outcomeOf(trace, subject, blame, origin.kind === 'outside');
+  const { reason, fix, intended } = outcomeOf(trace, subject, blame, origin.kind === 'outside');
   const steps = shown ? linesOf(shown, backends, blame) : [];
   return {
     frontend: subject.frontend,
     origin,
     verdict,
+    intended,
     reason: printable(reason),
     fix: fix && printable(fix),
     backends: backends.slice(0, MOST_LISTED),
