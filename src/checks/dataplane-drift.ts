@@ -130,12 +130,14 @@ export const dataplaneDrift: Check = {
           ...drifted.flatMap(({ service, details }) => details.map((detail) => `${service}: ${detail}`)),
           `The oldest difference has lasted ${formatDuration(now - oldestDifferenceAt)}.`,
         ],
+        confidential: drifted.flatMap(({ service, confidential = [] }) =>
+          confidential.map((detail) => `${service}: ${detail}`),
+        ),
         remedy: remedyFor(comparison, view),
         services: drifted.map(({ service }) => service),
       });
     }
-    if (unknownReason)
-      return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy, unknownReason.details);
+    if (unknownReason) return { status: 'unknown', ...unknownReason };
     if (!comparison) return unknown('pending', 'Nothing has been compared yet.');
     return noDrift(comparison, now);
   },

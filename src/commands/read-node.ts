@@ -4,12 +4,14 @@ import { SECOND } from '../lib/duration.ts';
 import type { Assessment } from '../model/metric.ts';
 import type { Settings } from './flags.ts';
 import { createLogger } from './logger.ts';
-import { wire, type Wiring } from './wiring.ts';
+import type { Wiring } from './wiring.ts';
 
 const BETWEEN_SAMPLES_MS = 2 * SECOND;
 
 /** Wires the collectors for one report, which already says what could not be read. */
-export function wireOnce(settings: Settings): Promise<Wiring> {
+export async function wireOnce(settings: Settings): Promise<Wiring> {
+  // Asking a running exporter must not load the collectors, since it happens within the pod's memory limit.
+  const { wire } = await import('./wiring.ts');
   return wire(
     settings,
     createLogger(settings['log.level'] === 'debug' ? 'debug' : 'error', settings['log.format']),

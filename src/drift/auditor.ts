@@ -146,10 +146,12 @@ export class Auditor {
       return { reason: 'unchecked', summary: 'The number of rules has changed sharply since they were last read.' };
     }
     if (unrecognised.size > 0) {
+      const some = [...unrecognised].slice(0, MOST_NAMED);
       return {
         reason: 'unrecognised_rule',
         summary: `The rules of ${listSome([...unrecognised.keys()])} hold something that the audit cannot interpret.`,
-        details: [...unrecognised].slice(0, 10).map(([name, why]) => `${name}: ${why}`),
+        details: some.flatMap(([name, { where }]) => (where ? `${name}: ${where}` : [])),
+        confidential: some.map(([name, { why }]) => `${name}: ${why}`),
         remedy: 'If kube-proxy wrote that rule, upgrade the exporter. If not, find what did, and restart kube-proxy.',
       };
     }

@@ -9,6 +9,7 @@ import {
   type Outcome,
   parseFrontendKey,
   type Programmed,
+  type Unrecognised,
   unpackBackends,
 } from '../model/frontend.ts';
 import { differingTraits, type Trait, TRAIT_KINDS } from '../model/trait.ts';
@@ -22,9 +23,9 @@ const PATHS = ['external', 'internal'] as const;
 export const backendsOf = (outcome: Outcome): Backends => (outcome.kind === 'backends' ? outcome.backends : '');
 const isAbsent = (found: Programmed): boolean => PATHS.every((path) => found[path].kind === 'none');
 
-export function unrecognisedIn({ external, internal }: Programmed): string | undefined {
-  if (external.kind === 'unrecognised') return external.why;
-  return internal.kind === 'unrecognised' ? internal.why : undefined;
+export function unrecognisedIn({ external, internal }: Programmed): Unrecognised | undefined {
+  if (external.kind === 'unrecognised') return external;
+  return internal.kind === 'unrecognised' ? internal : undefined;
 }
 
 /** With no expectation, the frontend should not be there. Whether a connection is refused or dropped is all one. */
@@ -106,9 +107,9 @@ const affinityInWords = (seconds: unknown): string => (seconds === 0 ? 'none' : 
 function traitInWords({ kind, client = '', value }: Trait, expected: Expectation | undefined): string {
   switch (kind) {
     case 'load_balancer_open':
-      return `its source ranges are not enforced, which leaves the load balancer open: ${client} is outside them and gets in`;
+      return 'its source ranges are not enforced, which leaves the load balancer open';
     case 'allowed_source_blocked':
-      return `${client} is within its source ranges and does not get in`;
+      return 'a client within its source ranges does not get in';
     case 'wrong_masquerade':
       return value
         ? "connections from outside the cluster are masqueraded, though its Local policy should keep the client's address"
@@ -122,6 +123,18 @@ function traitInWords({ kind, client = '', value }: Trait, expected: Expectation
       return `its session affinity should be ${affinityInWords(wanted)} and is ${affinityInWords(value)}`;
     }
   }
+}
+
+/** The clients that show a fault in the source ranges. They lie at the ranges' edges, so they are confidential. */
+export function describeClients(key: FrontendKey, expected: Expectation | undefined, found: Programmed): string[] {
+  const traits = differingTraits(expected?.traits, found.traits);
+  return Object.entries({
+    load_balancer_open: 'is outside its source ranges and gets in',
+    allowed_source_blocked: 'is within its source ranges and does not get in',
+  }).flatMap(([kind, predicate]) => {
+    const client = traits.find((trait) => trait.kind === kind)?.client;
+    return client ? `${frontendInWords(key)}: ${client} ${predicate}` : [];
+  });
 }
 
 /** `TCP 10.96.0.9:80: expected 10.1.0.1:8080, 10.1.0.2:8080; found 10.1.0.1:8080`. */

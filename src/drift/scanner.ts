@@ -5,7 +5,7 @@ import { hasJumped, Pass } from './pass.ts';
 import { ChangeAllowance, stepsToSelect } from './change-allowance.ts';
 import { type Desired, type Expectation, type Expectations, MOST_CLAIMS } from '../proxy/desired.ts';
 import { backendsOf, unrecognisedIn } from './differences.ts';
-import type { FrontendKey, Listing, Programmed } from '../model/frontend.ts';
+import type { FrontendKey, Listing, Programmed, Unrecognised } from '../model/frontend.ts';
 import type { Progress } from './progress.ts';
 import type { PendingDrift } from './pending-drift.ts';
 import { PendingDrifts } from './pending-drifts.ts';
@@ -38,14 +38,14 @@ export interface ServiceReading {
   /** One of those read so far differs. */
   differs: boolean;
   /** Why one of them could not be interpreted. */
-  unrecognised?: string;
+  unrecognised?: Unrecognised;
 }
 
 /** Decides what to read of the kernel within the CPU budget, and keeps what differs from the desired state. */
 export class Scanner {
   readonly pending: PendingDrifts;
   /** Why, by Service; for a leftover, by frontend. */
-  readonly unrecognised = new Map<string, string>();
+  readonly unrecognised = new Map<string, Unrecognised>();
   firstPassEndedAt?: number;
   lastPassEndedAt?: number;
   /** No Service's last reading is older than this. */

@@ -1,5 +1,6 @@
 import {
   describe,
+  describeClients,
   type Difference,
   dropsOwnTraffic,
   frontendInWords,
@@ -66,6 +67,9 @@ export function* summarise(
       details: frontends
         .slice(0, MOST_FRONTENDS_DESCRIBED)
         .map(([key, { expected, sample }]) => describe(key, expected, sample.found)),
+      confidential: frontends
+        .slice(0, MOST_FRONTENDS_DESCRIBED)
+        .flatMap(([key, { expected, sample }]) => describeClients(key, expected, sample.found)),
     })),
     oldestDifferenceAt,
     fullPassAt: scanner.lastPassEndedAt,

@@ -27,13 +27,21 @@ export function assess(observation: Observation, judging: Judging, past?: Past):
   const { checks, policy, disabledChecks, nodeName } = judging;
   const view = { ...observation, policy };
   const time = new Date().toISOString();
-  const judged = evaluate(checks, view, disabledChecks);
+  const { findings: judged, confidential } = evaluate(checks, view, disabledChecks);
   if (past?.advance) past.timeline.advance(judged, view.now, time);
   const findings = judged.map((finding) => ({
     ...finding,
     since: past?.timeline.since(finding.id, finding.status) ?? time,
   }));
   const { lastKnown } = view.history;
+  const report = {
+    node: printable(nodeName(view.history), 253),
+    status: statusOf(findings),
+    time,
+    kubeProxy: lastKnown && { mode: lastKnown.mode, version: lastKnown.version },
+    checks: findings,
+    events: past?.timeline.recentFaults(EVENTS_IN_REPORT) ?? [],
+  };
   return {
     ...view,
     findings,
@@ -42,13 +50,13 @@ export function assess(observation: Observation, judging: Judging, past?: Past):
       const { user, system } = process.cpuUsage();
       return { cpuSeconds: (user + system) / 1e6, residentBytes: process.memoryUsage.rss() };
     },
-    report: {
-      node: printable(nodeName(view.history), 253),
-      status: statusOf(findings),
-      time,
-      kubeProxy: lastKnown && { mode: lastKnown.mode, version: lastKnown.version },
-      checks: findings,
-      events: past?.timeline.recentFaults(EVENTS_IN_REPORT) ?? [],
-    },
+    report,
+    confidentialReport: () => ({
+      ...report,
+      checks: findings.map((finding) => ({
+        ...finding,
+        details: [...finding.details, ...(confidential.get(finding.id) ?? []).map((detail) => printable(detail))],
+      })),
+    }),
   };
 }

@@ -33,9 +33,15 @@ function causesOf(effect: Check, results: ReadonlyMap<Check, CheckResult>): stri
     .map(([{ id }]) => id);
 }
 
-export function evaluate(checks: readonly Check[], view: View, disabled: readonly string[]): Finding[] {
+export interface Evaluation {
+  readonly findings: readonly Finding[];
+  /** By the check's id. They stay out of the findings, so that no output can show them by mistake. */
+  readonly confidential: ReadonlyMap<string, readonly string[] | undefined>;
+}
+
+export function evaluate(checks: readonly Check[], view: View, disabled: readonly string[]): Evaluation {
   const results = new Map(checks.map((check) => [check, judge(check, view, disabled)]));
-  return [...results].map(([check, result]) => {
+  const findings = [...results].map(([check, result]): Finding => {
     const causedBy = needsAttention(result) && !OWN_REASONS.has(result.reason) ? causesOf(check, results) : [];
     // An effect's own remedy, often a restart, cannot help while its cause stands.
     const remedy =
@@ -56,4 +62,5 @@ export function evaluate(checks: readonly Check[], view: View, disabled: readonl
       }),
     };
   });
+  return { findings, confidential: new Map([...results].map(([{ id }, { confidential }]) => [id, confidential])) };
 }

@@ -22,6 +22,8 @@ export interface DriftedService {
   problem: Problem;
   /** Expected against found, for its first few frontends that differ. */
   details: string[];
+  /** The clients that its source ranges treat wrongly. */
+  confidential?: string[];
 }
 
 /** Why the kernel is not known to match. */
@@ -30,6 +32,7 @@ export interface UnknownReason {
   summary: string;
   remedy?: string;
   details?: string[];
+  confidential?: string[];
 }
 
 /** Times are `performance.now()` milliseconds. */

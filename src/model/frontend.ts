@@ -57,7 +57,15 @@ export type Outcome =
   | { readonly kind: 'drop' }
   /** Nothing translates or refuses it: there is no dispatch rule, no hook leads to that, or its chain is empty. */
   | { readonly kind: 'none' }
-  | { readonly kind: 'unrecognised'; readonly why: string };
+  | ({ readonly kind: 'unrecognised' } & Unrecognised);
+
+/** A rule that the audit cannot interpret. */
+export interface Unrecognised {
+  /** Its table, chain and number, where one rule is to blame. */
+  readonly where?: string;
+  /** It quotes the rule, so it is confidential. */
+  readonly why: string;
+}
 
 export interface Programmed {
   /** From outside the cluster, and from within the source ranges if there are any. */

@@ -39,6 +39,8 @@ export type Metric =
 /** What every surface shows, so that none can disagree with another. */
 export interface Assessment extends MetricInput {
   readonly report: Report & Required<Pick<Report, 'status' | 'time' | 'events'>>;
+  /** The report with the details that show the firewall. Only for whoever may also ask for an explanation. */
+  confidentialReport(): Assessment['report'];
 }
 
 /** One series for each key, which becomes the value of `label`. */

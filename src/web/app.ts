@@ -9,6 +9,7 @@ import type { EventList } from '../model/event.ts';
 import { bounded } from '../lib/http-body.ts';
 import { MAX_PAGE_BYTES } from '../model/kube-proxy-facts.ts';
 import { type Explain, explainRoute } from './explain-route.ts';
+import { authenticated } from './listener/trust.ts';
 import { ROUTES } from './routes.ts';
 import { runbookLink, runbookRoute, type Runbooks } from './runbooks.ts';
 import { CONTENT_SECURITY_POLICY, renderStatusPage } from './status-page.ts';
@@ -46,6 +47,9 @@ function waitMsFor(request: Request): number {
 function plain(response: Response, status: number, text: string): void {
   response.status(status).type('text/plain').end(`${text}\n`);
 }
+
+const reportFor = (request: Request, assessment: Assessment): Assessment['report'] =>
+  authenticated.has(request) ? assessment.confidentialReport() : assessment.report;
 
 function relay(
   openPage: NonNullable<AppOptions['openProxyPage']>,
@@ -106,13 +110,14 @@ export function createApp({
     const page = await renderMetrics(metrics, assessment);
     response.setHeader('Content-Type', CONTENT_TYPE).end(page);
   });
-  assessing(ROUTES.findings, ({ report }, response) => response.json(report));
+  assessing(ROUTES.findings, (assessment, response) => response.json(reportFor(response.req, assessment)));
   app.get(ROUTES.events, (_request, response) => void response.json(events()));
   app.get(`${ROUTES.runbooks}/:file`, runbookRoute(runbooks));
   app.get(ROUTES.explain, explainRoute(explain));
   assessing(ROUTES.status, (assessment, response) => {
     const links = [telemetryPath, ROUTES.findings, ROUTES.events, ...(openProxyPage ? [ROUTES.relay] : [])];
-    const page = renderStatusPage(assessment, links, (id) => runbookLink(runbooks, id));
+    const report = reportFor(response.req, assessment);
+    const page = renderStatusPage({ report, snapshot: assessment.snapshot }, links, (id) => runbookLink(runbooks, id));
     response.setHeader('Content-Security-Policy', CONTENT_SECURITY_POLICY).type('html').end(page);
   });
   app.get(ROUTES.healthy, (_request, response) => plain(response, 200, 'Healthy.'));

@@ -56,7 +56,7 @@ export async function fromOneReading(settings: Settings): Promise<ReportSource> 
   const assessment = await readNode(settings);
   return {
     origin: 'No running exporter was asked. The findings and metrics come from one reading of the node.',
-    report: assessment.report,
+    report: assessment.confidentialReport(),
     events: () => Promise.reject(new Unavailable('absent', 'only a running exporter remembers events')),
     async metrics() {
       const [{ renderMetrics }, { METRICS }] = await Promise.all([

@@ -6,6 +6,7 @@ import {
   packBackends,
   parseFrontendKey,
   type Programmed,
+  type Unrecognised,
 } from '../../model/frontend.ts';
 import type { Trait } from '../../model/trait.ts';
 import type { Rule } from '../../netfilter/rule.ts';
@@ -23,14 +24,16 @@ const NONE = NOT_PROGRAMMED.external;
 const onlyMarks = (rule: Rule): boolean => jumpOf(rule) === 'KUBE-MARK-MASQ';
 
 /** The first thing on any branch that could not be decided, and where it is. */
-function firstDoubt(branches: readonly Branch[]): string | undefined {
+function firstDoubt(branches: readonly Branch[]): Unrecognised | undefined {
   const endAlike = branches.every((branch) => branch.end === branches[0]?.end && !isTranslated(branch));
   for (const { trail } of branches) {
     for (let at = trail; at; at = at.before) {
       const { step } = at;
       if (step.kind === 'policy' || step.undecidable === undefined) continue;
       if (endAlike && step.kind === 'rule' && onlyMarks(step.rule)) continue;
-      return step.kind === 'rule' ? `${step.undecidable} in ${step.chain.name}` : step.undecidable;
+      if (step.kind !== 'rule') return { why: step.undecidable };
+      const { base, chain, position, undecidable } = step;
+      return { where: `rule ${position} of ${base.table.name} ${chain.name}`, why: `${undecidable} in ${chain.name}` };
     }
   }
   return undefined;
@@ -44,8 +47,8 @@ function outcomeOf(branches: readonly Branch[]): { outcome: Outcome; leaks: bool
     if (isTranslated(branch)) backends.push(backendOf(branch));
     else if (!other?.end) other = branch;
   }
-  const why = (other || backends.length === 0) && firstDoubt(branches);
-  if (why) return { outcome: { kind: 'unrecognised', why }, leaks: false };
+  const doubt = (other || backends.length === 0) && firstDoubt(branches);
+  if (doubt) return { outcome: { kind: 'unrecognised', ...doubt }, leaks: false };
   if (backends.length > 0)
     return { outcome: { kind: 'backends', backends: packBackends(backends) }, leaks: other !== undefined };
   return { outcome: other?.end ? { kind: other.end === 'rejected' ? 'reject' : 'drop' } : NONE, leaks: false };

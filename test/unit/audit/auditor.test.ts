@@ -137,7 +137,7 @@ describe('a difference', () => {
     expect(await n.states(3)).toEqual(['ok', 'ok', problem]);
     const { differences, drifted, services, oldestDifferenceAt } = await n.look();
     expect(Object.fromEntries(Object.entries(differences).filter(([, count]) => count > 0))).toEqual(counts);
-    expect(drifted).toEqual([{ service: 'default/web', problem, details: [expect.stringContaining(words)] }]);
+    expect(drifted).toMatchObject([{ service: 'default/web', problem, details: [expect.stringContaining(words)] }]);
     expect([services.drifted, services.matching, performance.now() - oldestDifferenceAt!]).toEqual([1, 0, 90 * SECOND]);
     n.syncs(1, 2);
     expect(await n.states(1)).toEqual(['ok']);

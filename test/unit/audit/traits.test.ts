@@ -1,5 +1,6 @@
 // The expected traits against the recorded rules of real builds, and of the layouts after them.
 import { describe, expect, it } from 'vitest';
+import { describe as inWords, describeClients } from '../../../src/drift/differences.ts';
 import { differingTraits } from '../../../src/model/trait.ts';
 import type { RuleStore } from '../../../src/netfilter/table.ts';
 import { endpointSlice, type ServiceOptions } from '../../lab/harness/objects.ts';
@@ -79,6 +80,24 @@ it.each(['1.36-nftables', '1.37-nftables'])('finds hairpins in the set that %s k
 it('finds a load balancer whose source ranges are not enforced', async () => {
   const edit = replacing(/ firewall-\S+fenced/);
   expect(await differing('1.34.3-nftables', 'nftables', [edit])).toEqual(['fenced load_balancer_open']);
+});
+
+it('keeps the edges of source ranges out of the public description', async () => {
+  const rules = await recordedRules('1.34.3-nftables', 'nftables', [replacing(/ firewall-\S+fenced/)]);
+  const key = 'TCP 198.51.100.16:80';
+  const expected = new Map(expectationsOf('fenced')).get(key)!;
+  const open = await rules.resolve(key, expected.client, expected.traits);
+  const closed = {
+    ...open,
+    traits: open.traits!.map((each) => (each.kind === 'allowed_source_blocked' ? { ...each, value: false } : each)),
+  };
+  expect(inWords(key, expected, closed)).toBe(
+    `${key}: its source ranges are not enforced, which leaves the load balancer open; a client within its source ranges does not get in`,
+  );
+  expect(describeClients(key, expected, closed)).toEqual([
+    `${key}: 203.0.113.254 is outside its source ranges and gets in`,
+    `${key}: 192.0.2.0 is within its source ranges and does not get in`,
+  ]);
 });
 
 it('does not let one backend answer for another where a rule tells them apart', async () => {

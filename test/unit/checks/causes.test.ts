@@ -14,13 +14,13 @@ test.each(CHECKS)('the causes of $id are checks that stand before it, so there i
 });
 
 /** The findings when these checks give these verdicts, and all others pass. */
-function given(verdicts: Record<string, Partial<CheckResult>>): Finding[] {
+function given(verdicts: Record<string, Partial<CheckResult>>): readonly Finding[] {
   const checks = CHECKS.map((check) => ({
     ...check,
     collectors: [],
     judge: (): CheckResult => ({ status: 'ok', reason: 'any', summary: '', remedy: 'Its own.', ...verdicts[check.id] }),
   }));
-  return evaluate(checks, new SimulatedNode().assess(), []);
+  return evaluate(checks, new SimulatedNode().assess(), []).findings;
 }
 const FAILING = { status: 'failing' } as const;
 const UNKNOWN = { status: 'unknown' } as const;
