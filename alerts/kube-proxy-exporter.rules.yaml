@@ -1765,7 +1765,8 @@ groups:
         expr: |-
           max by (cluster, node, instance, check) (label_replace(label_replace(
             kube_proxy_check_unknown{check!~"conntrack_invalid_unprotected|nftables_migration_blocked", job="kube-proxy-exporter"} == 1
-            and on (cluster, instance) kube_proxy_up{job="kube-proxy-exporter"} == 1,
+            and on (cluster, instance) kube_proxy_up{job="kube-proxy-exporter"} == 1
+            unless on (cluster, instance, check) kube_proxy_check_prevented{job="kube-proxy-exporter"},
             "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
           ))
           or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyCheckUndecided", degree=""}[6h])) == 1)
@@ -1784,7 +1785,8 @@ groups:
             time() + 1800 + 0 * (
               max by (cluster, node, instance, check) (label_replace(label_replace(
                 kube_proxy_check_unknown{check!~"conntrack_invalid_unprotected|nftables_migration_blocked", job="kube-proxy-exporter"} == 1
-                and on (cluster, instance) kube_proxy_up{job="kube-proxy-exporter"} == 1,
+                and on (cluster, instance) kube_proxy_up{job="kube-proxy-exporter"} == 1
+                unless on (cluster, instance, check) kube_proxy_check_prevented{job="kube-proxy-exporter"},
                 "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
               ))
             ),

@@ -1,18 +1,25 @@
 import { factsOf } from '../model/reading.ts';
 import { type Check, type CheckResult, failing, ok, unknown, unread, type View } from './check.ts';
 import { inIpvsMode } from './derived/kube-proxy.ts';
+import { PROXY_DOWN } from './derived/preventions.ts';
 import { isOnLink } from '../proxy/strict-arp.ts';
 
 function judgeAddresses({ snapshot }: View): CheckResult {
   if (snapshot.network.state !== 'ok') return unread("the node's addresses", snapshot.network);
   const { serviceAddresses, gateways, apiAddresses, uplinks } = snapshot.network.facts;
   const clusterIps = factsOf(snapshot.ipset)?.apiClusterIps;
+  const endpoints = factsOf(snapshot.audit)?.apiAddresses ?? [];
   const gateway = gateways.find((address) => serviceAddresses.has(address));
   const api =
-    factsOf(snapshot.audit)?.apiAddresses.find((address) => serviceAddresses.has(address)) ??
+    endpoints.find((address) => serviceAddresses.has(address)) ??
     apiAddresses.find((address) => serviceAddresses.has(address) && !clusterIps?.includes(address));
   const address = gateway ?? api;
-  if (address === undefined) return ok("kube-ipvs0 holds neither the API server's nor the gateway's address.");
+  if (address === undefined) {
+    if (serviceAddresses.size === 0 || endpoints.length + apiAddresses.length > 0)
+      return ok("kube-ipvs0 holds neither the API server's nor the gateway's address.");
+    const summary = "kube-ipvs0 does not hold the gateway's address. The API server's address is not known.";
+    return { ...ok(summary), preventedBy: PROXY_DOWN };
+  }
   if (!gateway && !clusterIps && !uplinks.some((uplink) => isOnLink(address, uplink))) {
     return unknown(
       'may_be_cluster_ip',

@@ -1,6 +1,7 @@
 import type { StaleFlowKind } from '../model/audit-facts.ts';
 import { listSome } from '../lib/text.ts';
 import { type Check, failing, ok, skipped, unknown, unread } from './check.ts';
+import { unsyncedFamily } from './derived/preventions.ts';
 
 export const conntrackStaleUdp: Check = {
   id: 'conntrack_stale_udp',
@@ -28,8 +29,9 @@ export const conntrackStaleUdp: Check = {
     summary: 'UDP flows to a Service reach no serving endpoint.',
     impact: 'Their clients, often of DNS, get no answer until the flows are deleted.',
   },
-  judge({ snapshot: { udp_flows: flows }, policy }) {
-    if (policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
+  judge(view) {
+    const flows = view.snapshot.udp_flows;
+    if (view.policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
     if (flows.state === 'absent') return skipped('absent', `Not checked: ${flows.why}.`);
     if (flows.state !== 'ok') return unread('the UDP flows', flows);
     const { stale, examples, unknownReason } = flows.facts;
@@ -37,7 +39,10 @@ export const conntrackStaleUdp: Check = {
     if (count === 0) {
       if (unknownReason)
         return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy, unknownReason.details);
-      return ok('No UDP flow to a Service is pinned to a backend that is gone.');
+      return {
+        ...ok('No UDP flow to a Service is pinned to a backend that is gone.'),
+        preventedBy: unsyncedFamily(view),
+      };
     }
     const services = [...new Set(examples.map(({ service }) => service))];
     return failing({

@@ -3,6 +3,7 @@ import { MOST_NAMED } from '../model/audit-facts.ts';
 import type { HealthPortProblem, WrongHealthPort } from '../model/port-facts.ts';
 import { type Check, failing, ok, skipped, unknown, unread } from './check.ts';
 import { LOGS, RESTART, whileAnswering } from './derived/kube-proxy.ts';
+import { unsyncedFamily } from './derived/preventions.ts';
 
 const reasons: Record<HealthPortProblem, string> = {
   no_answer: 'nothing answers on it, although the node has a ready endpoint',
@@ -59,10 +60,13 @@ export const healthCheckPortWrong: Check = {
         });
       }
       if (unknownReason) return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy);
-      if (ports === 0) return skipped('no_ports', 'No Service has a health-check NodePort on this node.');
-      return ok('No health-check NodePort keeps giving a wrong answer.', [
-        `The last round asked ${asked} of ${ports} ports.`,
-      ]);
+      const result =
+        ports === 0
+          ? skipped('no_ports', 'No Service has a health-check NodePort on this node.')
+          : ok('No health-check NodePort keeps giving a wrong answer.', [
+              `The last round asked ${asked} of ${ports} ports.`,
+            ]);
+      return { ...result, preventedBy: unsyncedFamily(view) };
     });
   },
 };

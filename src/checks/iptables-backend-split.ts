@@ -1,6 +1,7 @@
 import type { RuleSet } from '../model/kernel-facts.ts';
 import { type Check, failing, ok, skipped, unread } from './check.ts';
 import { NOT_EXPECTED } from './derived/kube-proxy.ts';
+import { NOT_PROGRAMMED } from './derived/preventions.ts';
 import { NFTABLES_NOT_SEARCHED } from './derived/unread-stores.ts';
 
 const remedy =
@@ -49,10 +50,7 @@ export const iptablesBackendSplit: Check = {
         remedy,
       });
     }
-    return ok(
-      proxyStore
-        ? `Service rules are in the ${proxyStore} store alone.`
-        : 'Neither iptables store holds Service rules.',
-    );
+    if (proxyStore) return ok(`Service rules are in the ${proxyStore} store alone.`);
+    return { ...ok('Neither iptables store holds Service rules.'), preventedBy: NOT_PROGRAMMED };
   },
 };

@@ -1,6 +1,7 @@
 import type { KubeProxyFacts } from '../model/kube-proxy-facts.ts';
 import { type Check, type CheckResult, failing, ok, skipped, unknown, type View } from './check.ts';
 import { inKnownMode, type Mode, NOT_EXPECTED, whileAnswering } from './derived/kube-proxy.ts';
+import { RULES_MISSING } from './derived/preventions.ts';
 import { type Observed, REASONS } from './nftables-migration/blocker.ts';
 import {
   ipvsArp,
@@ -73,7 +74,7 @@ export const nftablesMigrationBlocked: Check = {
     return inKnownMode(view, (mode) =>
       mode === 'nftables'
         ? skipped('other_mode', 'kube-proxy already runs in nftables mode.')
-        : whileAnswering(view, (facts) => judgeNode(view, mode, facts)),
+        : whileAnswering(view, (facts) => ({ ...judgeNode(view, mode, facts), preventedBy: RULES_MISSING })),
     );
   },
 };

@@ -1,7 +1,9 @@
 import { listSome } from '../lib/text.ts';
 import type { ArpFacts } from '../model/kernel-facts.ts';
+import { factsOf } from '../model/reading.ts';
 import { type Check, failing, ok, skipped, unknown, unread } from './check.ts';
 import { inIpvsMode, RESTART } from './derived/kube-proxy.ts';
+import { NOT_PROGRAMMED } from './derived/preventions.ts';
 import { type ArpUplink, effectiveArp, isOnLink, isStrict, strictArpNeed } from '../proxy/strict-arp.ts';
 
 const reasons = {
@@ -47,7 +49,12 @@ export const strictArpMissing: Check = {
       const { arp } = view.snapshot;
       if (arp.state !== 'ok') return unread('the ARP sysctls', arp);
       const need = strictArpNeed(view);
-      if (need.needed === false) return ok("Strict ARP is not needed: no LoadBalancer IP lies in an uplink's subnet.");
+      if (need.needed === false) {
+        const result = ok("Strict ARP is not needed: no LoadBalancer IP lies in an uplink's subnet.");
+        // Only kube-proxy's ipsets say which addresses are load balancers'.
+        const isEmpty = factsOf(view.snapshot.ipset)?.own.every(({ entries }) => entries === 0);
+        return isEmpty ? { ...result, preventedBy: NOT_PROGRAMMED } : result;
+      }
       if (arp.facts.uplinks.length === 0) return unknown('no_uplink', 'No interface looks like an uplink.');
 
       const onLink = need.needed && need.because === 'inferred' ? need.addresses : undefined;

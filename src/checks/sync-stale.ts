@@ -5,6 +5,7 @@ import type { KubeProxyFacts, SyncScope } from '../model/kube-proxy-facts.ts';
 import { type Check, type CheckResult, failing, ok, unknown, type View } from './check.ts';
 import { API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
 import { LOGS, RESTART } from './derived/kube-proxy.ts';
+import { API_UNREACHABLE } from './derived/preventions.ts';
 import { idleGapMs } from '../proxy/versions.ts';
 import { judgeSyncs, scopeWord } from './derived/syncs.ts';
 import { syncPeriodMs, waitMs } from '../proxy/syncs.ts';
@@ -73,7 +74,9 @@ function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScop
           [lastGood],
         );
   }
-  return ok(waited > 0 ? 'No change has waited past the limit.' : 'No work is waiting for kube-proxy.', [lastGood]);
+  const summary = waited > 0 ? 'No change has waited past the limit.' : 'No work is waiting for kube-proxy.';
+  // A change of which kube-proxy never hears does not wait in its queue.
+  return { ...ok(summary, [lastGood]), preventedBy: API_UNREACHABLE };
 }
 
 export const syncStale: Check = {

@@ -18,14 +18,32 @@ function judge(check: Check, view: View, disabled: readonly string[]): CheckResu
 // The exporter's own faults, which no fault of the node explains.
 const OWN_REASONS = new Set(['denied', 'internal_error']);
 
+type Results = ReadonlyMap<Check, CheckResult>;
+
+/** The mild form of a fault, such as a table that is only nearly full, breaks nothing else. */
+const isInFull = (check: Check, result: CheckResult): boolean => (result.severity ?? check.severity) === check.severity;
+
+/** The failing checks that keep a result from saying anything. A fault that was found stands regardless. */
+function preventers({ status, preventedBy }: CheckResult, results: Results): Check[] {
+  if (!preventedBy || status === 'failing') return [];
+  return [...results]
+    .filter(([check, result]) => check.id in preventedBy && result.status === 'failing' && isInFull(check, result))
+    .map(([check]) => check);
+}
+
+function unlessPrevented(result: CheckResult, results: Results): CheckResult {
+  const [first] = preventers(result, results);
+  if (!first || result.status === 'unknown') return result;
+  const { preventedBy, severity } = result;
+  return { ...unknown('prevented', `Not checked, because ${preventedBy?.[first.id]}.`), preventedBy, severity };
+}
+
 /** A chain of causes leads through checks that fail or are unknown, and ends at one that passes. */
-function causesOf(effect: Check, results: ReadonlyMap<Check, CheckResult>): string[] {
-  const suspects = new Set([effect]);
+function causesOf(effect: Check, itsResult: CheckResult, results: Results): string[] {
+  const suspects = new Set([effect, ...preventers(itsResult, results)]);
   for (const suspect of suspects) {
     for (const [check, result] of results) {
-      // The mild form of a fault, such as a table that is only nearly full, breaks nothing else.
-      const inFull = (result.severity ?? check.severity) === check.severity;
-      if (suspect.causedBy.includes(check.id) && needsAttention(result) && inFull) suspects.add(check);
+      if (suspect.causedBy.includes(check.id) && needsAttention(result) && isInFull(check, result)) suspects.add(check);
     }
   }
   return [...results]
@@ -40,9 +58,10 @@ export interface Evaluation {
 }
 
 export function evaluate(checks: readonly Check[], view: View, disabled: readonly string[]): Evaluation {
-  const results = new Map(checks.map((check) => [check, judge(check, view, disabled)]));
+  const judged = new Map(checks.map((check) => [check, judge(check, view, disabled)]));
+  const results = new Map([...judged].map(([check, result]) => [check, unlessPrevented(result, judged)]));
   const findings = [...results].map(([check, result]): Finding => {
-    const causedBy = needsAttention(result) && !OWN_REASONS.has(result.reason) ? causesOf(check, results) : [];
+    const causedBy = needsAttention(result) && !OWN_REASONS.has(result.reason) ? causesOf(check, result, results) : [];
     // An effect's own remedy, often a restart, cannot help while its cause stands.
     const remedy =
       result.status === 'failing' && causedBy.length > 0

@@ -21,6 +21,16 @@ export const CHECK_METRICS: readonly Metric[] = [
     collect: ({ findings }, emit) => findings.forEach(({ id, status }) => emit(status === 'unknown', { check: id })),
   },
   {
+    name: 'kube_proxy_check_prevented',
+    type: 'gauge',
+    labels: ['check'],
+    help: "Present while the check is unknown because of another check's fault.",
+    collect: ({ findings }, emit) =>
+      findings
+        .filter(({ status, causedBy }) => status === 'unknown' && causedBy?.length)
+        .forEach(({ id }) => emit(1, { check: id })),
+  },
+  {
     name: 'kube_proxy_check_reason',
     type: 'gauge',
     labels: ['check', 'reason', 'severity'],

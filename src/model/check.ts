@@ -25,6 +25,11 @@ export interface CheckResult {
   readonly services?: readonly string[];
   /** Where it differs from the check's. */
   readonly severity?: Severity;
+  /**
+   * The checks whose fault would leave this one with nothing to look at, each with words that follow "Not checked,
+   * because". While one of them fails, a result that passes becomes unknown, and an unknown one has it as its cause.
+   */
+  readonly preventedBy?: Readonly<Record<string, string>>;
 }
 
 /** The alert that follows a check. Checks that give the same name share one alert. */

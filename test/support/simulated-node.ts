@@ -103,6 +103,14 @@ export class SimulatedNode {
     ];
     const ipvs = this.mode === 'ipvs';
     const servers = { virtualServers: 2, boundVirtualServers: 2, realServers: 3 };
+    const clusterIps = {
+      name: 'KUBE-CLUSTER-IP',
+      type: 'hash:ip,port',
+      family: 'IPv4',
+      entries: 2,
+      limit: 65_536,
+      memoryBytes: 400,
+    } as const;
     this.kernel = {
       host: { kernelRelease: '6.1.0', cpus: 8, memoryBytes: 2 ** 34 },
       network: {
@@ -115,7 +123,12 @@ export class SimulatedNode {
       },
       conntrack: { entries: 10, limit: 262_144, tcpBeLiberal: false, timeoutSeconds: {} },
       conntrack_stats: { drop: 0, early_drop: 0, insert_failed: 0, invalid: 0 },
-      ipset: { own: [], others: { sets: 0, entries: 0, memoryBytes: 0 }, loadBalancerAddresses: [], apiClusterIps: [] },
+      ipset: {
+        own: ipvs ? [clusterIps] : [],
+        others: { sets: 0, entries: 0, memoryBytes: 0 },
+        loadBalancerAddresses: [],
+        apiClusterIps: [],
+      },
       arp: { all: { ignore: 0, announce: 0 }, uplinks: [{ ...eth0, own: { ignore: 0, announce: 0 } }] },
       neighbour: { IPv4: { entries: 10, softLimit: 512, limit: 1024, overflows: 0 } },
       ipvs: { IPv4: { ...noServers(), ...(ipvs && servers) }, IPv6: noServers() },

@@ -80,13 +80,14 @@ export const exporterAlerts: readonly Alert[] = [
     causedBy: [...CUT_OFF, ...NOT_SYNCING, 'KubeProxyExporterDown', 'KubeProxyExporterBlind'],
     severity: 'warning',
     for: '30m',
-    firesWhen: 'a critical or warning check stays unknown while kube-proxy answers',
+    firesWhen: 'a critical or warning check stays unknown while kube-proxy answers, and no failing check explains that',
     summary: 'A check has been unknown for a long time.',
     description: `The check {{ $labels.check }} cannot be decided on ${THE_NODE}, so that fault would go unseen. ${CHECK_THE_NODE}`,
     expr: perNode(
       lines(
         `${series('kube_proxy_check_unknown', `check!~"${mereInfo.join('|')}"`)} == 1`,
         `and on (${TARGET}) ${series('kube_proxy_up')} == 1`,
+        `unless on (${TARGET}, check) ${series('kube_proxy_check_prevented')}`,
       ),
       'check',
     ),

@@ -1779,7 +1779,8 @@ spec:
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
               kube_proxy_check_unknown{check!~"conntrack_invalid_unprotected|nftables_migration_blocked", job="kube-proxy-exporter"} == 1
-              and on (cluster, instance) kube_proxy_up{job="kube-proxy-exporter"} == 1,
+              and on (cluster, instance) kube_proxy_up{job="kube-proxy-exporter"} == 1
+              unless on (cluster, instance, check) kube_proxy_check_prevented{job="kube-proxy-exporter"},
               "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
             ))
             or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyCheckUndecided", degree=""}[6h])) == 1)
@@ -1794,7 +1795,8 @@ spec:
               time() + 1800 + 0 * (
                 max by (cluster, node, instance, check) (label_replace(label_replace(
                   kube_proxy_check_unknown{check!~"conntrack_invalid_unprotected|nftables_migration_blocked", job="kube-proxy-exporter"} == 1
-                  and on (cluster, instance) kube_proxy_up{job="kube-proxy-exporter"} == 1,
+                  and on (cluster, instance) kube_proxy_up{job="kube-proxy-exporter"} == 1
+                  unless on (cluster, instance, check) kube_proxy_check_prevented{job="kube-proxy-exporter"},
                   "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
                 ))
               ),

@@ -3,6 +3,7 @@ import type { KubeProxyFacts } from '../../model/kube-proxy-facts.ts';
 import { factsOf } from '../../model/reading.ts';
 import { type CheckResult, skipped, unknown, unread, type View } from '../check.ts';
 import { isExpected } from '../../proxy/expected.ts';
+import { PROXY_DOWN } from './preventions.ts';
 
 export const MODES = ['iptables', 'ipvs', 'nftables'] as const;
 export type Mode = (typeof MODES)[number];
@@ -18,7 +19,10 @@ export function withoutKubeProxy(view: View, what: string): CheckResult {
   if (view.policy.kubeProxyExpected === 'no') return NOT_EXPECTED;
   if (reading.state === 'disabled') return unread('kube-proxy', reading);
   if (reading.state === 'ok') return unknown('not_reported', `kube-proxy does not report ${what}.`);
-  return unknown('no_kube_proxy', `kube-proxy does not answer, and this check needs ${what}.`);
+  return {
+    ...unknown('no_kube_proxy', `kube-proxy does not answer, and this check needs ${what}.`),
+    preventedBy: PROXY_DOWN,
+  };
 }
 
 export function whileAnswering(view: View, judge: (facts: KubeProxyFacts, run: Run) => CheckResult): CheckResult {

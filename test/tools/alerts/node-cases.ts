@@ -250,11 +250,12 @@ export const NODE_CASES: NodeCase[] = [
   {
     alert: 'CheckUndecided',
     sick: { ...check('rules_missing', 'unknown'), kube_proxy_up: 1 },
-    // Then a node with no trace of kube-proxy, and a check that is mere information.
+    // Then a node with no trace of kube-proxy, a check that is mere information, and one that another fault prevents.
     healthy: [
       { ...check('rules_missing', 'ok'), kube_proxy_up: 1 },
       { ...check('rules_missing', 'unknown'), ...check('kube_proxy_down', 'unknown'), kube_proxy_up: 0 },
       { ...check('conntrack_invalid_unprotected', 'unknown'), kube_proxy_up: 1 },
+      { ...check('ipset_full', 'unknown'), 'kube_proxy_check_prevented{check="ipset_full"}': 1, kube_proxy_up: 1 },
     ],
     at: 30,
     labels: { check: 'rules_missing' },

@@ -1714,7 +1714,8 @@ groups:
         expr: |-
           max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
             kube_proxy_check_unknown{check!~"conntrack_invalid_unprotected|nftables_migration_blocked", __SELECTOR__} == 1
-            and on (__CLUSTER_LABEL__, instance) kube_proxy_up{__SELECTOR__} == 1,
+            and on (__CLUSTER_LABEL__, instance) kube_proxy_up{__SELECTOR__} == 1
+            unless on (__CLUSTER_LABEL__, instance, check) kube_proxy_check_prevented{__SELECTOR__},
             "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
           ))
           or on (__CLUSTER_LABEL__, node, instance, check) -(min by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyCheckUndecided", degree=""}[6h])) == 1)
@@ -1732,7 +1733,8 @@ groups:
             time() + __KubeProxyCheckUndecided.FOR_SECONDS__ + 0 * (
               max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
                 kube_proxy_check_unknown{check!~"conntrack_invalid_unprotected|nftables_migration_blocked", __KubeProxyCheckUndecided.SELECTOR__} == 1
-                and on (__CLUSTER_LABEL__, instance) kube_proxy_up{__KubeProxyCheckUndecided.SELECTOR__} == 1,
+                and on (__CLUSTER_LABEL__, instance) kube_proxy_up{__KubeProxyCheckUndecided.SELECTOR__} == 1
+                unless on (__CLUSTER_LABEL__, instance, check) kube_proxy_check_prevented{__KubeProxyCheckUndecided.SELECTOR__},
                 "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
               ))
             ),
