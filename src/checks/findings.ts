@@ -3,7 +3,7 @@ import { formatDuration, msBetween, SECOND } from '../lib/duration.ts';
 import { listSome } from '../lib/text.ts';
 import { SEVERITY_ORDER } from '../model/check.ts';
 import type { CheckEvent } from '../model/event.ts';
-import { countOf, type Finding, type NodeStatus, type Report, statusOf } from '../model/finding.ts';
+import type { Finding, Report } from '../model/finding.ts';
 
 function worstFirst(findings: readonly Finding[]): Finding[] {
   return findings.toSorted(
@@ -29,21 +29,6 @@ export function groupByCause(findings: readonly Finding[]): FindingGroup[] {
     finding,
     effects: sorted.filter((other) => other !== finding && rootOf(other) === finding),
   }));
-}
-
-/** The node as a whole. */
-export function overall(findings: readonly Finding[]): { status: NodeStatus; headline: string } {
-  const status = statusOf(findings);
-  const count = countOf(findings, status);
-  const checks = count === 1 ? '1 check' : `${count} checks`;
-  const uncompared = findings.some((finding) => finding.id === 'dataplane_drift' && finding.status === 'skipped');
-  const caveat = (conjunction: string): string => (uncompared ? `, ${conjunction} Services were not compared` : '');
-  const headlines = {
-    failing: `${checks} ${count === 1 ? 'fails' : 'fail'}${caveat('and')}`,
-    unknown: `Nothing fails, but ${checks} could not be decided${caveat('and')}`,
-    ok: uncompared ? `Nothing fails${caveat('but')}` : 'All is well',
-  };
-  return { status, headline: headlines[status] };
 }
 
 /** `2026-03-01 14:05:09 UTC`. */

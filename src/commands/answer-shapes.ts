@@ -34,9 +34,11 @@ const finding = object({
   details: listOf(text),
   remedy: text,
 });
+const share = optional(object({ checked: number, total: number }));
 const report = object({
   node: text,
   kubeProxy: optional(object({ mode: optional(text), version: optional(text) })),
+  coverage: optional(object({ servicesCompared: share, addressesTraced: share })),
   checks: listOf(finding, 1),
 });
 

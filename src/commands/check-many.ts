@@ -1,6 +1,5 @@
 // `check` with several --url.
-import { overall } from '../checks/findings.ts';
-import type { Report } from '../model/finding.ts';
+import { type NodeStatus, type Report, statusOf } from '../model/finding.ts';
 import { mapConcurrently } from '../lib/concurrency.ts';
 import { messageOf, printable } from '../lib/text.ts';
 import type { Target } from './remote-report.ts';
@@ -8,8 +7,6 @@ import { formatReport } from './text-report.ts';
 
 /** One element of what `--output=json` prints. */
 export type Answer = { readonly url: string } & ({ readonly report: Report } | { readonly error: string });
-
-type NodeStatus = ReturnType<typeof overall>['status'];
 
 const MOST_AT_ONCE = 32;
 
@@ -23,12 +20,12 @@ export function askAll(targets: readonly Target[], ask: (target: Target) => Prom
   );
 }
 
-const statusOf = (answer: Answer): NodeStatus | 'unanswered' =>
-  'report' in answer ? overall(answer.report.checks).status : 'unanswered';
+const statusOfAnswer = (answer: Answer): NodeStatus | 'unanswered' =>
+  'report' in answer ? statusOf(answer.report.checks) : 'unanswered';
 
 /** A node that is known to be broken outweighs one of which nothing is known. */
 export function worstStatus(answers: readonly Answer[]): NodeStatus {
-  const statuses = answers.map(statusOf);
+  const statuses = answers.map(statusOfAnswer);
   if (statuses.includes('failing')) return 'failing';
   return statuses.every((status) => status === 'ok') ? 'ok' : 'unknown';
 }
@@ -40,7 +37,7 @@ export function formatAnswers(answers: readonly Answer[], colour: boolean): stri
     const body = 'report' in answer ? formatReport(answer.report, colour) : `${answer.error}\n`;
     return `==> ${printable(answer.url)} <==\n${body}`;
   });
-  const statuses = answers.map(statusOf);
+  const statuses = answers.map(statusOfAnswer);
   const tallies = Object.entries(TALLIES).flatMap(([status, words]) => {
     const count = statuses.filter((each) => each === status).length;
     return count > 0 ? `${count} ${words}` : [];

@@ -1,5 +1,4 @@
-import { overall } from '../checks/findings.ts';
-import type { Report } from '../model/finding.ts';
+import { type Report, statusOf } from '../model/finding.ts';
 import { askAll, formatAnswers, worstStatus } from './check-many.ts';
 import type { Settings } from './flags.ts';
 import { disableChecks } from './disable-checks.ts';
@@ -24,5 +23,5 @@ export async function check(settings: Settings): Promise<number> {
   }
   const report = await askOrRead(targets[0], ask, async () => (await readNode(settings)).confidentialReport());
   await print(settings, report, formatReport);
-  return CHECK_EXIT_CODES[overall(report.checks).status];
+  return CHECK_EXIT_CODES[statusOf(report.checks)];
 }

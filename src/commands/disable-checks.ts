@@ -1,3 +1,4 @@
+import { onlyJudged } from '../model/coverage.ts';
 import type { CheckEvent } from '../model/event.ts';
 import { type Finding, type Report, statusOf } from '../model/finding.ts';
 
@@ -39,5 +40,6 @@ export function disableChecks(report: Report, disabled: readonly string[]): Repo
   const events = Array.isArray(report.events) && {
     events: report.events.filter((event: CheckEvent | null) => !disabled.includes(event?.check ?? '')),
   };
-  return { ...report, status: statusOf(checks), checks, ...events };
+  const coverage = report.coverage && onlyJudged(report.coverage, checks);
+  return { ...report, status: statusOf(checks), coverage, checks, ...events };
 }

@@ -29,7 +29,7 @@ const PAGES: Record<Command, Page> = {
     description:
       "Says whether Services work, and if not, why. Inside the exporter's pod, it asks the running exporter. Elsewhere it reads this node, which needs uid 0 and NET_ADMIN, unless --cluster or --url is given.",
     exitCodes: {
-      0: 'All is well.',
+      0: 'No fault was found.',
       1: 'A check fails.',
       2: BAD_USAGE,
       3: 'Nothing is known to fail, but a check could not be decided, an exporter did not answer, or a node has none.',

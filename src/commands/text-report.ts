@@ -6,11 +6,11 @@ import {
   formatTime,
   groupByCause,
   howLong,
-  overall,
   tagOf,
 } from '../checks/findings.ts';
+import { describeCoverage, describeVerdict } from '../checks/headline.ts';
 import type { CheckEvent } from '../model/event.ts';
-import type { Finding, Report } from '../model/finding.ts';
+import { type Finding, type Report, statusOf } from '../model/finding.ts';
 import { printable } from '../lib/text.ts';
 
 const COLOURS = {
@@ -66,8 +66,9 @@ export function formatReport(report: Report, colour: boolean): string {
     printable(`${event.check}: ${describeEvent(event)}`);
   const events = (Array.isArray(report.events) ? report.events : []).filter(isEvent).map(eventLine);
 
-  const { status, headline } = overall(report.checks);
-  const title = `${printable(`${report.node} (${describeProxy(report)})`)}: ${paint(status, headline)}`;
+  const verdict = paint(statusOf(report.checks), describeVerdict(report.checks));
+  const title =
+    `${printable(`${report.node} (${describeProxy(report)})`)}: ${verdict} ${describeCoverage(report)}`.trimEnd();
   const body = [
     ...groupByCause(report.checks).flatMap(group),
     ...(events.length > 0 ? ['', 'Recent events, the newest first:', ...events] : []),

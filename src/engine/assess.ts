@@ -4,6 +4,7 @@ import type { History } from '../model/history.ts';
 import { printable } from '../lib/text.ts';
 import type { Assessment } from '../model/metric.ts';
 import type { Check } from '../model/check.ts';
+import { coverageOf } from '../model/coverage.ts';
 import { statusOf } from '../model/finding.ts';
 import type { Timeline } from './timeline.ts';
 
@@ -39,6 +40,7 @@ export function assess(observation: Observation, judging: Judging, past?: Past):
     status: statusOf(findings),
     time,
     kubeProxy: lastKnown && { mode: lastKnown.mode, version: lastKnown.version },
+    coverage: coverageOf(view.snapshot, findings),
     checks: findings,
     events: past?.timeline.recentFaults(EVENTS_IN_REPORT) ?? [],
   };

@@ -1,4 +1,5 @@
 import type { Severity, Status } from './check.ts';
+import type { Coverage } from './coverage.ts';
 import type { CheckEvent } from './event.ts';
 
 export interface Finding {
@@ -24,10 +25,11 @@ export interface Report {
   readonly node: string;
   readonly kubeProxy?: { readonly mode?: string; readonly version?: string };
   readonly checks: readonly Finding[];
-  /** An older exporter's report lacks this, the time and the events. */
+  /** An older exporter's report lacks this, the time, the coverage and the events. */
   readonly status?: NodeStatus;
   /** RFC 3339, by the node's clock. */
   readonly time?: string;
+  readonly coverage?: Coverage;
   /** The newest starts and ends of faults, the newest first. */
   readonly events?: readonly CheckEvent[];
 }

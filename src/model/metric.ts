@@ -38,7 +38,7 @@ export type Metric =
 
 /** What every surface shows, so that none can disagree with another. */
 export interface Assessment extends MetricInput {
-  readonly report: Report & Required<Pick<Report, 'status' | 'time' | 'events'>>;
+  readonly report: Report & Required<Pick<Report, 'status' | 'time' | 'coverage' | 'events'>>;
   /** The report with the details that show the firewall. Only for whoever may also ask for an explanation. */
   confidentialReport(): Assessment['report'];
 }

@@ -1,4 +1,5 @@
-import { describeEvent, describeProxy, formatTime, groupByCause, howLong, overall, tagOf } from '../checks/findings.ts';
+import { describeEvent, describeProxy, formatTime, groupByCause, howLong, tagOf } from '../checks/findings.ts';
+import { describeCoverage, describeVerdict } from '../checks/headline.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 import type { CheckEvent } from '../model/event.ts';
 import { type Finding, needsAttention, type Report } from '../model/finding.ts';
@@ -64,7 +65,7 @@ export function renderStatusPage(
   runbookOf: Context['runbookOf'],
 ): string {
   const context = { report, runbookOf };
-  const { status, headline } = overall(report.checks);
+  const verdict = describeVerdict(report.checks);
   const groups = groupByCause(report.checks);
   const cards = groups.flatMap(({ finding, effects }) =>
     needsAttention(finding) ? card(context, finding, effects) : [],
@@ -77,11 +78,11 @@ export function renderStatusPage(
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
-<title>${escape(report.node)}: ${headline}</title>
+<title>${escape(report.node)}: ${verdict}</title>
 <style>${STYLE}</style>
 <h1>${escape(report.node)}</h1>
 <div class="dim">${escape(describeProxy(report))} · ${timeTag(report.time)}</div>
-<p class="headline ${status}">${headline}</p>
+<p class="headline ${report.status}"><strong>${verdict}</strong> ${escape(describeCoverage(report))}</p>
 ${cards.join('\n')}
 ${table('events', 'Recent events', events)}
 ${table('levels', 'Kernel tables', tableLevels(snapshot).map(levelRow))}

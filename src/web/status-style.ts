@@ -8,7 +8,7 @@ body { margin: 0 auto; max-width: 58rem; padding: 2rem 1rem; font: 15px/1.5 syst
 h1 { margin: 0; font-size: 1.6rem } h2 { margin: 0; font: 600 1rem ui-monospace, monospace }
 p, ul { margin: .4rem 0 0 } ul { padding-left: 1.2rem } a { color: var(--info) }
 .dim, ul, footer { color: var(--dim) } footer { margin-top: 1.5rem }
-.headline { margin: .8rem 0 1.2rem; font-size: 1.2rem; font-weight: 600; color: var(--tone) }
+.headline { margin: .8rem 0 1.2rem } .headline strong { font-size: 1.2rem; font-weight: 600; color: var(--tone) }
 section, table { margin-bottom: .8rem; background: var(--card); border: 1px solid var(--line); border-radius: 6px }
 section { padding: .8rem 1rem; border-left: 4px solid var(--tone) }
 section section { margin: .8rem 0 0; background: var(--page) }

@@ -1,5 +1,6 @@
-import { groupByCause, overall } from '../../checks/findings.ts';
-import type { Finding, Report } from '../../model/finding.ts';
+import { groupByCause } from '../../checks/findings.ts';
+import { describeOmissions } from '../../checks/headline.ts';
+import { type Finding, type NodeStatus, type Report, statusOf } from '../../model/finding.ts';
 import { ROUTES } from '../../web/routes.ts';
 import { isReport } from '../answer-shapes.ts';
 import { disableChecks } from '../disable-checks.ts';
@@ -7,9 +8,8 @@ import type { Settings } from '../flags.ts';
 import { print } from '../print.ts';
 import { formatReport } from '../text-report.ts';
 import { askCluster, type SilentNode } from './ask-cluster.ts';
+import { type ClusterCoverage, describeClusterCoverage, sumUpCoverage } from './coverage.ts';
 import { allAnswered, countStatuses, formatSummary, gist, groupBy, isSilent, type Section } from './summary.ts';
-
-type NodeStatus = ReturnType<typeof overall>['status'];
 
 interface CheckedNode {
   readonly node: string;
@@ -30,6 +30,7 @@ interface ClusterReport {
   readonly context: string;
   readonly status: NodeStatus;
   readonly counts: Readonly<Record<string, number>>;
+  readonly coverage: ClusterCoverage;
   readonly incomplete?: string;
   readonly groups: readonly Group[];
   readonly nodes: readonly (CheckedNode | SilentNode)[];
@@ -102,22 +103,23 @@ function sectionOf(group: Group): Section {
 /** "Healthy" must not claim more than the nodes' own reports do. */
 function caveats(nodes: ClusterReport['nodes']): Section[] {
   const healthy = nodes.flatMap((each) =>
-    each.status === 'ok' ? { node: each.node, ...overall(each.report.checks) } : [],
+    each.status === 'ok' ? { node: each.node, omissions: describeOmissions(each.report.checks) } : [],
   );
-  return groupBy(healthy, ({ headline }) => headline)
-    .filter(([{ headline }]) => headline !== overall([]).headline)
+  return groupBy(healthy, ({ omissions }) => omissions)
+    .filter(([{ omissions }]) => omissions)
     .map((group) => ({
       tag: 'ok',
       title: 'healthy',
       nodes: group.map(({ node }) => node),
-      lines: [`${group[0].headline}.`],
+      lines: [group[0].omissions],
     }));
 }
 
 function format(report: ClusterReport, colour: boolean): string {
   const [only, second] = report.nodes;
   if (only && !second && !isSilent(only) && !report.incomplete) return formatReport(only.report, colour);
-  return formatSummary(report, WORDS, [...report.groups.map(sectionOf), ...caveats(report.nodes)], colour);
+  const sections = [...report.groups.map(sectionOf), ...caveats(report.nodes)];
+  return formatSummary({ ...report, subtitles: describeClusterCoverage(report.coverage) }, WORDS, sections, colour);
 }
 
 /** Prints every node's findings in groups, and gives the status of the whole. */
@@ -130,11 +132,12 @@ export async function checkCluster(settings: Settings): Promise<NodeStatus> {
   const nodes = asked.nodes.map((each): CheckedNode | SilentNode => {
     if (isSilent(each)) return each;
     const report = disableChecks(each.answer, settings['check.disable'] ?? []);
-    return { node: each.node, status: overall(report.checks).status, pod: each.pod, report };
+    return { node: each.node, status: statusOf(report.checks), pod: each.pod, report };
   });
   const counts = countStatuses(nodes, Object.keys(WORDS));
   const status = counts.failing ? 'failing' : counts.unknown || !allAnswered(nodes, incomplete) ? 'unknown' : 'ok';
-  const groups = groupNodes(nodes.flatMap((each) => (isSilent(each) ? [] : each)));
-  await print<ClusterReport>(settings, { context, status, counts, incomplete, groups, nodes }, format);
+  const checked = nodes.flatMap((each) => (isSilent(each) ? [] : each));
+  const [groups, coverage] = [groupNodes(checked), sumUpCoverage(checked.map(({ report }) => report))];
+  await print<ClusterReport>(settings, { context, status, counts, coverage, incomplete, groups, nodes }, format);
   return status;
 }

@@ -85,11 +85,13 @@ interface Summary {
   readonly counts: Readonly<Record<string, number>>;
   readonly nodes: readonly object[];
   readonly incomplete?: string;
+  /** The lines under the headline. */
+  readonly subtitles?: readonly string[];
 }
 
 /** `words` names the statuses of the nodes that answered. */
 export function formatSummary(
-  { context, counts, nodes, incomplete }: Summary,
+  { context, counts, nodes, incomplete, subtitles = [] }: Summary,
   words: Readonly<Record<string, string>>,
   sections: readonly Section[],
   colour: boolean,
@@ -119,5 +121,5 @@ export function formatSummary(
   const hint =
     sections.some(({ tag }) => tag !== 'ok') &&
     "Add --node=NAME for one node's whole answer, or --output=json for every node's.";
-  return `${[headline, ...blocks(sections), ...blocks(silentSections(nodes)), incomplete, hint].filter(Boolean).join('\n\n')}\n`;
+  return `${[[headline, ...subtitles].join('\n'), ...blocks(sections), ...blocks(silentSections(nodes)), incomplete, hint].filter(Boolean).join('\n\n')}\n`;
 }

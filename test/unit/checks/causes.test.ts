@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { CHECKS } from '../../../src/checks/all.ts';
 import type { CheckResult } from '../../../src/model/check.ts';
 import { evaluate } from '../../../src/engine/evaluate.ts';
-import { groupByCause, overall } from '../../../src/checks/findings.ts';
+import { groupByCause } from '../../../src/checks/findings.ts';
 import type { Finding } from '../../../src/model/finding.ts';
 import { formatReport } from '../../../src/commands/text-report.ts';
 import { renderStatusPage } from '../../../src/web/status-page.ts';
@@ -74,16 +74,4 @@ describe('a full conntrack table that cuts kube-proxy off', () => {
       expect(groupByCause(findings).map(({ effects }) => effects)).toEqual(findings.map(() => []));
     },
   );
-});
-
-test.each([
-  [{}, 'ok', 'All is well'],
-  [{ dataplane_drift: { status: 'skipped' } }, 'ok', 'Nothing fails, but Services were not compared'],
-  [
-    { dataplane_drift: { status: 'skipped' }, ipset_full: FAILING },
-    'failing',
-    '1 check fails, and Services were not compared',
-  ],
-] as const)('the headline for %j', (verdicts, status, headline) => {
-  expect(overall(given(verdicts))).toEqual({ status, headline });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { overall } from '../../../src/checks/findings.ts';
+import { describeVerdict } from '../../../src/checks/headline.ts';
 import type { AcceptedPath } from '../../../src/model/migration-facts.ts';
 import { primaryAddresses } from '../../../src/proxy/migration/lost-addresses.ts';
 import { pathFacts, SimulatedNode } from '../../support/simulated-node.ts';
@@ -53,7 +53,7 @@ test.each([
 
 test('every blocker is listed with its fix, and the node still counts as healthy', () => {
   const node = new SimulatedNode();
-  const before = overall(node.assess().findings);
+  const before = describeVerdict(node.assess().findings);
   node.kernel.host.kernelRelease = '5.10.0';
   Object.assign(node.page, { localhostNodePortPackets: 3, invalidDropped: 7 });
   node.config.masqueradeBit = 20;
@@ -67,7 +67,7 @@ test('every blocker is listed with its fix, and the node still counts as healthy
     expect.stringMatching(/INVALID packets: 7 so far.*tcpBeLiberal: true/),
     expect.stringMatching(/nftables\.masqueradeBit: 20/),
   ]);
-  expect(overall(node.assess().findings)).toEqual(before);
+  expect(describeVerdict(node.assess().findings)).toEqual(before);
 });
 
 describe.each([

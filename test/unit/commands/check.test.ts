@@ -20,7 +20,9 @@ describe('check', () => {
     const { code, stdout } = await exporter.run(['check', ...args]);
     expect([code, stdout.split('\n')[0]]).toEqual([
       0,
-      'iptables-1-34-3 (kube-proxy v1.34.3, iptables mode): Nothing fails, but Services were not compared',
+      expect.stringMatching(
+        /^iptables-1-34-3 \(kube-proxy v1.34.3, iptables mode\): No fault found. Services were not compared with the API server. No Service address was checked with a trace. \d+ checks are turned off.$/,
+      ),
     ]);
   });
 
@@ -40,7 +42,7 @@ describe('check', () => {
       const { code, stdout } = await exporter.run(['check', ...how]);
       expect(code).toBe(1);
       expect(stdout).toMatch(
-        /1 check fails, and Services were not compared\n\nCRITICAL {2}sync_stale\n.*\n.*waited at least 10m.*the limit is 2m.*\n.*\n +Fix: /,
+        /1 check fails\. Services were not compared.*\n\nCRITICAL {2}sync_stale\n.*\n.*waited at least 10m.*the limit is 2m.*\n.*\n +Fix: /,
       );
     }
   });

@@ -67,6 +67,25 @@ describe('check --cluster', () => {
     expect(stdout).toContain('Services were not compared');
   });
 
+  test('sums up what the nodes checked', async () => {
+    const covering = (checked: number, total: number) => ({
+      answer: {
+        ...reportWith({ dataplane_drift: { status: 'ok', reason: 'healthy' } }),
+        coverage: { servicesCompared: { checked: 312, total: 312 }, addressesTraced: { checked, total } },
+      },
+    });
+    const older = { answer: { ...healthy, coverage: undefined } };
+    const { check } = await clusterOf({ a: covering(19, 340), b: covering(24, 341), c: older });
+    const [text, json] = await Promise.all([check(), check('--output=json')]);
+    expect(text.stdout.split('\n').slice(0, 3)).toEqual([
+      '3 nodes in prod: 3 healthy',
+      'Compared 312 Services with the API server on each of 2 nodes.',
+      'Traced at least 19 of 341 Service addresses on each of 2 nodes.',
+    ]);
+    expect(text.stdout).toMatch(/1 healthy: c\n +Services were not compared/);
+    expect(JSON.parse(json.stdout).coverage.addressesTraced).toEqual({ nodes: 2, checked: 19, total: 341 });
+  });
+
   test('exits 0 only if every node that counts is healthy, and starts nothing in an open pod', async () => {
     const { cluster, check } = await clusterOf({ bare: [], wiped: WIPED });
     cluster.addNode('a', OK, { pool: 'web' });
@@ -180,7 +199,7 @@ describe('check --cluster', () => {
       const { code, stdout, stderr } = await check(`--cluster.timeout=${timeout}`);
       expect([code, stderr]).toEqual([1, '']);
       expect(stdout).toMatch(
-        /^1000 nodes in prod: 947 healthy; 3 failing; 50 without an answer\n\n.*3 with rules_missing: n4, n9, n12\n/,
+        /^1000 nodes in prod: 947 healthy; 3 failing; 50 without an answer\nTraced 2 Service addresses on each of 950 nodes.\n\n.*3 with rules_missing: n4, n9, n12\n/,
       );
       expect(stdout).toMatch(/25 without an answer: n0, n40, .*n360 and 15 more\n +On n0: no answer within \d+s/);
       expect(stdout.length).toBeLessThan(2000);

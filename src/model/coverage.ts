@@ -1,0 +1,40 @@
+// How much of the node's Services a report speaks for.
+import type { Finding } from './finding.ts';
+import { factsOf } from './reading.ts';
+import type { Snapshot } from './snapshot.ts';
+
+/** The check that judges each part of the coverage. */
+export const COVERING_CHECKS = {
+  servicesCompared: 'dataplane_drift',
+  addressesTraced: 'service_path_blocked',
+} as const;
+export type CoveragePart = keyof typeof COVERING_CHECKS;
+export const COVERAGE_PARTS = Object.keys(COVERING_CHECKS) as CoveragePart[];
+
+export interface Share {
+  readonly checked: number;
+  readonly total: number;
+}
+
+/** A part is absent unless its check passes or fails. */
+export type Coverage = Readonly<Partial<Record<CoveragePart, Share>>>;
+
+export const isJudged = (part: CoveragePart, findings: readonly Finding[]): boolean =>
+  findings.some(({ id, status }) => id === COVERING_CHECKS[part] && (status === 'ok' || status === 'failing'));
+
+/** What was read counts only if a check has judged it. */
+export function onlyJudged(coverage: Coverage, findings: readonly Finding[]): Coverage {
+  const parts = COVERAGE_PARTS.filter((part) => coverage[part] && isJudged(part, findings));
+  return Object.fromEntries(parts.map((part) => [part, coverage[part]]));
+}
+
+export function coverageOf(snapshot: Snapshot, findings: readonly Finding[]): Coverage {
+  const services = factsOf(snapshot.audit)?.comparison?.services;
+  const frontends = factsOf(snapshot.service_paths)?.frontends;
+  const servicesCompared = services && {
+    checked: services.matching + services.drifted,
+    total: Object.values(services).reduce((sum, count) => sum + count),
+  };
+  const addressesTraced = frontends && { checked: frontends.sampled, total: frontends.programmed };
+  return onlyJudged({ servicesCompared, addressesTraced }, findings);
+}
