@@ -66,6 +66,9 @@ const explanation = object({
   frontends: listOf(frontend),
   endpoints: listOf(object({ address: text, state: text })),
   notes: listOf(text),
+  failedConnections: optional(
+    listOf(object({ backend: text, outcome: oneOf('refused', 'unanswered'), count: number })),
+  ),
   traces: listOf(trace),
 });
 

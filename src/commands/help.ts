@@ -51,7 +51,7 @@ const PAGES: Record<Command, Page> = {
     description:
       "Shows what a node's kernel would do with a connection to TARGET, which is NAMESPACE/NAME[:PORT] or ADDRESS:PORT. A port may end in /udp or /sctp. It sends no traffic. Inside the exporter's pod, it asks the running exporter. Elsewhere it reads this node, unless --cluster or --url is given.",
     exitCodes: {
-      0: 'The connection is delivered.',
+      0: 'The connection is delivered. With --cluster, other nodes may drop it as a Local traffic policy intends.',
       1: 'It is blocked.',
       2: 'Bad usage, or there is no such Service.',
       3: 'It depends, or a node could not be read, did not answer or has no exporter.',

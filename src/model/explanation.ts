@@ -1,5 +1,6 @@
 // What `explain` answers. Its JSON is this, as it stands.
 import type { Protocol } from '../lib/protocol.ts';
+import type { FailedConnections } from './failed-connections.ts';
 
 export type PathVerdict = 'delivered' | 'blocked' | 'depends';
 export type FrontendKind = 'ClusterIP' | 'NodePort' | 'external';
@@ -49,6 +50,8 @@ export interface Explanation {
   readonly endpoints: readonly ExplainedEndpoint[];
   /** What the traces do not show, in sentences. */
   readonly notes: readonly string[];
+  /** What the notes say of real connections, the most frequent first. Absent if those were not looked at. */
+  readonly failedConnections?: readonly FailedConnections[];
   /** Empty only if the node holds no Service at all, so that there is no address to trace. The notes then say so. */
   readonly traces: readonly ExplainedTrace[];
 }

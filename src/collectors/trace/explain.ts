@@ -89,7 +89,7 @@ async function answer(question: Question, { node, paths, context, cluster }: Exp
   // Flows tell of every client, so they add nothing to a question about one.
   const [traces, ofFlows] = await Promise.all([
     traceAll(),
-    question.from ? [] : flowNotes(subjects, paths, context.signal),
+    question.from ? undefined : flowNotes(subjects, paths, context.signal),
   ]);
   if (traces.length === 0) {
     throw new BadQuestion(
@@ -98,7 +98,7 @@ async function answer(question: Question, { node, paths, context, cluster }: Exp
     );
   }
 
-  const notes = [...ofFlows];
+  const notes = [...(ofFlows?.notes ?? [])];
   if (subjects.some(({ frontend }) => !frontend.kind))
     notes.push(`No Service is known to have the address ${question.text}.`);
   if (typeof cluster === 'string')
@@ -114,6 +114,7 @@ async function answer(question: Question, { node, paths, context, cluster }: Exp
     frontends: subjects.map(({ frontend }) => frontend),
     endpoints: [...endpoints.values()].slice(0, MOST_ENDPOINTS),
     notes: notes.map((note) => printable(note)),
+    failedConnections: ofFlows?.failedConnections,
     traces,
   };
 }

@@ -3,21 +3,23 @@ import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import { dumpUnansweredFlows } from '../../io/kernel/service-flows.ts';
 import { REFUSALS_WATCHED_MS, watchRefusedFlows } from '../../io/kernel/trace/refused-flows.ts';
 import { joinHostPort } from '../../lib/ip.ts';
-import { listSome } from '../../lib/text.ts';
+import type { Explanation } from '../../model/explanation.ts';
+import { describeFailedConnections, type FailedConnections } from '../../model/failed-connections.ts';
 import type { Flow } from '../../model/flow.ts';
 import { gapFromError } from '../../model/reading.ts';
 import { familyIn, type Subject } from '../../proxy/explain/subject.ts';
 
-const counted = (counts: ReadonlyMap<string, number>): string =>
-  listSome(
-    [...counts].map(([backend, count]) => `${backend} (${count})`),
-    5,
-  );
+/** For each outcome. */
+const MOST_BACKENDS = 100;
 
-export async function flowNotes(all: readonly Subject[], paths: KernelPaths, signal: AbortSignal): Promise<string[]> {
+export async function flowNotes(
+  all: readonly Subject[],
+  paths: KernelPaths,
+  signal: AbortSignal,
+): Promise<Pick<Explanation, 'notes' | 'failedConnections'>> {
   const subjects = all.filter(({ frontend }) => frontend.protocol === 'TCP');
   const endpoints = new Map(subjects.flatMap((subject) => subject.endpoints).map((each) => [each.address, each]));
-  if (endpoints.size === 0) return [];
+  if (endpoints.size === 0) return { notes: [] };
   const [refused, unanswered] = [new Map<string, number>(), new Map<string, number>()];
   const countIn = (counts: Map<string, number>) => (flow: Flow) => {
     const backend = joinHostPort(flow.replySource, flow.replySourcePort);
@@ -32,23 +34,14 @@ export async function flowNotes(all: readonly Subject[], paths: KernelPaths, sig
       dumpUnansweredFlows(paths, { families }, soon, countIn(unanswered)),
     ]);
   } catch (error) {
-    return [`Real connections were not looked at: ${gapFromError(error).why}.`];
+    return { notes: [`Real connections were not looked at: ${gapFromError(error).why}.`] };
   }
 
-  const notes: string[] = [];
-  if (refused.size > 0) {
-    const onlyLocal = [...refused.keys()].every((backend) => endpoints.get(backend)?.local);
-    const who = onlyLocal
-      ? 'The node is not the problem: '
-      : 'The backend, or a firewall beyond this node, resets them: ';
-    notes.push(
-      `Connections to ${counted(refused)} are being refused right now. ${who}check that the application listens on that port.`,
-    );
-  }
-  if (unanswered.size > 0) {
-    notes.push(
-      `Connections to ${counted(unanswered)} left this node's rules in the last minutes and got no answer. Check that backend, its NetworkPolicy and the network on the way to it.`,
-    );
-  }
-  return notes;
+  const list = (outcome: FailedConnections['outcome'], counts: ReadonlyMap<string, number>): FailedConnections[] =>
+    [...counts]
+      .sort(([, a], [, b]) => b - a)
+      .slice(0, MOST_BACKENDS)
+      .map(([backend, count]) => ({ backend, local: endpoints.get(backend)?.local ?? false, outcome, count }));
+  const failedConnections = [...list('refused', refused), ...list('unanswered', unanswered)];
+  return { notes: describeFailedConnections(failedConnections), failedConnections };
 }

@@ -3,7 +3,8 @@ import { delimiter, join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { proxyFor } from '../../../src/io/kubernetes/kubectl/proxy-variables.ts';
-import type { Explanation, PathVerdict } from '../../../src/model/explanation.ts';
+import type { ExplainedTrace, Explanation, PathVerdict } from '../../../src/model/explanation.ts';
+import { describeFailedConnections, type FailedConnections } from '../../../src/model/failed-connections.ts';
 import type { Finding } from '../../../src/model/finding.ts';
 import { FIXTURE_KERNEL, useExporter } from '../../support/exporter-process.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
@@ -304,7 +305,7 @@ describe('the kubeconfig', () => {
 });
 
 describe('explain --cluster', () => {
-  function explained(verdict: PathVerdict, reason: string): PodOptions {
+  function explained(verdict: PathVerdict, reason: string): { answer: Explanation } {
     const frontend = {
       protocol: 'TCP',
       address: '10.96.7.1',
@@ -363,6 +364,80 @@ describe('explain --cluster', () => {
     expect(stdout).toContain('too old for explain');
     expect(results[1]!.stdout).toMatch(/^Frontends.*DELIVERED on n/s);
   });
+
+  describe('with a Local traffic policy', () => {
+    const DELIVERS = { verdict: 'delivered' } as const;
+    const DROPS = { verdict: 'blocked', intended: 'no_local_endpoint', reason: 'Its policy is Local.' } as const;
+    const FIREWALLED = { verdict: 'blocked', reason: 'A rule drops it.' } as const;
+    let nodes = 0;
+
+    /** A node that delivers at the ClusterIP, and does this at its own NodePort. */
+    function at(nodePort: Partial<ExplainedTrace>, clusterIp: Partial<ExplainedTrace> = DELIVERS): PodOptions {
+      const { answer } = explained('delivered', 'It leaves.');
+      const inside = answer.traces[0]!;
+      const frontend = { ...inside.frontend, kind: 'NodePort', address: `192.0.2.${++nodes}`, port: 30_080 } as const;
+      const traces = [
+        { ...inside, ...clusterIp },
+        { ...inside, frontend, origin: { kind: 'outside', address: '' }, ...nodePort },
+      ];
+      const status = ['blocked', 'depends'].find((verdict) => traces.some((trace) => trace.verdict === verdict));
+      return { answer: { ...answer, status: status ?? 'delivered', traces } };
+    }
+
+    test('says that the nodes without an endpoint drop as intended', async () => {
+      const { run } = await clusterOf({ a: at(DELIVERS), b: at(DROPS), c: at(DROPS) });
+      const { code, stdout } = await run('explain', 'shop/web');
+      expect(code).toBe(0);
+      expect(stdout).toMatch(
+        /^3 nodes in prod: 1 delivered; 2 without a local endpoint\n\nOK +2 without a local endpoint: b, c\n.*NodePort 30080.*\n.*as intended/,
+      );
+    });
+
+    test.each([
+      ['an internal policy', [at(DELIVERS), at(DELIVERS, DROPS)], 0, 'delivered no_local_endpoint'],
+      ['no node that delivers at that frontend', [at(DROPS), at(DROPS)], 1, 'blocked blocked'],
+      ['a firewall on the only node that has an endpoint', [at(FIREWALLED), at(DROPS)], 1, 'blocked blocked'],
+      ['another obstacle on a node without one', [at(DELIVERS), at(DROPS, FIREWALLED)], 1, 'delivered blocked'],
+      [
+        'no endpoint anywhere',
+        [at({ ...DROPS, intended: 'no_endpoints' }), at({ ...DROPS, intended: 'no_endpoints' })],
+        1,
+        'blocked blocked',
+      ],
+      ['a silent node that may have the endpoint', [{ dead: 'refusing' as const }, at(DROPS)], 3, 'unanswered depends'],
+      ['an undecided node that may deliver', [at({ verdict: 'depends' }), at(DROPS)], 3, 'depends depends'],
+    ])('and %s', async (_, [a, b], exitCode, statuses) => {
+      const { run } = await clusterOf({ a: a!, b: b! });
+      const { code, stdout } = await run('explain', 'shop/web', '--output=json');
+      const found = JSON.parse(stdout).nodes.map(({ status }: { status: string }) => status);
+      expect([code, found.join(' ')]).toEqual([exitCode, statuses]);
+    });
+  });
+
+  test('shows in a few lines what 1,000 nodes saw go unanswered or refused', async () => {
+    const { answer } = explained('delivered', 'It leaves.');
+    function podOf(n: number): PodOptions {
+      if (n === 999) return { answer: { ...answer, notes: ['An older exporter saw no answer from 10.244.0.9:8080.'] } };
+      const failedConnections: FailedConnections[] = [
+        { backend: `10.244.1.${n % 200}:8080`, local: false, outcome: 'unanswered', count: 1 },
+        { backend: '10.244.0.9:8080', local: false, outcome: 'unanswered', count: 2 },
+        ...(n === 700
+          ? [{ backend: '10.244.7.7:8080\u001b', local: true, outcome: 'refused', count: 4 } as const]
+          : []),
+      ];
+      return { answer: { ...answer, failedConnections, notes: describeFailedConnections(failedConnections) } };
+    }
+    const { run } = await clusterOf(Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`n${n}`, podOf(n)])));
+    const { code, stdout } = await run('explain', 'shop/web', '--cluster.timeout=60s');
+    expect(code).toBe(0);
+    expect(stdout).toMatch(
+      /999 with connections that got no answer: n0, .*\n +- 1998 to 10.244.0.9:8080, from n0, n1, n2 and 996 more\n/,
+    );
+    expect(stdout).toContain('- and 196 more');
+    expect(stdout).toMatch(/1 with connections that were refused: n700\n +- 4 to 10.244.7.7:8080\uFFFD, from n700\n/);
+    expect(stdout.match(/\d+ with a note.*\n.*/g)).toEqual([expect.stringMatching(/^1 .*On n999: An older/s)]);
+    expect(stdout.split('\n').length).toBeLessThan(25);
+  }, 90_000);
 
   test('counts a node that holds no Service at all as blocked', async () => {
     const nothing = { frontends: [], endpoints: [], traces: [] };
