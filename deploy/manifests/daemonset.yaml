@@ -31,7 +31,7 @@ spec:
       dnsPolicy: Default
       enableServiceLinks: false
       serviceAccountName: kube-proxy-exporter
-      automountServiceAccountToken: false
+      automountServiceAccountToken: true
       terminationGracePeriodSeconds: 10
       securityContext:
         runAsGroup: 0
@@ -65,8 +65,6 @@ spec:
             - --web.listen-address=[$(NODE_IP)]:10349
             - --web.socket=/run/kube-proxy-exporter/exporter.sock
             - --kube-proxy.expected=yes
-            - --no-collector.audit
-            - --no-collector.udp_flows
           env:
             - name: NODE_NAME
               valueFrom:
@@ -97,10 +95,10 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 192Mi
+              memory: 320Mi
             requests:
-              cpu: 10m
-              memory: 80Mi
+              cpu: 30m
+              memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:

@@ -3,4 +3,6 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - serviceaccount.yaml
+  - clusterrole.yaml
+  - clusterrolebinding.yaml
   - daemonset.yaml

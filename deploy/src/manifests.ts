@@ -30,11 +30,14 @@ function folder(path: string, manifests: Manifest[]): Record<string, string> {
 }
 
 export function manifestFiles(): Record<string, string> {
+  const defaults = render({});
   const withOperator = render({ prometheus: { podMonitor: { enabled: true } }, prometheusRule: { enabled: true } });
   const inhibitions = render({ alertmanagerConfig: { enabled: true } });
   return {
-    ...folder('deploy/manifests', render({})),
-    ...folder('deploy/manifests/with-audit', render({ audit: { enabled: true } })),
+    ...folder('deploy/manifests', defaults),
+    // Users' kustomizations name this folder. It is a copy, because kustomize refuses a folder's parent as its base.
+    ...folder('deploy/manifests/with-audit', defaults),
+    ...folder('deploy/manifests/without-audit', render({ audit: { enabled: false } })),
     ...folder(
       'deploy/manifests/operator',
       withOperator.filter(({ kind }) => ['PodMonitor', 'PrometheusRule'].includes(kind)),

@@ -20,7 +20,7 @@ const EXCEPTIONS: [path: RegExp, schema: Schema][] = [
   [/^global$/, anyObject],
   [/^(affinity|updateStrategy|livenessProbe|readinessProbe|defaultResources\.\w+)$/, anyObject],
   [/(^nodeSelector|(\.l|(common|pod|additional)L)abels|[aA]nnotations)$/, textMap],
-  [/^(prometheus\.podMonitor|prometheusRule|alertmanagerConfig)\.enabled$/, switchOrAuto],
+  [/^(audit|prometheus\.podMonitor|prometheusRule|alertmanagerConfig)\.enabled$/, switchOrAuto],
   [/\.(interval|grace|scrapeTimeout)$/, duration],
   [/\.scheme$/, { enum: ['', 'http', 'https'] }],
   [/^image\.repository$/, { type: 'string', minLength: 1 }],

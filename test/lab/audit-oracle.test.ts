@@ -88,7 +88,7 @@ beforeAll(async () => {
   lab = await Lab.start();
   const guests = FULL ? [lab.bootGuest(), lab.bootGuest()] : [];
   for (const file of ['serviceaccount', 'clusterrole', 'clusterrolebinding']) {
-    await lab.api.apply(parse(readFileSync(join(REPO, `deploy/manifests/with-audit/${file}.yaml`), 'utf8')));
+    await lab.api.apply(parse(readFileSync(join(REPO, `deploy/manifests/${file}.yaml`), 'utf8')));
   }
   inPod = podEnvironment(await lab.cluster.serviceAccountToken('kube-system', 'kube-proxy-exporter'));
   await lab.api.apply(objects.namespace('random'));

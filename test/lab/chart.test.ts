@@ -1,9 +1,10 @@
 // The chart and the plain manifests against a real API server. The tests build on each other.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { CHART } from '../../deploy/src/helm.ts';
+import { releasedChart } from '../support/chart.ts';
 import { ApiClient, type KubeObject, Lab, objects, REPO, waitFor } from './harness/index.ts';
 import { OPERATOR_KINDS, only, podSpecOf } from './image/rendered.ts';
 
@@ -69,22 +70,45 @@ function addPrometheus(release: string) {
   return lab.api.create({ apiVersion: `${OPERATOR}/v1`, kind: 'Prometheus', metadata: { name: release }, spec });
 }
 
-test("installs with its defaults on a cluster without the operator's CRDs, with no token and no role", async () => {
+test.each<[installedWith: string[], upgradedWith: string[], whyOff?: string]>([
+  [[], []],
+  [['--set=podLabels.a=b'], ['--reset-then-reuse-values']],
+  [[], ['--reuse-values'], '--reuse-values keeps false'],
+  [[], ['--reuse-values', '--set=audit.enabled=auto']],
+  [['--set=audit.enabled=true'], ['--reuse-values']],
+  [['--set=audit.enabled=false'], [], 'audit.enabled is false'],
+  [['--set=audit.enabled=false'], ['--reuse-values'], 'audit.enabled is false'],
+  [['--set=audit.enabled=false'], ['--reset-then-reuse-values'], 'audit.enabled is false'],
+  [['--set=unprivileged=true'], [], 'unprivileged is true'],
+])('0.2.0, installed with %j, upgrades with %j', async (installedWith, upgradedWith, whyOff) => {
+  await helm('install', 'old', releasedChart('0.2.0'), ...installedWith);
+  onTestFinished(async () => {
+    await helm('uninstall', 'old');
+  });
+  const notes = await helm('upgrade', 'old', CHART, ...upgradedWith);
+  const all = await installed();
+  expect({
+    collector: !podSpecOf(all).containers[0].args.includes('--no-collector.audit'),
+    role: kindsOf(all).includes('ClusterRole'),
+    note: /The audit is off.*\n.*/.exec(notes)?.[0],
+  }).toEqual({ collector: !whyOff, role: !whyOff, note: whyOff && expect.stringContaining(whyOff) });
+});
+
+test("installs with its defaults, the audit included, on a cluster without the operator's CRDs", async () => {
   expect(await helm('install', 'edge', CHART)).toContain('nothing scrapes it yet');
   const all = await installed();
-  expect(kindsOf(all)).toEqual(['ConfigMap', 'DaemonSet', 'ServiceAccount']);
-  expect(podSpecOf(all).automountServiceAccountToken).toBe(false);
+  expect(kindsOf(all)).toEqual(['ClusterRole', 'ClusterRoleBinding', 'ConfigMap', 'DaemonSet', 'ServiceAccount']);
+  expect(podSpecOf(all).automountServiceAccountToken).toBe(true);
 });
 
 test('an upgrade adds the monitor and the rules, with the label that the Prometheus there selects', async () => {
   await addOperatorKinds();
   await addPrometheus('my-stack');
-  await upgrade('audit.enabled=true');
+  await upgrade();
   const all = await installed();
   for (const kind of ['PodMonitor', 'PrometheusRule']) {
     expect(only(all, kind).metadata.labels).toMatchObject({ release: 'my-stack' });
   }
-  expect(podSpecOf(all).automountServiceAccountToken).toBe(true);
 });
 
 test("the audit's ServiceAccount can read Services and their endpoints, and nothing more", async () => {
@@ -149,7 +173,13 @@ test('an upgrade adds a pool, and the roles that only the pool needs', async () 
   const names = (await installed())
     .filter(({ kind }) => /^(DaemonSet|(Cluster)?Role)$/.test(kind))
     .map(({ kind, metadata }) => `${kind} ${metadata.name.replace('edge-kube-proxy-exporter', '')}`.trim());
-  expect(names).toEqual(['DaemonSet', 'DaemonSet -ingress', 'ClusterRole -node-condition', 'Role -events']);
+  expect(names).toEqual([
+    'DaemonSet',
+    'DaemonSet -ingress',
+    'ClusterRole',
+    'ClusterRole -node-condition',
+    'Role -events',
+  ]);
 });
 
 test('uninstalls without a trace', async () => {
@@ -158,9 +188,15 @@ test('uninstalls without a trace', async () => {
 });
 
 test('the plain manifests apply through their kustomizations', async () => {
-  for (const folder of ['', 'with-audit', 'operator', 'alertmanager']) {
-    await kubectl('apply', '--validate=strict', '-k', join(REPO, 'deploy/manifests', folder));
+  const apply = (folder: string) => kubectl('apply', '--validate=strict', '-k', join(REPO, 'deploy/manifests', folder));
+  await apply('without-audit');
+  expect(kindsOf(await installed())).toEqual(['DaemonSet', 'ServiceAccount']);
+  for (const folder of ['', 'with-audit']) {
+    await apply(folder);
+    expect(podSpecOf(await installed()).containers[0].args).not.toContain('--no-collector.audit');
+    expect(kindsOf(await installed())).toContain('ClusterRoleBinding');
   }
+  for (const folder of ['operator', 'alertmanager']) await apply(folder);
   expect(kindsOf(await installed())).toEqual([
     'AlertmanagerConfig',
     'ClusterRole',

@@ -16,8 +16,7 @@ const pods: Pod[] = [];
 beforeAll(async () => {
   image = builtImage();
   lab = await Lab.start();
-  for (const object of render({ audit: { enabled: true }, dashboards: { enabled: false } }))
-    await lab.api.create(object);
+  for (const object of render({ dashboards: { enabled: false } })) await lab.api.create(object);
 });
 
 afterAll(async () => {
@@ -40,10 +39,10 @@ const PATIENT = { timeout: 60_000, interval: 1000 };
 
 describe.concurrent('the DaemonSet in runc', () => {
   test.for(['nft', 'legacy'] as const)(
-    'by default, with the audit, reports flushed rules in the %s store',
+    'by default, audits the node and reports flushed rules in the %s store',
     async (store, { expect }) => {
       const node = await lab.addNode(`default-${store}`, { store });
-      const pod = await startPod(node, { audit: { enabled: true, interval: '2s', grace: '5s' } });
+      const pod = await startPod(node, { audit: { interval: '2s', grace: '5s' } });
       await pod.waitForCheck('dataplane_drift', 'ok');
       await expect.poll(() => collectors(pod, 1), PATIENT).toEqual([...COLLECTOR_NAMES].sort());
       await expect.poll(() => pod.exec(RUNBOOK_CHECK), PATIENT).toMatchObject({ code: 0 });

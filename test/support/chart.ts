@@ -7,5 +7,6 @@ export const WITH_ALERTMANAGER_CONFIG = [
   '--api-versions=monitoring.coreos.com/v1alpha1/AlertmanagerConfig',
 ];
 
-/** The values.yaml of version 0.1.0. */
-export const RELEASED_VALUES = join(import.meta.dirname, '../fixtures/chart/values-0.1.0.yaml');
+/** The chart's package, as that version was released. */
+export const releasedChart = (version: string) =>
+  join(import.meta.dirname, `../fixtures/chart/kube-proxy-exporter-${version}.tgz`);

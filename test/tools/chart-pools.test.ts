@@ -6,7 +6,6 @@ import { WITH_ALERTMANAGER_CONFIG } from '../support/chart.ts';
 const NAME = 'kube-proxy-exporter';
 const POOL = 'example.com/pool';
 const VALUES = {
-  audit: { enabled: true },
   extraArgs: ['--log.level=warn'],
   env: { A: 'main', B: 'main' },
   resources: { requests: { cpu: 1 }, limits: { memory: 1_000_000_000 } },
@@ -76,6 +75,20 @@ test("a pool's settings are laid over the release's, and reach no other pool", (
   const withoutPools = only(render({ ...VALUES, pools: {} }), 'DaemonSet');
   expect(main).toEqual(withoutPools.spec.template.spec.containers[0]);
   expect(named(NAME).spec.selector).toEqual(withoutPools.spec.selector);
+});
+
+test.each<[object, object, boolean[]]>([
+  [{}, { unprivileged: true }, [true, false]],
+  [{}, { kubeProxy: { expected: 'no' } }, [true, false]],
+  [{}, { audit: { enabled: false } }, [true, false]],
+  [{ unprivileged: true }, { unprivileged: false }, [false, true]],
+  [{ audit: { enabled: false } }, {}, [false, false]],
+  [{ audit: { enabled: false } }, { audit: { enabled: 'auto' } }, [false, true]],
+])('a release with %j and its pool with %j have the audit on: %j', (release, pool, expected) => {
+  const all = render({ ...release, poolLabel: POOL, pools: { a: pool } });
+  const args = daemonSets(all).map(({ spec }) => spec.template.spec.containers[0].args);
+  expect(args.map((each) => !each.includes('--no-collector.audit'))).toEqual(expected);
+  expect(all.some(({ kind }) => kind === 'ClusterRole')).toBe(expected.includes(true));
 });
 
 test('one monitor finds the pods of every pool, and everything else is installed once', () => {

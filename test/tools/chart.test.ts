@@ -33,7 +33,7 @@ test("the chart passes Helm's lint and has the package's version", () => {
 });
 
 describe('the pod', () => {
-  test.each([{}, { unprivileged: true }, { audit: { enabled: true } }])(
+  test.each([{}, { unprivileged: true }, { audit: { enabled: false } }])(
     'takes nothing of the host but its network: %j',
     (values) => {
       const pod = podSpecOf(render(values));
@@ -47,7 +47,6 @@ describe('the pod', () => {
         allowPrivilegeEscalation: false,
       });
       expect(JSON.stringify(pod)).not.toMatch(/"(hostPID|hostIPC|hostPath|privileged)"/);
-      expect(pod.automountServiceAccountToken).toBe('audit' in values);
     },
   );
 
@@ -75,16 +74,13 @@ describe('the pod', () => {
     ],
     [{ kubeProxy: { expected: false } }, { args: expect.arrayContaining(['--kube-proxy.expected=no']) }],
     [
-      { audit: { enabled: true, apiServer: '[fd00::1]:6443' } },
+      { audit: { apiServer: '[fd00::1]:6443' } },
       { args: expect.arrayContaining(['--kubernetes.api-server=[fd00::1]:6443']) },
     ],
-    [
-      { audit: { enabled: true }, resources: { limits: { memory: '1Gi' } } },
-      { resources: { limits: { memory: '1Gi' } } },
-    ],
+    [{ resources: { limits: { memory: '1Gi' } } }, { resources: { limits: { memory: '1Gi' } } }],
     [{ kubeProxy: { expected: 'Off' } }, { args: expect.arrayContaining(['--kube-proxy.expected=Off']) }],
     [
-      { audit: { enabled: true, grace: '1d', memoryBudget: '128MB' } },
+      { audit: { grace: '1d', memoryBudget: '128MB' } },
       { args: expect.arrayContaining(['--audit.grace=1d', '--audit.memory-budget=128MB']) },
     ],
     [{ image: { registry: 'r.example/team/', tag: '1' } }, { image: 'r.example/team/kube-proxy-exporter:1' }],
@@ -97,7 +93,7 @@ describe('the pod', () => {
       { args: expect.not.arrayContaining([expect.stringContaining('runbook-url')]) },
     ],
     [
-      { audit: { enabled: true, memoryBudget: '1GB' }, resources: { limits: { memory: '1.5Gi' } } },
+      { audit: { memoryBudget: '1GB' }, resources: { limits: { memory: '1.5Gi' } } },
       { args: expect.arrayContaining(['--audit.memory-budget=1GB']) },
     ],
     [{ env: { A: 12345678 } }, { env: expect.arrayContaining([{ name: 'A', value: '12345678' }]) }],
@@ -114,19 +110,66 @@ describe('the pod', () => {
   });
 });
 
+describe('the audit', () => {
+  const partsOf = (values: object, flags: string[] = []) => {
+    const objects = render(values, flags);
+    const { automountServiceAccountToken, containers } = podSpecOf(objects);
+    return {
+      collector: !containers[0].args.includes('--no-collector.audit'),
+      token: automountServiceAccountToken,
+      role: objects.some(({ kind }) => kind === 'ClusterRole'),
+    };
+  };
+  const OFF = { collector: false, token: false, role: false };
+
+  test.each([
+    {},
+    { audit: { enabled: true } },
+    { kubeProxy: { expected: 'auto' } },
+    { resources: { limits: { memory: '128Mi' } } },
+    { resources: { requests: { memory: '64Mi' } } },
+    { audit: { enabled: true }, kubeProxy: { expected: 'no' }, resources: { limits: { memory: '120Mi' } } },
+  ])('is on with %j', (values) => expect(partsOf(values)).toEqual({ collector: true, token: true, role: true }));
+
+  test.each([
+    { audit: { enabled: false } },
+    { unprivileged: true },
+    { kubeProxy: { expected: false } },
+    { kubeProxy: { expected: 'No' } },
+    { rbac: { create: false } },
+    { resources: { limits: { memory: '100Mi' } } },
+  ])('is off with %j', (values) => expect(partsOf(values)).toEqual(OFF));
+
+  test('is off before Kubernetes 1.22', () => {
+    expect(partsOf({}, ['--kube-version=v1.21.14-eks-18ef993'])).toEqual(OFF);
+    expect(partsOf({}, ['--kube-version=v1.22.0-gke.1']).collector).toBe(true);
+  });
+
+  test('can run with a role that the user made', () => {
+    const values = { audit: { enabled: true }, rbac: { create: false } };
+    expect(partsOf(values)).toEqual({ collector: true, token: true, role: false });
+  });
+
+  test('sets the default resources', () => {
+    expect(containerOf({}).resources.limits).toEqual({ memory: '320Mi' });
+    expect(containerOf({ unprivileged: true }).resources.limits).toEqual({ memory: '192Mi' });
+  });
+});
+
 test.each<[object, string]>([
   [{ audit: { enable: true } }, 'enable'],
+  [{ audit: { enabled: 'false' } }, 'enabled'],
   [{ hostPID: true }, 'hostPID'],
   [{ service: { port: 70000 } }, 'port'],
   [{ audit: { grace: 'soon' } }, 'grace'],
   [{ kubeProxy: { expected: 'maybe' } }, 'expected'],
   [{ webConfig: { rate_limit: {} } }, 'rate_limit'],
   [{ unprivileged: true, audit: { enabled: true } }, 'cannot be combined with unprivileged'],
-  [{ audit: { enabled: true, memoryBudget: '64 megabytes' } }, 'must be a size such as 64MiB'],
-  [{ audit: { enabled: true, memoryBudget: '512MiB' } }, 'budget of 512MiB does not fit the memory limit of 320Mi'],
-  [{ audit: { enabled: true, memoryBudget: '1GiB' }, resources: { limits: { memory: 1e9 } } }, 'does not fit'],
-  [{ audit: { enabled: true, memoryBudget: '8MiB' }, extraArgs: ['--audit.memory-budget=1g'] }, 'budget of 1g'],
-  [{ audit: { enabled: true }, env: { KUBE_PROXY_EXPORTER_AUDIT_MEMORY_BUDGET: '1g' } }, 'budget of 1g'],
+  [{ audit: { memoryBudget: '64 megabytes' } }, 'must be a size such as 64MiB'],
+  [{ audit: { memoryBudget: '512MiB' } }, 'budget of 512MiB does not fit the memory limit of 320Mi'],
+  [{ audit: { memoryBudget: '1GiB' }, resources: { limits: { memory: 1e9 } } }, 'does not fit'],
+  [{ audit: { memoryBudget: '8MiB' }, extraArgs: ['--audit.memory-budget=1g'] }, 'budget of 1g'],
+  [{ env: { KUBE_PROXY_EXPORTER_AUDIT_MEMORY_BUDGET: '1g' } }, 'budget of 1g'],
   [{ tlsSecret: { enabled: true }, webConfigSecret: 'mine' }, 'set only one'],
   [{ tlsSecret: { enabled: true } }, 'the monitor needs tlsConfig'],
   [{ webConfig: { basic_auth_users: { a: 'hash' } } }, 'the monitor needs basicAuth'],
@@ -163,8 +206,8 @@ test('the dashboards follow clusterLabel and runbookUrl', () => {
 test.each([
   ['nodeCondition', '--kubernetes.node-condition', 'ClusterRole', { resources: ['nodes/status'], verbs: ['patch'] }],
   ['events', '--kubernetes.events', 'Role', { resources: ['events'], verbs: ['create'] }],
-])('%s gets a token and its one right, and leaves the audit off', (feature, flag, kind, rule) => {
-  const objects = render({ [feature]: { enabled: true }, audit: { apiServer: '192.0.2.1:6443' } });
+])('%s gets a token and its one right without the audit', (feature, flag, kind, rule) => {
+  const objects = render({ [feature]: { enabled: true }, audit: { enabled: false, apiServer: '192.0.2.1:6443' } });
   const { automountServiceAccountToken, containers } = podSpecOf(objects);
   expect(automountServiceAccountToken).toBe(true);
   expect(containers[0].args).toEqual(

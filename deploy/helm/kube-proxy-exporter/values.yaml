@@ -23,10 +23,12 @@ commonLabels: {}
 unprivileged: false
 
 # Compares the kernel's rules with the API server's Services. Each node then watches Services, EndpointSlices and
-# its own Node, as kube-proxy does. While this is off, and so are nodeCondition and events, the pod has no token
-# and no role is created.
+# its own Node, as kube-proxy does. Without it, a node on which one Service has lost its rules can look healthy.
+# docs/audit.md says when to turn it off.
 audit:
-  enabled: false
+  # auto: on, unless other values keep it from working, as unprivileged does. The install's notes then say which.
+  # While it is off, and so are nodeCondition and events, the pod has no token and no role is created.
+  enabled: auto
   # The API server's own URL or host:port. Learned from kube-proxy if empty. nodeCondition and events use it too.
   apiServer: ''
   # The exporter's defaults if empty. Raise the memory limit together with the budget: one that reaches the limit is refused.
@@ -61,7 +63,7 @@ poolLabel: ''
 #     # The values of poolLabel that belong to this pool. Its own name if left out.
 #     labelValues: [ingress-a, ingress-b]
 #     extraArgs: [--strict-arp.expected=on]
-#     audit: { enabled: true }
+#     audit: { interval: 10s }
 pools: {}
 
 service:

@@ -11,7 +11,7 @@
 {{- end }}
 
 {{/*
-The values of each DaemonSet as JSON, by pool. The main one has the empty name.
+The values of each DaemonSet as JSON, by pool. The main one has the empty name. In them, audit.enabled is true or false.
 A node has one value of poolLabel, and each value belongs to one DaemonSet, so no node gets two pods.
 */}}
 {{- define "kube-proxy-exporter.valuesByPool" -}}
@@ -41,6 +41,11 @@ A node has one value of poolLabel, and each value belongs to one DaemonSet, so n
 {{- with keys $owners | sortAlpha }}
 {{- $requirement := dict "key" $main.poolLabel "operator" "NotIn" "values" . }}
 {{- $_ := set $main "affinity" (include "kube-proxy-exporter.narrowedAffinity" (list $main.affinity $requirement) | fromJson) }}
+{{- end }}
+{{- range $values := $result }}
+{{- $whyOff := include "kube-proxy-exporter.whyNoAudit" (list $values $) }}
+{{- $_ := set $values.audit "enabled" (empty $whyOff) }}
+{{- $_ := set $values.audit "whyOff" $whyOff }}
 {{- end }}
 {{- toJson $result }}
 {{- end }}

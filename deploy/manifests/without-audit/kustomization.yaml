@@ -1,0 +1,6 @@
+# Generated: do not edit. See docs/install.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - serviceaccount.yaml
+  - daemonset.yaml
