@@ -7,7 +7,17 @@ import { parse, stringify } from 'yaml';
 import { CHART } from '../../deploy/src/helm.ts';
 import { fastAlertmanager, fastRules } from '../support/alerting.ts';
 import { RUNBOOKS } from '../support/runbooks.ts';
-import { FULL, type KubeletNode, Lab, type Prometheus, REPO, request, waitFor, type Webhook } from './harness/index.ts';
+import {
+  type Findings,
+  FULL,
+  type KubeletNode,
+  Lab,
+  type Prometheus,
+  REPO,
+  request,
+  waitFor,
+  type Webhook,
+} from './harness/index.ts';
 import { builtImage } from './image/pod.ts';
 import { documented, runbookStep } from './kubelet/documented.ts';
 import { deployKubeProxy, deployWeb, WEB_NODE_PORT } from './kubelet/workloads.ts';
@@ -219,7 +229,45 @@ describe("after the runbook's Fix", () => {
     const pages = webhook.notifications
       .filter(({ path }) => path === '/pager')
       .map(({ status, alerts }) => `${status} ${alerts.map(({ labels }) => labels.alertname).join()}`);
-    expect(pages).toEqual([`firing ${ALERT.alertname}`, `resolved ${ALERT.alertname}`]);
+    // If the inhibited drift ends in the same group interval as its cause, Alertmanager lists it in the resolution.
+    const resolution = new RegExp(`^resolved (KubeProxyDataplaneDrift,)?${ALERT.alertname}$`);
+    expect(pages).toEqual([`firing ${ALERT.alertname}`, expect.stringMatching(resolution)]);
+  });
+});
+
+describe('a fresh install with no values', () => {
+  const drift = async () => {
+    const { checks }: Findings = JSON.parse((await request(`http://${node.address}:10349/api/v1/findings`)).body);
+    return checks.find(({ id }) => id === 'dataplane_drift');
+  };
+
+  test('finds no drift on the healthy node', async () => {
+    await shell.run('helm uninstall kube-proxy-exporter -n kube-system --wait --cascade=foreground');
+    await shell.helm(`install kube-proxy-exporter ${CHART} -n kube-system`);
+    await expect.poll(drift, PATIENT).toMatchObject({ status: 'ok' });
+    expect(await webAnswers()).toBe(true);
+  });
+
+  test('names a Service whose own chain is flushed, and check --cluster fails', async () => {
+    const rules = await node.run(['iptables', '-t', 'nat', '-S', 'KUBE-SERVICES']);
+    const [, chain] = /"default\/web:http cluster IP".* -j (KUBE-SVC-\w+)/.exec(rules)!;
+    await node.run(['iptables', '-t', 'nat', '-F', chain!]);
+    expect(await webAnswers()).toBe(false);
+
+    await expect
+      .poll(drift, { ...PATIENT, timeout: 180_000 })
+      .toMatchObject({ status: 'failing', severity: 'critical', summary: expect.stringContaining('default/web') });
+    expect(await webAnswers()).toBe(false);
+    expect(await shell.tryRun('kube-proxy-exporter check --cluster')).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/CRITICAL .*dataplane_drift.*default\/web/s),
+    });
+  });
+
+  test('finds no drift once kube-proxy has restarted', async () => {
+    await shell.run('kubectl -n kube-system delete pod -l k8s-app=kube-proxy');
+    await waitFor('the web Service', webAnswers, PATIENT);
+    await expect.poll(drift, PATIENT).toMatchObject({ status: 'ok' });
   });
 });
 
