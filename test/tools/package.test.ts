@@ -89,7 +89,7 @@ const ORIGINS = {
 };
 
 test.concurrent.for(Object.entries(ORIGINS))(
-  'from %s, it serves, checks, renders the rules, and carries the dashboards',
+  'from %s, it serves, checks, renders the rules, and carries the dashboards and the changelog',
   async ([, install], { expect, onTestFinished }) => {
     const project = mkdtempSync(join(scratch, 'project-'));
     const [installed, binaries] = await install(project);
@@ -97,6 +97,7 @@ test.concurrent.for(Object.entries(ORIGINS))(
     for (const [folder, ending] of [
       ['alerts', '.rules.yaml'],
       ['dashboards', '.json'],
+      ['.', 'CHANGELOG.md'],
     ] as const) {
       const filesIn = (root: string) => readdirSync(join(root, folder)).filter((name) => name.endsWith(ending));
       expect(filesIn(source)).not.toEqual([]);
