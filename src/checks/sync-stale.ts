@@ -75,8 +75,12 @@ function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScop
         );
   }
   const summary = waited > 0 ? 'No change has waited past the limit.' : 'No work is waiting for kube-proxy.';
-  // A change of which kube-proxy never hears does not wait in its queue.
-  return { ...ok(summary, [lastGood]), preventedBy: API_UNREACHABLE };
+  // A change of which kube-proxy never hears does not wait in its queue. But a first sync shows that it has read them
+  // all. The API check passes a minute later, and being unknown until then would hold this alert past its cause's.
+  const failedSince = Object.values(run.api.streaks).some(
+    (streak) => streak && streak.lastErrorAt - (track.firstSyncedAt ?? -Infinity) >= staleAfterMs,
+  );
+  return { ...ok(summary, [lastGood]), preventedBy: failedSince ? API_UNREACHABLE : undefined };
 }
 
 export const syncStale: Check = {

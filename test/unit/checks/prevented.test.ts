@@ -63,6 +63,17 @@ test('an empty queue proves nothing while kube-proxy is cut off from the API ser
   expect(node.verdict('sync_stale')).toBe('failing work_waiting');
 });
 
+test('a first sync that the API server held up passes as soon as it ends', () => {
+  const node = watched();
+  node.restartKubeProxy();
+  node.pass(180, () => node.page.apiGets.unauthorized++);
+  expect(node.verdict('sync_stale')).toBe('failing first_sync');
+  node.sync();
+  node.skip(5);
+  node.page.apiGets.unauthorized++;
+  expect([node.verdict('api_unreachable'), node.verdict('sync_stale')]).toEqual(['failing unauthorized', 'ok']);
+});
+
 test('every check that lacks an answer from kube-proxy names it as the cause', () => {
   const node = new SimulatedNode('1.34.3-ipvs', { kubeProxyExpected: 'yes' });
   node.gaps.kubeproxy = { state: 'absent', why: 'nothing listens' };
