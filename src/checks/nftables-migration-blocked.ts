@@ -43,6 +43,7 @@ function judgeNode(view: View, mode: Mode, facts: KubeProxyFacts): CheckResult {
       reason: first.reason,
       summary: `This node is not ready for nftables mode: ${causes.join('; ')}.`,
       details: [...blockers.map(({ evidence, fix }) => `${evidence} ${fix}`), ...notes],
+      confidential: blockers.flatMap(({ wholeRule }) => wholeRule ?? []),
       remedy: `Nothing is broken while kube-proxy stays in ${mode} mode. Before you switch, apply each fix that the details give.`,
     });
   }

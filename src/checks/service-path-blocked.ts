@@ -9,8 +9,9 @@ import {
   type PathProblem,
 } from '../model/path-facts.ts';
 import { replacingDataplane } from '../proxy/replacement.ts';
-import { type Check, type CheckResult, failing, ok, skipped, unread } from './check.ts';
+import { type Check, type CheckResult, failing, ok, skipped, unknown, unread } from './check.ts';
 import { inKnownMode } from './derived/kube-proxy.ts';
+import { NOT_PROGRAMMED } from './derived/preventions.ts';
 
 export const CLIENTS: Record<PathOrigin, string> = {
   node: 'the node itself',
@@ -30,36 +31,71 @@ const reasons: Record<PathProblem, string> = {
   reply: "a Service's replies do not match their connections",
 };
 
-function describe({ first: { origin, client, obstacle }, services }: Blockage, most = 3): string {
-  return `${listSome(services, most)} cannot be reached from ${CLIENTS[origin]}${client ? ` (traced from ${client})` : ''}. ${obstacle}`;
+function describe({ first: { origin, client, obstacle, backends }, services }: Blockage, most = 3): string {
+  const from = `from ${CLIENTS[origin]}${client ? ` (traced from ${client})` : ''}`;
+  const names = listSome(services, most);
+  if (!backends) return `${names} cannot be reached ${from}. ${obstacle}`;
+  if (backends.length === 0) return `Some connections to ${names} fail ${from}. ${obstacle}`;
+  return `The ${backends.length > 1 ? 'backends' : 'backend'} ${listSome(backends)} of ${names} cannot be reached ${from}. ${obstacle}`;
 }
+
+const wholeRules = (blockages: readonly Blockage[]): string[] => [
+  ...new Set(blockages.flatMap(({ first }) => first.wholeRule ?? [])),
+];
 
 function explainCommand({ target, origin, client }: BlockedPath): string {
   return `kube-proxy-exporter explain ${target} --from=${client ?? origin}`;
 }
 
-function unblocked({ frontends, traces, settling, tracedAt }: PathFacts, now: number): CheckResult {
-  if (frontends.sampled === 0)
-    return skipped('no_services', "kube-proxy's rules hold no Service with a backend to trace to.");
-  const count = (verdict: 'blocked' | 'depends'): number =>
-    Object.values(traces).reduce((sum, each) => sum + each[verdict], 0);
-  const [intended, undecided] = [count('blocked') - settling.length, count('depends')];
+function unblocked(facts: PathFacts, now: number): CheckResult {
+  const { frontends, traces, settling, tracedAt, sysctlOff, undecidable = [] } = facts;
+  if (frontends.sampled === 0) {
+    const none = skipped('no_services', "kube-proxy's rules hold no Service with a backend to trace to.");
+    return { ...none, preventedBy: NOT_PROGRAMMED };
+  }
+  if (sysctlOff) {
+    const because = `${sysctlOff} is off`;
+    return { ...unknown('prevented', `Not checked, because ${because}.`), preventedBy: { sysctl_wrong: because } };
+  }
+  const origins = (['node', 'pod', 'outside'] as const).map((origin) => {
+    const { delivered, blocked, depends } = traces[origin];
+    return { name: CLIENTS[origin], decided: delivered + blocked, blocked, depends };
+  });
+  const doubts = undecidable.length > 0 ? [`The traces could not decide ${undecidable.join('; ')}.`] : [];
+  const decided = origins.filter((each) => each.decided > 0);
+  if (decided.length === 0 && settling.length === 0) {
+    const summary =
+      'Not checked: every trace met something that it cannot decide, such as a rate limit. Run explain to see what.';
+    return { ...skipped('undecidable', summary), confidential: doubts };
+  }
+  const intended = origins.reduce((sum, { blocked }) => sum + blocked, 0) - settling.length;
+  const from =
+    decided.length > 0
+      ? ` from ${decided
+          .map(({ name }) => name)
+          .join(', ')
+          .replace(/, ([^,]*)$/, ' and $1')}`
+      : '';
   const age = formatDuration(Math.max(SECOND, now - tracedAt));
-  return ok(
-    `Traces to ${frontends.sampled} of ${frontends.programmed} Service addresses found no lasting fault, ${age} ago.`,
-    [
-      ...blockagesOf(settling).map((blockage) => `This is being confirmed: ${describe(blockage)}`),
-      ...(intended > 0 ? [`${intended} of the paths are blocked on purpose, or not by this node.`] : []),
-      ...(undecided > 0 ? [`${undecided} of the paths depend on something that a trace cannot decide.`] : []),
-    ],
-  );
+  const summary = `Traces${from} to ${frontends.sampled} of ${frontends.programmed} Service addresses found no lasting fault, ${age} ago.`;
+  const blockages = blockagesOf(settling);
+  const details = [
+    ...blockages.map((blockage) => `This is being confirmed: ${describe(blockage)}`),
+    ...(intended > 0
+      ? [`${intended} of the paths are blocked in a way that looks intended, such as by a NetworkPolicy.`]
+      : []),
+    ...origins.flatMap(({ name, depends }) =>
+      depends > 0 ? `${depends} of the paths from ${name} depend on something that a trace cannot decide.` : [],
+    ),
+  ];
+  return { ...ok(summary, details), confidential: [...wholeRules(blockages), ...doubts] };
 }
 
 export const servicePathBlocked: Check = {
   id: 'service_path_blocked',
   severity: 'critical',
   failsWhen:
-    "a rule, a route or a link blocks a trace to a sampled Service for longer than the grace period, and nothing shows that this is intended. It is a warning unless the API server's Service, the DNS or every sampled Service is cut off",
+    "a rule, a route or a link blocks a trace to a sampled Service, or to some of its backends, for longer than the grace period, and nothing shows that this is intended. It is a warning unless the API server's Service, the DNS or every sampled Service is cut off",
   reasons,
   collectors: ['service_paths', 'kubeproxy'],
   causedBy: ['address_captured', 'ipset_wrong_type', 'ipset_full', 'rules_missing', 'dataplane_drift'],
@@ -77,12 +113,18 @@ export const servicePathBlocked: Check = {
         return skipped('replaced', `${dataplane}'s eBPF dataplane appears to serve Services, and cannot be traced.`);
       if (reading.state === 'absent') return skipped('absent', `Nothing is traced, since ${reading.why}.`);
       if (reading.state !== 'ok') return unread("the node's rules and routes", reading);
-      const { blocked, allCutOff } = reading.facts;
+      const { blocked, allCutOff, outdated } = reading.facts;
+      if (outdated)
+        return unknown(
+          'outdated',
+          "The node's rules or routes have changed since the last traces, which are too costly to repeat yet.",
+        );
       const blockages = blockagesOf(blocked);
       const [gravest] = blockages;
       if (!gravest) return unblocked(reading.facts, view.now);
       const { first } = gravest;
-      const isCritical = allCutOff || blocked.some(({ essential, origin }) => essential && origin !== 'hairpin');
+      const isCritical =
+        allCutOff || blocked.some(({ essential, origin, backends }) => essential && !backends && origin !== 'hairpin');
       return failing({
         reason: first.problem,
         severity: isCritical ? 'critical' : 'warning',
@@ -91,6 +133,7 @@ export const servicePathBlocked: Check = {
           ...blockages.slice(1, 8).map((blockage) => describe(blockage, 10)),
           `Only a sample of the Services was traced. To see the whole path, run: ${explainCommand(first)}`,
         ],
+        confidential: wholeRules(blockages.slice(0, 8)),
         remedy: first.fix,
         services: blocked.map(({ service }) => service),
       });

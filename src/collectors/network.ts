@@ -5,7 +5,7 @@ import type { Reader } from '../model/collector.ts';
 import type { NetworkFacts } from '../model/kernel-facts.ts';
 import { readAddresses, readDefaultRoutes, readLinks } from '../io/kernel/interfaces.ts';
 import { afterIpvsSync, pacedReader } from './pacing.ts';
-import { describeTopology } from '../io/kernel/topology.ts';
+import { describeTopology } from '../topology/links.ts';
 import type { Collector } from './collector.ts';
 
 const LOOKUP_PERIOD_MS = 5 * MINUTE;
@@ -30,11 +30,9 @@ class RememberedLookup {
 function networkReader(): Reader<NetworkFacts> {
   const names = new RememberedLookup();
   return pacedReader(async ({ signal, history }) => {
-    const topology = describeTopology(
-      await readLinks(signal),
-      await readAddresses(signal),
-      await readDefaultRoutes(signal),
-    );
+    const [links, addresses] = [await readLinks(signal), await readAddresses(signal)];
+    const defaultRoutes = await readDefaultRoutes(signal);
+    const topology = describeTopology({ links, addresses, defaultRoutes }, history.lastKnown?.config?.clusterCidrs);
     const hosts = (history.lastKnown?.apiHosts ?? []).map(
       (host) => splitHostPort(host)?.host ?? host.replace(/^\[|\]$/g, ''),
     );

@@ -64,6 +64,8 @@ export interface NetworkFacts {
   /** Interfaces that face other hosts, those with a default route first. */
   uplinks: Uplink[];
   podBridges: PodBridge[];
+  /** The node's links into a switch that holds the pods, as with Open vSwitch. */
+  gatewayPorts: string[];
   /** Some pod's link is on no bridge, as with Calico, Cilium and the AWS VPC CNI. */
   hasUnbridgedPods: boolean;
   /** The dataplane whose links are here. It can serve Services, but need not. */

@@ -26,6 +26,8 @@ export interface AcceptedPath {
   /** In words, such as "from outside to 192.0.2.10:30080 (default/web)". */
   readonly path: string;
   readonly obstacle: string;
+  /** The obstacle with all that its rule says. It is confidential. */
+  readonly wholeRule?: string;
   readonly fix: string;
   /** If not, the firewall goes by something that a trace cannot know, such as the client's address. */
   readonly certain: boolean;

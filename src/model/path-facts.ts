@@ -17,11 +17,15 @@ export interface BlockedPath {
   readonly origin: PathOrigin;
   /** The address of a pod that was traced. */
   readonly client?: string;
+  /** Present if other backends are reached: those that are not. It is empty where a share reaches no backend. */
+  readonly backends?: readonly string[];
   /** It is the API server's Service or the cluster's DNS. */
   readonly essential: boolean;
   readonly problem: PathProblem;
-  /** The table, chain and rule, or the route or interface, with its probable owner. */
+  /** The table, chain, rule number and verdict, or the route or interface, with its probable owner. It is public. */
   readonly obstacle: string;
+  /** The same with all that the rule says. It is confidential. */
+  readonly wholeRule?: string;
   readonly fix: string;
 }
 
@@ -36,6 +40,12 @@ export interface PathFacts {
   readonly settling: readonly BlockedPath[];
   /** Every sampled Service is cut off from the node itself, or from its pods. */
   readonly allCutOff: boolean;
+  /** Some of what kept traces from being decided. It quotes rules, so it is confidential. */
+  readonly undecidable?: readonly string[];
+  /** Traces ended early because this is off. */
+  readonly sysctlOff?: 'IP forwarding' | 'bridge filtering';
+  /** Another owner's rules or routes have changed since, too often to trace after each change. */
+  readonly outdated?: boolean;
   /** Absent in nftables mode. It is traced less often than the rest. */
   readonly migration?: MigrationPaths;
 }
@@ -50,7 +60,7 @@ export function blockagesOf(paths: readonly BlockedPath[]): Blockage[] {
   const groups = new Map<string, { first: BlockedPath; services: string[] }>();
   for (const path of paths) {
     // The words for a route name the address, and those for a rule do not.
-    const key = `${path.origin} ${path.problem === 'firewall' ? path.obstacle : path.problem}`;
+    const key = [path.origin, path.problem === 'firewall' ? path.obstacle : path.problem, path.backends].join(' ');
     const group = groups.get(key) ?? { first: path, services: [] };
     groups.set(key, group);
     if (!group.services.includes(path.service)) group.services.push(path.service);

@@ -52,7 +52,10 @@ export class CachedTable implements Table {
   /** A named set is shared by many rules, unless rules fill it. */
   #remember<Value extends Entry>(key: string, reading: Value | Promise<Value>, shared = false): Value | Promise<Value> {
     const store = (entry: Value): Value => {
-      (shared && entry && 'dynamic' in entry && !entry.dynamic ? this.#kept : this.#used).set(key, entry);
+      (shared && entry && 'dynamic' in entry && (!entry.dynamic || entry.ask) ? this.#kept : this.#used).set(
+        key,
+        entry,
+      );
       return entry;
     };
     return reading instanceof Promise ? reading.then(store) : store(reading);

@@ -42,7 +42,7 @@ export interface MatchKernel {
   /** Whether any next hop of the route is on this link. */
   routesThrough(query: RouteQuery, link: Link): Promise<boolean>;
   /** Whether any table has a `throw` route that covers the address. */
-  mayThrow?(address: Bytes): Promise<boolean>;
+  mayThrow?(address: Bytes): boolean;
   /** The interfaces that hold the address. */
   linksHolding(address: Bytes): readonly Link[];
   /** `member` is undefined where the set's type takes something that is not known. */
@@ -81,8 +81,11 @@ export interface Kernel extends MatchKernel {
   /** `name` is the path below /proc/sys. */
   sysctl(name: string): number | undefined;
   bridge(link: Link, family: Family): { readonly filters: boolean; readonly promiscuous: boolean };
-  bridgePort(bridge: Link, address: Bytes): Promise<BridgePort>;
-  hasBpfProgram(link: Link): Promise<boolean>;
+  bridgePort(bridge: Link, address: Bytes): BridgePort;
+  /** What a BPF program on a pod's link may do: take packets past netfilter, or only pass or drop them. */
+  bpfProgram(link: Link): Promise<'bypasses' | 'filters' | undefined>;
+  /** The range of the blackhole, unreachable or prohibit route that covers the address, as `ip route` writes it. */
+  refusingRoute?(address: Bytes): string | undefined;
   virtualServer(protocol: number, address: Bytes, port: Bytes): Promise<VirtualServer | undefined>;
   /** `unknown` for a protocol whose sockets cannot be listed. */
   listener(protocol: number, address: Bytes, port: Bytes): Promise<'exact' | 'wildcard' | 'none' | 'unknown'>;

@@ -20,8 +20,8 @@ export interface Tuple {
 export interface Link {
   readonly index: number;
   readonly name: string;
-  /** `pod` is one pod's own link, and `bridge` holds several. */
-  readonly role: 'loopback' | 'pod' | 'bridge' | 'other';
+  /** `pod` is one pod's own link, `bridge` holds several, and `gateway` leads into a switch that does. */
+  readonly role: 'loopback' | 'pod' | 'bridge' | 'gateway' | 'other';
   /** As in linux/if_arp.h. */
   readonly hardwareType: number;
   readonly running: boolean;

@@ -23,6 +23,8 @@ export interface NftSet {
   readonly dynamic: boolean;
   /** For how long it keeps what they add. */
   readonly timeoutSeconds?: number;
+  /** Present in place of the elements of a large set: what the kernel gives for one key, or false for nothing. */
+  ask?(key: Bytes): Promise<ElementValue | false>;
 }
 
 /** One table, as one family's packets meet it. What is already known is given at once, without a promise. */

@@ -116,6 +116,7 @@ export class SimulatedNode {
       network: {
         uplinks: [eth0],
         podBridges: [],
+        gatewayPorts: [],
         hasUnbridgedPods: false,
         serviceAddresses: new Set(ipvs ? ['10.96.0.1', '10.96.0.10'] : []),
         gateways: ['192.0.2.3'],

@@ -14,6 +14,8 @@ export const REASONS = {
 export interface Blocker {
   readonly reason: keyof typeof REASONS;
   readonly evidence: string;
+  /** It is confidential. */
+  readonly wholeRule?: string;
   readonly fix: string;
 }
 

@@ -81,7 +81,7 @@ export function firewall({ snapshot: { service_paths: paths } }: View): Observed
     }));
   }
   const byObstacle = new Map(certain.toReversed().map((each) => [each.obstacle, each]));
-  return [...byObstacle.values()].slice(0, MOST_OBSTACLES).map(({ obstacle, fix }) => {
+  return [...byObstacle.values()].slice(0, MOST_OBSTACLES).map(({ obstacle, wholeRule, fix }) => {
     const all = listSome(
       certain.filter((each) => each.obstacle === obstacle).map(({ path }) => path),
       2,
@@ -89,6 +89,7 @@ export function firewall({ snapshot: { service_paths: paths } }: View): Observed
     return {
       reason: 'firewall',
       evidence: `Only kube-proxy's own rules let connections ${all} through. Without them they end at ${obstacle}`,
+      wholeRule,
       fix,
     };
   });

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
-import { IPVS_INTERFACE, readAddresses, readLinks } from '../../io/kernel/interfaces.ts';
+import { IPVS_INTERFACE } from '../../model/network.ts';
+import { readAddresses, readLinks } from '../../io/kernel/interfaces.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import type { Flow } from '../../model/flow.ts';
 import { dumpFlows } from '../../io/kernel/flows.ts';

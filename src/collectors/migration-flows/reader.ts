@@ -1,5 +1,6 @@
 import { dumpFlows } from '../../io/kernel/flows.ts';
-import { IPVS_INTERFACE, readAddresses, readLinks } from '../../io/kernel/interfaces.ts';
+import { IPVS_INTERFACE } from '../../model/network.ts';
+import { readAddresses, readLinks } from '../../io/kernel/interfaces.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { FAMILIES, familyOf } from '../../lib/ip.ts';
 import type { ReadContext, Reader, Readers } from '../../model/collector.ts';

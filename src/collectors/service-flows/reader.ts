@@ -2,8 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SeenFlows } from '../../drift/seen-flows.ts';
 import { PathWatch, spansFrontends, type Suspect } from '../../drift/silent-paths.ts';
 import { dumpFlows } from '../../io/kernel/flows.ts';
-import { type Link, readLinks } from '../../io/kernel/interfaces.ts';
-import { type Locator, readLocator } from '../../io/kernel/locator.ts';
 import { findPolicyEngine } from '../../io/kernel/policy-engine.ts';
 import { nftTables } from '../../io/kernel/rules/nftables.ts';
 import { dumpUnansweredFlows, timeInState } from '../../io/kernel/service-flows.ts';
@@ -14,13 +12,14 @@ import type { ClusterCache } from '../../model/cluster-cache.ts';
 import type { ReadContext, Reader } from '../../model/collector.ts';
 import { cooldownAfter } from '../../model/cpu-budget.ts';
 import { parseFrontendKey } from '../../model/frontend.ts';
-import { factsOf, Unavailable } from '../../model/reading.ts';
+import { Unavailable } from '../../model/reading.ts';
 import type { ServiceFlowFacts } from '../../model/service-flow-facts.ts';
 import { familiesWithTraffic } from '../../proxy/families.ts';
 import type { Connection } from '../audit/connection.ts';
 import type { CollectorOptions } from '../collector.ts';
 import { cpuMeter } from '../pacing.ts';
 import { hasNftables } from '../rules/own-rules.ts';
+import { type Locator, readLocator } from './locator.ts';
 import { programmedServices } from './services.ts';
 import { Tally } from './tally.ts';
 
@@ -76,7 +75,7 @@ export class ServiceFlowReader implements Reader<ServiceFlowFacts> {
 
   async #round(context: ReadContext): Promise<ServiceFlowFacts> {
     const { paths, oneShot } = this.options;
-    const { signal, snapshot } = context;
+    const { signal } = context;
     const before = this.#watching;
     this.#watching = undefined;
     const facts: ServiceFlowFacts = { unanswered: 0, silent: [] };
@@ -92,16 +91,13 @@ export class ServiceFlowReader implements Reader<ServiceFlowFacts> {
     });
     if (!found) return { ...facts, unknownReason: glance.complete ? undefined : INCOMPLETE };
 
-    const network = factsOf(snapshot.network);
-    if (!network) throw new Unavailable('pending', "the node's interfaces have not been read");
-    const links = await readLinks(signal);
-    const locator = await readLocator(network, links, signal);
     const cache = await this.#cache(context);
+    const locator = await readLocator(paths, cache, context);
     const tally = new Tally(locator);
     const { complete } = await dumpUnansweredFlows(paths, { families: FAMILIES }, signal, (flow, waitedMs) =>
       tally.add(flow, performance.now() - waitedMs),
     );
-    const unanswered = (await tally.connections(cache, signal)).filter(({ remote }) => remote);
+    const unanswered = (await tally.connections()).filter(({ remote }) => remote);
     facts.unanswered = unanswered.reduce((sum, { count }) => sum + count, 0);
     if (!complete) facts.unknownReason = INCOMPLETE;
     if (!spansFrontends(unanswered)) return facts;
@@ -110,13 +106,13 @@ export class ServiceFlowReader implements Reader<ServiceFlowFacts> {
       paths: new PathWatch(this.#holdMs, oneShot ? ONE_SHOT_RECENT_MS : this.#holdMs),
       missedAt: -Infinity,
     });
-    const answered = await (await this.#newAnswers(watching, locator, signal)).connections(cache, signal);
+    const answered = await (await this.#newAnswers(watching, locator, signal)).connections();
     const now = performance.now();
     const suspects = watching.paths.round(unanswered, answered, now);
     if (suspects.length === 0) return facts;
     if (now - watching.missedAt < this.#holdMs) return { ...facts, unknownReason: INCOMPLETE };
 
-    const policyEngine = await this.#policyEngine(suspects, links, context);
+    const policyEngine = await this.#policyEngine(suspects, locator, context);
     const left = policyEngine ? watching.paths.beyondPolicy(suspects, now) : suspects;
     const silent = watching.paths.confirm(left, await programmedServices(paths, left, cache, context), now);
     return { ...facts, silent, policyEngine };
@@ -140,7 +136,11 @@ export class ServiceFlowReader implements Reader<ServiceFlowFacts> {
     return tally;
   }
 
-  async #policyEngine(suspects: readonly Suspect[], links: Link[], context: ReadContext): Promise<string | undefined> {
+  async #policyEngine(
+    suspects: readonly Suspect[],
+    { links }: Locator,
+    context: ReadContext,
+  ): Promise<string | undefined> {
     const { paths } = this.options;
     const session = { signal: context.signal };
     const tables = (await hasNftables(paths, context)) ? await nftTables(session) : [];

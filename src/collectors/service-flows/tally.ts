@@ -1,12 +1,9 @@
-import type { Connections, Remote } from '../../drift/silent-paths.ts';
-import type { Locator } from '../../io/kernel/locator.ts';
+import type { Connections } from '../../drift/silent-paths.ts';
 import { joinHostPort } from '../../lib/ip.ts';
-import { yieldIfBusy } from '../../lib/yield.ts';
-import type { ClusterCache } from '../../model/cluster-cache.ts';
 import type { Flow } from '../../model/flow.ts';
 import { frontendKey } from '../../model/frontend.ts';
-import { unpackEndpoints } from '../../model/kubernetes-records.ts';
 import type { FlowOrigin } from '../../model/service-flow-facts.ts';
+import type { Locator } from './locator.ts';
 
 /** About 4 MiB, for the length of one round. */
 const MOST_GROUPS = 10_000;
@@ -31,23 +28,9 @@ export class Tally {
     else this.overflowed = true;
   }
 
-  /** Finds out where each backend is. One to which there is no route any more is left out. */
-  async connections(cache: ClusterCache | undefined, signal: AbortSignal): Promise<Connections[]> {
-    const backends = new Set([...this.#groups.values()].map(({ flow }) => flow.replySource));
-    const nodes = await nodesOf(backends, cache, signal);
-    const places = new Map<string, Remote | undefined>();
-    for (const address of backends) {
-      if (this.locator.originOf(address)) {
-        places.set(address, undefined);
-        continue;
-      }
-      const route = await this.locator.routeTo(address);
-      if (!route) continue;
-      // Calico gives nodes blocks that are smaller than the subnet, and the next hop tells them apart.
-      const subnet = route.gateway ? `${route.subnet} via ${route.gateway}` : route.subnet;
-      const node = nodes.get(address);
-      places.set(address, { peer: node ? `node ${node}` : subnet, link: route.link, onLink: route.onLink });
-    }
+  /** Those to backends in the cluster. */
+  async connections(): Promise<Connections[]> {
+    const places = await this.locator.locate(new Set([...this.#groups.values()].map(({ flow }) => flow.replySource)));
     return [...this.#groups.values()]
       .filter(({ flow }) => places.has(flow.replySource))
       .map(({ flow, ...group }) => ({
@@ -59,21 +42,4 @@ export class Tally {
         leavesAs: flow.replyDestination,
       }));
   }
-}
-
-async function nodesOf(
-  addresses: ReadonlySet<string>,
-  cache: ClusterCache | undefined,
-  signal: AbortSignal,
-): Promise<Map<string, string>> {
-  const nodes = new Map<string, string>();
-  for (const slice of cache && addresses.size > 0 ? cache.slices.values() : []) {
-    if (!slice.nodes) continue;
-    await yieldIfBusy(signal);
-    for (const [index, { address }] of unpackEndpoints(slice).entries()) {
-      const node = slice.nodes[index];
-      if (node && addresses.has(address)) nodes.set(address, node);
-    }
-  }
-  return nodes;
 }

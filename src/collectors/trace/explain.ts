@@ -37,11 +37,11 @@ export interface ExplainOptions {
 
 /** One pod, and a local backend too, whose connections to its own Service turn back to it. */
 async function somePods(tracer: NodeTracer, { frontend, endpoints }: Subject): Promise<Origin[]> {
-  const origins = tracer.origins(familyIn(frontend.address));
+  const origins = await tracer.origins(familyIn(frontend.address));
   const local = endpoints
     .filter((each) => each.local && each.state !== 'not ready')
     .map(({ address }) => addressBytes(splitHostPort(address)?.host ?? ''));
-  const other = (await origins.pods()).find(({ address }) => !local.includes(address));
+  const other = origins.pods().find(({ address }) => !local.includes(address));
   const backend = local[0] && frontend.kind ? await origins.at(local[0], addressBytes(frontend.address)) : undefined;
   return [...(other ? [other] : []), ...(backend?.kind === 'pod' ? [backend] : [])];
 }
@@ -49,7 +49,7 @@ async function somePods(tracer: NodeTracer, { frontend, endpoints }: Subject): P
 async function originsFor(tracer: NodeTracer, subject: Subject, { from, target }: Question): Promise<Origin[]> {
   const { address, kind } = subject.frontend;
   const [family, destination] = [familyIn(address), addressBytes(address)];
-  const origins = tracer.origins(family);
+  const origins = await tracer.origins(family);
   const given = (origin: Origin | undefined): Origin[] => (origin ? [origin] : []);
   if (from === 'node') return [{ kind: 'node' }];
   if (from === 'outside') return given(await origins.outside(destination));
@@ -64,7 +64,7 @@ async function originsFor(tracer: NodeTracer, subject: Subject, { from, target }
 
 async function answer(question: Question, { node, paths, context, cluster }: ExplainOptions): Promise<Explanation> {
   const services = typeof cluster === 'string' ? undefined : cluster;
-  const tracer = await NodeTracer.open(paths, context, services?.node?.internalIps);
+  const tracer = await NodeTracer.open(paths, context, { cluster: services });
   const all = await findSubjects(tracer, question, services);
   if (!all) return { node, target: question.text, ...NO_SERVICES };
   const subjects = all.slice(0, MOST_FRONTENDS);

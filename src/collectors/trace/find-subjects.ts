@@ -84,9 +84,9 @@ async function addressInRules(
 
 /** A pod's address is its own backend. Any other has none, since it may be a Service that lost its rule. */
 async function plainAddress(tracer: NodeTracer, { address, port, protocol = 'TCP' }: AddressTarget): Promise<Subject> {
-  const [family, bytes] = [familyIn(address), addressBytes(address)];
-  const local = (await tracer.kernel.pods(family)).some((pod) => pod.address === bytes);
-  const isPod = local || tracer.origins(family).inPodRange(bytes);
+  const origins = await tracer.origins(familyIn(address));
+  const local = origins.localPods.isLocal(address);
+  const isPod = local || origins.inPodRange(addressBytes(address));
   return {
     frontend: { protocol, address, port },
     endpoints: isPod ? [{ address: joinHostPort(address, port), state: 'programmed', local }] : [],

@@ -11,7 +11,7 @@ import { addressBytes, readBe16 } from '../../netfilter/bytes.ts';
 import { requiredValue } from '../../netfilter/rule.ts';
 import { undecidedOn } from '../../netfilter/trace/branch.ts';
 import type { Origin } from '../../netfilter/trace/trace.ts';
-import { blameOf, blameText } from '../../proxy/explain/blame.ts';
+import { blameOf, blameText, publicBlame } from '../../proxy/explain/blame.ts';
 import { familyIn, type Subject } from '../../proxy/explain/subject.ts';
 import { ipsetName } from '../../proxy/ipset-names.ts';
 import { translatingTo, withoutAcceptRules } from '../../proxy/migration/without-accept-rules.ts';
@@ -68,8 +68,8 @@ export class MigrationRound {
 
   async #frontends(family: Family): Promise<void> {
     const { tracer } = this;
-    const origins = tracer.origins(family);
-    const pods = await origins.pods();
+    const origins = await tracer.origins(family);
+    const pods = origins.pods();
     for (const listing of await tracer.listings(family)) {
       const [clusterIps, nodePorts, external]: [FrontendKey[], FrontendKey[], FrontendKey[]] = [[], [], []];
       for (const key of listing.frontends.keys()) {
@@ -114,7 +114,7 @@ export class MigrationRound {
     const keys = (await this.#acceptedPorts(family)).map((port) => frontendKey({ family, protocol: 'TCP', port }));
     this.healthCheckPorts.push(...keys);
     const [address] = this.tracer.nodeAddresses(family);
-    const origin = address && (await this.tracer.origins(family).outside(addressBytes(address)));
+    const origin = address && (await (await this.tracer.origins(family)).outside(addressBytes(address)));
     if (!origin) return;
     for (const key of this.#sample(keys)) {
       const { port } = parseFrontendKey(key);
@@ -136,7 +136,7 @@ export class MigrationRound {
     const family = familyIn(address);
     const chains = withoutAcceptRules(await this.tracer.kernel.baseChains(family));
     for (const added of backends?.map((backend) => [translatingTo(family, backend)]) ?? [[]]) {
-      const after = await this.tracer.trace(subject, origin, [...chains, ...added]);
+      const after = await this.tracer.trace(subject, origin, { chains: [...chains, ...added] });
       const drops = [];
       for (const branch of after.branches) {
         const blame = await blameOf(branch);
@@ -152,7 +152,8 @@ export class MigrationRound {
       this.accepted.push({
         key,
         path: printable(`from ${from} to ${joinHostPort(address, port)}${name ? ` (${name})` : ''}`, 200),
-        obstacle: printable(blameText(drop.blame), 400),
+        obstacle: printable(publicBlame(drop.blame), 400),
+        wholeRule: drop.blame.inFull && printable(blameText(drop.blame), 600),
         fix: printable(drop.blame.fix),
         certain: drop.decided && now.verdict === 'delivered',
       });

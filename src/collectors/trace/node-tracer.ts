@@ -1,23 +1,31 @@
 // One moment of the node's kernel, with kube-proxy's rules in it, ready for any number of traces.
 import { existsSync } from 'node:fs';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
+import { readNetwork } from '../../io/kernel/network.ts';
 import { LiveKernel } from '../../io/kernel/trace/live-kernel.ts';
 import { FAMILIES, type Family, splitHostPort } from '../../lib/ip.ts';
 import { PROTOCOL_NUMBER } from '../../lib/protocol.ts';
+import type { ClusterCache } from '../../model/cluster-cache.ts';
 import type { ReadContext } from '../../model/collector.ts';
 import type { ExplainedFrontend } from '../../model/explanation.ts';
 import { type FrontendKey, parseFrontendKey, type Programmed, unpackBackends } from '../../model/frontend.ts';
 import { Unavailable } from '../../model/reading.ts';
 import { addressBytes, addressText, be16 } from '../../netfilter/bytes.ts';
+import { requiredValue } from '../../netfilter/rule.ts';
 import type { BaseChain, RuleStore } from '../../netfilter/table.ts';
 import { type Branch, stepsOf } from '../../netfilter/trace/branch.ts';
 import { type Origin, trace, type Trace } from '../../netfilter/trace/trace.ts';
 import { translationOf } from '../../proxy/explain/blame.ts';
+import { isHandover } from '../../proxy/explain/handover.ts';
 import { Origins } from '../../proxy/explain/origins.ts';
 import { familyIn, type Subject } from '../../proxy/explain/subject.ts';
 import { readLabel } from '../../proxy/rules/dispatch.ts';
-import { isOwnChain, ownChains } from '../../proxy/rules/own-chains.ts';
+import { isOwnChain, KUBE_PROXY_TABLE, ownChains } from '../../proxy/rules/own-chains.ts';
 import { ProgrammedRules } from '../../proxy/rules/programmed.ts';
+import { describeTopology } from '../../topology/links.ts';
+import { OWNERS } from '../../topology/owners.ts';
+import type { Pods } from '../../topology/pods.ts';
+import { findPods } from '../pods.ts';
 import { listIpvs } from '../audit/programmed/ipvs.ts';
 import type { FamilyListing } from '../audit/programmed/listing.ts';
 import { hasNftables, probeSetting } from '../rules/own-rules.ts';
@@ -28,14 +36,27 @@ const ALL_STORES: RuleStore[] = ['nft', 'legacy', 'nftables'];
 /** The rules of about this many backends are kept from one trace to the next. */
 const MOST_BACKENDS_KEPT = 2000;
 
+/** kube-proxy's maps are read whole, to list its frontends. */
+export const isForeignTable = (name: string): boolean => name !== KUBE_PROXY_TABLE;
+
+export interface TracerOptions {
+  /** The audit's copy, while that is current. */
+  readonly cluster?: ClusterCache;
+  /** Addresses that may be pods behind a gateway port, beside the endpoints and conntrack's clients. */
+  readonly candidates?: readonly string[];
+}
+
 export class NodeTracer {
+  readonly cluster?: ClusterCache;
+  readonly signal: AbortSignal;
+  readonly #nodeIps: readonly string[];
+  #pods?: Promise<Pods>;
   #backendsKept = 0;
   readonly #listings = new Map<Family, Promise<FamilyListing[]>>();
   /** Those that the running kube-proxy may write to. */
   readonly #stores: RuleStore[];
 
-  /** `nodeIps` are the Node object's addresses, where they are known. */
-  static async open(paths: KernelPaths, context: ReadContext, nodeIps: readonly string[] = []): Promise<NodeTracer> {
+  static async open(paths: KernelPaths, context: ReadContext, options: TracerOptions = {}): Promise<NodeTracer> {
     if (process.platform !== 'linux') throw new Unavailable('absent', 'this host does not run Linux');
     const present = await hasNftables(paths, context);
     if (present === undefined) {
@@ -46,25 +67,45 @@ export class NodeTracer {
         'Let the exporter read /proc/kallsyms, or wait until kube-proxy has synced.',
       );
     }
-    return new NodeTracer(await LiveKernel.open(paths, present, context.signal), paths, context, nodeIps);
+    const { signal, history } = context;
+    const network = await readNetwork(signal);
+    const topology = describeTopology(network, history.lastKnown?.config?.clusterCidrs);
+    const nft = present ? { signal, findsEveryBaseChain: true, asksLargeSetsOf: isForeignTable } : undefined;
+    return new NodeTracer(new LiveKernel(paths, nft, signal, network, topology), paths, context, options);
   }
 
   private constructor(
     readonly kernel: LiveKernel,
     private readonly paths: KernelPaths,
     private readonly context: ReadContext,
-    private readonly nodeIps: readonly string[],
+    private readonly options: TracerOptions,
   ) {
+    [this.cluster, this.signal] = [options.cluster, context.signal];
+    this.#nodeIps = options.cluster?.node?.internalIps ?? [];
     this.#stores = STORES[context.history.lastKnown?.mode ?? ''] ?? ALL_STORES;
   }
 
-  origins(family: Family): Origins {
-    return new Origins(this.kernel, family, this.context.history.lastKnown?.config?.clusterCidrs ?? []);
+  async origins(family: Family): Promise<Origins> {
+    const pods = await (this.#pods ??= this.#findPods());
+    return new Origins(this.kernel, family, this.context.history.lastKnown?.config?.clusterCidrs ?? [], pods);
+  }
+
+  async #findPods(): Promise<Pods> {
+    const { network, topology } = this.kernel;
+    const runtimeBridges: string[] = [];
+    for (const { table, hook } of topology.podBridges.length > 0 ? await this.kernel.baseChains('IPv4') : []) {
+      if (table.name !== 'filter' || hook !== 'forward') continue;
+      for (const chain of OWNERS.flatMap(({ runtimeChains }) => runtimeChains ?? []))
+        for (const rule of await table.rules(chain))
+          runtimeBridges.push(requiredValue(rule, 'iifname')?.replace(/\0+$/, '') ?? '');
+    }
+    const { cluster: cache, candidates } = this.options;
+    return findPods({ paths: this.paths, network, topology, cache, runtimeBridges, candidates }, this.context);
   }
 
   /** Those at which to try a NodePort, the likeliest first. */
   readonly nodeAddresses = (family: Family): readonly string[] => {
-    const known = probeSetting(family, this.context, this.nodeIps).nodePortAddresses;
+    const known = probeSetting(family, this.context, this.#nodeIps).nodePortAddresses;
     const held = known.filter((address) => this.kernel.linksHolding(addressBytes(address)).length > 0);
     if (held.length > 0) return held;
     const onUplinks = this.kernel.uplinks.flatMap((link) => this.kernel.addresses(family, link));
@@ -97,7 +138,7 @@ export class NodeTracer {
     const mayBeIpvs = this.#stores.length === 0 || this.#stores === ALL_STORES;
     if (mayBeIpvs && existsSync(`${paths.procfs}/net/ip_vs`))
       listings.push(...(await listIpvs(paths, [family], context)).values());
-    const setting = { ...probeSetting(family, context, this.nodeIps), nodePortAddresses: this.nodeAddresses(family) };
+    const setting = { ...probeSetting(family, context, this.#nodeIps), nodePortAddresses: this.nodeAddresses(family) };
     const chains = await this.kernel.baseChains(family);
     for (const store of this.#stores) {
       const rules = await ProgrammedRules.read(
@@ -142,9 +183,12 @@ export class NodeTracer {
   }
 
   async subject(frontend: ExplainedFrontend, backends: readonly string[]): Promise<Subject> {
-    const endpoints = [];
-    for (const address of backends)
-      endpoints.push({ address, state: 'programmed' as const, local: await this.#isLocal(address) });
+    const { localPods } = await this.origins(familyIn(frontend.address));
+    const endpoints = backends.map((address) => {
+      const host = splitHostPort(address)?.host ?? '';
+      const local = localPods.isLocal(host) || this.kernel.linksHolding(addressBytes(host)).length > 0;
+      return { address, state: 'programmed' as const, local };
+    });
     return { frontend, endpoints };
   }
 
@@ -155,33 +199,34 @@ export class NodeTracer {
     for (const table of new Set((await this.kernel.baseChains(family)).map((chain) => chain.table))) table.turn();
   }
 
-  async #isLocal(backend: string): Promise<boolean> {
-    const route = await this.kernel.route({ destination: addressBytes(splitHostPort(backend)?.host ?? '') });
-    return (
-      route.type === 'local' ||
-      (route.type === 'unicast' && !route.gateway && ['pod', 'bridge'].includes(route.link.role))
-    );
-  }
-
-  /** Without the API server's word, kube-proxy's own translations are taken to be right. */
-  readonly #isOwnTranslation = (branch: Branch): boolean => {
-    const step = translationOf(stepsOf(branch));
-    return (
-      step !== undefined && this.#stores.includes(step.base.table.store) && isOwnChain(step.base.table, step.chain.name)
-    );
-  };
-
-  async trace({ frontend, endpoints, record }: Subject, origin: Origin, chains?: readonly BaseChain[]): Promise<Trace> {
-    await this.#noteRead(familyIn(frontend.address), endpoints.length);
+  /** `chains` stand in for the kernel's. With `followed`, the other backends are left out. */
+  async trace(
+    { frontend, endpoints, record }: Subject,
+    origin: Origin,
+    { chains, followed }: { readonly chains?: readonly BaseChain[]; readonly followed?: readonly string[] } = {},
+  ): Promise<Trace> {
+    const family = familyIn(frontend.address);
+    await this.#noteRead(family, endpoints.length);
+    const origins = await this.origins(family);
+    const backends = endpoints.filter(({ state }) => state !== 'not ready').map(({ address }) => address);
+    const skipped = followed ? backends.filter((backend) => !followed.includes(backend)) : [];
+    const alsoBackend = (branch: Branch): boolean => {
+      const step = translationOf(stepsOf(branch));
+      if (!step) return false;
+      if (!isOwnChain(step.base.table, step.chain.name)) return isHandover(step, frontend, this.kernel, origins);
+      // Without the API server's word, kube-proxy's own translations are taken to be right.
+      return !record && this.#stores.includes(step.base.table.store);
+    };
     return trace(this.kernel, {
-      family: familyIn(frontend.address),
+      family,
       protocol: PROTOCOL_NUMBER[frontend.protocol],
       address: addressBytes(frontend.address),
       port: be16(frontend.port),
       origin,
       chains,
-      backends: new Set(endpoints.filter(({ state }) => state !== 'not ready').map(({ address }) => address)),
-      alsoBackend: record ? undefined : this.#isOwnTranslation,
+      backends: new Set(backends),
+      skips: skipped.length > 0 ? new Set(skipped) : undefined,
+      alsoBackend,
     });
   }
 }

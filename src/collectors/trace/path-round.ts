@@ -3,23 +3,23 @@ import { type Family, joinHostPort, splitHostPort } from '../../lib/ip.ts';
 import { printable } from '../../lib/text.ts';
 import type { PathVerdict } from '../../model/explanation.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
-import { type BlockedPath, PATH_ORIGINS, type PathOrigin } from '../../model/path-facts.ts';
+import { type BlockedPath, PATH_ORIGINS, type PathFacts, type PathOrigin } from '../../model/path-facts.ts';
 import { addressBytes, addressText } from '../../netfilter/bytes.ts';
-import { endpointText } from '../../netfilter/packet.ts';
-import type { Branch } from '../../netfilter/trace/branch.ts';
-import type { Origin } from '../../netfilter/trace/trace.ts';
-import { blameOf, blameText } from '../../proxy/explain/blame.ts';
-import { backendOf } from '../../proxy/explain/narrate.ts';
-import type { PodOrigin } from '../../proxy/explain/origins.ts';
+import { backendOf } from '../../netfilter/trace/branch.ts';
+import type { Origin, Trace } from '../../netfilter/trace/trace.ts';
+import { type Blame, blameOf, blameText, publicBlame } from '../../proxy/explain/blame.ts';
+import { certainCuts } from '../../proxy/explain/cuts.ts';
 import { familyIn, type Subject } from '../../proxy/explain/subject.ts';
+import type { Distinctions } from '../../proxy/paths/distinctions.ts';
+import type { Example } from '../../proxy/paths/groups.ts';
 import { problemOf } from '../../proxy/paths/intent.ts';
-import { type Sampled, sampleFrontends } from '../../proxy/paths/sample.ts';
+import { backendsToFollow, type Sampled, sampleFrontends } from '../../proxy/paths/sample.ts';
+import type { FamilyListing } from '../audit/programmed/listing.ts';
 import type { NodeTracer } from './node-tracer.ts';
 
 /** Pods are tried until one gets through, so a healthy node costs one. */
 const MOST_PODS = 20;
-/** Each backend is a branch of every trace. */
-const MOST_BACKENDS = 64;
+const MOST_UNDECIDABLE = 5;
 
 export interface BlockedTrace {
   readonly key: FrontendKey;
@@ -29,131 +29,181 @@ export interface BlockedTrace {
   readonly captor?: string;
 }
 
+/** A frontend, and the backends that are followed. */
+interface Target extends Sampled {
+  readonly subject: Subject;
+  readonly followed: readonly string[];
+}
+
+const hostOf = (backend: string): string => splitHostPort(backend)?.host ?? '';
+
 export class PathRound {
   readonly frontends = { sampled: 0, programmed: 0 };
   readonly traces = Object.fromEntries(
     PATH_ORIGINS.map((origin) => [origin, { delivered: 0, blocked: 0, depends: 0 }]),
   ) as Record<PathOrigin, Record<PathVerdict, number>>;
   readonly blocked: BlockedTrace[] = [];
-  /** The ClusterIPs that were traced. */
-  clusterIps = 0;
+  readonly undecidable = new Set<string>();
+  /** The addresses of the backends in a gateway port's own subnet, which are this node's. */
+  readonly onLinkBackends = new Set<string>();
+  sysctlOff: PathFacts['sysctlOff'];
 
   constructor(
     private readonly tracer: NodeTracer,
     private readonly round: number,
   ) {}
 
-  async run(family: Family, troubled: readonly FrontendKey[]): Promise<void> {
-    const { tracer } = this;
-    const pods = await tracer.origins(family).pods();
-    const first = this.round % (pods.length || 1);
-    const inTurn = [...pods.slice(first), ...pods.slice(0, first)];
-    for (const listing of await tracer.listings(family)) {
+  /** Traces the usual sample, and one example of each of the `groups`. */
+  async run(
+    family: Family,
+    troubled: readonly Example[],
+    groups: readonly Example[][],
+    distinctions: Distinctions,
+  ): Promise<void> {
+    const targets = new Map<FrontendKey, Target>();
+    const add = async (listing: FamilyListing, sampled: Sampled, backend?: string): Promise<boolean> => {
+      const target = targets.get(sampled.key) ?? (await this.#target(listing, sampled, distinctions));
+      if (!target) return false;
+      const isNew = target.subject.endpoints.some(
+        ({ address }) => address === backend && !target.followed.includes(address),
+      );
+      targets.set(sampled.key, isNew && backend ? { ...target, followed: [...target.followed, backend] } : target);
+      return true;
+    };
+    for (const listing of await this.tracer.listings(family)) {
       this.frontends.programmed += listing.frontends.size;
-      for (const sampled of sampleFrontends(listing, troubled, this.round)) {
-        const frontend = tracer.frontend(listing, sampled.key);
-        const { found, backends } = await tracer.resolve(listing, sampled.key);
-        if (!frontend.address || (backends.length > MOST_BACKENDS && !sampled.essential)) continue;
-        const subject = await tracer.subject(frontend, backends);
-        // A frontend that kube-proxy refuses has no path to trace. One that leads nowhere has a broken one.
-        const kinds = [found.internal.kind, found.external.kind];
-        if (subject.frontend.kind === 'ClusterIP' && !kinds.some((kind) => kind === 'reject' || kind === 'drop')) {
-          await this.#fromInside(sampled, subject, inTurn);
-        } else if (subject.frontend.kind !== 'ClusterIP' && found.external.kind === 'backends') {
-          this.frontends.sampled++;
-          const outside = await tracer.origins(family).outside(addressBytes(subject.frontend.address));
-          if (outside) await this.#fromAny('outside', [outside], sampled, subject);
-        }
+      const keys = troubled.map(({ key }) => key);
+      for (const sampled of sampleFrontends(listing, keys, this.round))
+        await add(listing, sampled, troubled.find(({ key }) => key === sampled.key)?.backend);
+      for (const examples of groups) {
+        for (const { key, backend } of examples)
+          if (listing.frontends.has(key) && (await add(listing, { key, essential: false }, backend))) break;
       }
+    }
+    this.frontends.sampled += targets.size;
+    for (const target of targets.values()) {
+      const { kind, address } = target.subject.frontend;
+      const outside =
+        kind === 'ClusterIP' ? undefined : await (await this.tracer.origins(family)).outside(addressBytes(address));
+      if (kind === 'ClusterIP') await this.#fromInside(target);
+      else if (outside) await this.#fromAny('outside', [outside], target);
     }
   }
 
-  async #fromInside(sampled: Sampled, subject: Subject, pods: readonly PodOrigin[]): Promise<void> {
-    this.frontends.sampled++;
-    this.clusterIps++;
-    const local = subject.endpoints
-      .filter((each) => each.local)
-      .map(({ address }) => ({ address, host: addressBytes(splitHostPort(address)?.host ?? '') }));
-    const others = pods.filter(({ address }) => !local.some(({ host }) => host === address));
-    await this.#fromAny('node', [{ kind: 'node' }], sampled, subject);
-    await this.#fromAny('pod', others.slice(0, MOST_PODS), sampled, subject);
-
-    const backend = local[this.round % (local.length || 1)];
-    const { address } = subject.frontend;
-    const itself = backend && (await this.tracer.origins(familyIn(address)).at(backend.host, addressBytes(address)));
-    if (itself?.kind !== 'pod' || itself.link.role !== 'bridge') return;
-    await this.#fromAny('hairpin', [itself], sampled, subject, (branch) => backendOf(branch) === backend?.address);
+  /** A frontend that kube-proxy refuses has no path to trace. One that leads nowhere has a broken one. */
+  async #target(listing: FamilyListing, sampled: Sampled, distinctions: Distinctions): Promise<Target | undefined> {
+    const frontend = this.tracer.frontend(listing, sampled.key);
+    const { found, backends } = await this.tracer.resolve(listing, sampled.key);
+    const kinds = [found.internal.kind, found.external.kind];
+    const hasPath =
+      frontend.kind === 'ClusterIP'
+        ? !kinds.some((kind) => kind === 'reject' || kind === 'drop')
+        : found.external.kind === 'backends' || kinds.every((kind) => kind === 'none');
+    if (!frontend.address || !hasPath) return undefined;
+    const { kernel } = this.tracer;
+    for (const host of kernel.topology.gatewayPorts.length > 0 ? backends.map(hostOf) : []) {
+      const route = await kernel.route({ destination: addressBytes(host) });
+      if (route.type === 'unicast' && route.link.role === 'gateway' && !route.gateway) this.onLinkBackends.add(host);
+    }
+    const subject = await this.tracer.subject(frontend, backends);
+    return { ...sampled, subject, followed: backendsToFollow(backends, distinctions) };
   }
 
-  /** A path is blocked only if it is so for every one of these clients. `only` narrows it to some of the backends. */
-  async #fromAny(
-    origin: PathOrigin,
-    clients: readonly Origin[],
-    sampled: Sampled,
-    subject: Subject,
-    only?: (branch: Branch) => boolean,
-  ): Promise<void> {
-    let fault: BlockedPath | undefined;
+  async #fromInside(target: Target): Promise<void> {
+    const all = (await this.tracer.origins(familyIn(target.subject.frontend.address))).pods();
+    const first = this.round % (all.length || 1);
+    const pods = [...all.slice(first), ...all.slice(0, first)];
+    const ownBackend = ({ address }: { address: string }): string | undefined =>
+      target.subject.endpoints.find((each) => each.local && hostOf(each.address) === addressText(address))?.address;
+    await this.#fromAny('node', [{ kind: 'node' }], target);
+
+    const others = pods.filter((pod) => !ownBackend(pod));
+    const itself = pods.find(ownBackend);
+    const own = itself && ownBackend(itself);
+    const rest = target.followed.filter((backend) => backend !== own);
+    if (others.length > 0) await this.#fromAny('pod', others.slice(0, MOST_PODS), target);
+    else if (itself && rest.length > 0) await this.#fromAny('pod', [itself], { ...target, followed: rest });
+    if (own && itself.link.role === 'bridge') await this.#fromAny('hairpin', [itself], { ...target, followed: [own] });
+  }
+
+  /** A backend is cut off only if it is so for every one of these clients. */
+  async #fromAny(origin: PathOrigin, clients: readonly Origin[], target: Target): Promise<void> {
+    const faults = new Map<string | undefined, { blame: Blame; client: Origin }>();
+    const intended = new Set<string | undefined>();
+    /** What the clients that reach some backends do not reach. Undefined while none reaches any. */
+    let unreached: Set<string | undefined> | undefined;
+    let verdict: PathVerdict = 'blocked';
     for (const client of clients) {
-      const trace = await this.tracer.trace(subject, client);
-      const branches = only ? trace.branches.filter(only) : trace.branches;
-      const decided = trace.undecidable.length === 0 && branches.length > 0 && branches.every(({ end }) => end);
-      const verdict = only && decided ? 'blocked' : trace.verdict;
-      if (verdict !== 'blocked') {
-        this.traces[origin][verdict]++;
-        if (verdict === 'depends') await this.#suspectCapture(branches, origin, client, sampled, subject);
-        return;
+      const trace = await this.tracer.trace(target.subject, client, { followed: target.followed });
+      const cuts = certainCuts(trace, target.subject);
+      for (const { backend, branch } of cuts) {
+        const blame = await blameOf(branch);
+        if (!blame || !this.#isFault(blame, origin, target)) intended.add(backend);
+        else if (!faults.has(backend)) faults.set(backend, { blame, client });
       }
-      fault ??= await this.#faultIn(branches, origin, client, sampled, subject);
+      if (trace.verdict === 'blocked') continue;
+      if (trace.verdict === 'depends' && !unreached) await this.#noteDoubts(trace, origin, client, target);
+      verdict = trace.verdict;
+      unreached = new Set(cuts.map(({ backend }) => backend).filter((backend) => unreached?.has(backend) ?? true));
+      if (unreached.size === 0) break;
     }
-    if (clients.length > 0) this.traces[origin].blocked++;
-    if (fault) this.blocked.push({ key: sampled.key, subject, path: fault });
+    this.traces[origin][verdict]++;
+
+    const standing = [...faults].filter(([backend]) => unreached?.has(backend) ?? true);
+    const [, first] = standing[0] ?? [];
+    if (!first) return;
+    const isWhole = !unreached && target.followed.every((backend) => faults.has(backend) || !intended.has(backend));
+    const backends = isWhole ? undefined : standing.flatMap(([backend]) => backend ?? []);
+    this.#report(target, origin, first.client, first.blame, { backends });
   }
 
-  async #suspectCapture(
-    branches: readonly Branch[],
+  #isFault(blame: Blame, origin: PathOrigin, { subject }: Target): boolean {
+    const forwarding =
+      familyIn(subject.frontend.address) === 'IPv4' ? 'net/ipv4/ip_forward' : 'net/ipv6/conf/all/forwarding';
+    const isSwitchedOff = blame.cause === 'forwarding' && this.tracer.kernel.sysctl(forwarding) === 0;
+    // sysctl_wrong names these two.
+    if (isSwitchedOff) this.sysctlOff = 'IP forwarding';
+    else if (blame.cause === 'bridge_filtering') this.sysctlOff ??= 'bridge filtering';
+    return !isSwitchedOff && problemOf(blame, origin) !== undefined;
+  }
+
+  async #noteDoubts(
+    { branches, undecidable }: Trace,
     origin: PathOrigin,
     client: Origin,
-    sampled: Sampled,
-    subject: Subject,
+    target: Target,
   ): Promise<void> {
+    for (const name of undecidable)
+      if (this.undecidable.size < MOST_UNDECIDABLE) this.undecidable.add(printable(name, 200));
     for (const branch of branches) {
-      const path = await this.#faultIn([branch], origin, client, sampled, subject);
-      if (path?.problem !== 'captured') continue;
-      const { destination, destinationPort } = branch.packet;
-      this.blocked.push({ key: sampled.key, subject, path, captor: endpointText(destination, destinationPort) });
-      return;
+      const blame = await blameOf(branch);
+      if (blame && problemOf(blame, origin) === 'captured')
+        return this.#report(target, origin, client, blame, { captor: backendOf(branch) });
     }
   }
 
-  /** Where any way ends on purpose, nothing shows that the connection is meant to work. */
-  async #faultIn(
-    branches: readonly Branch[],
+  #report(
+    { key, subject, essential }: Target,
     origin: PathOrigin,
     client: Origin,
-    { essential }: Sampled,
-    { frontend }: Subject,
-  ): Promise<BlockedPath | undefined> {
-    const switchName = familyIn(frontend.address) === 'IPv4' ? 'net/ipv4/ip_forward' : 'net/ipv6/conf/all/forwarding';
-    const forwards = this.tracer.kernel.sysctl(switchName) !== 0;
-    const blames = await Promise.all(branches.map(blameOf));
-    const [problem, ...rest] = blames.map((each) => each && problemOf(each, origin, forwards));
-    const [blame] = blames;
-    if (!blame || !problem || rest.includes(undefined)) return undefined;
-    // k3s and ingress controllers give a load balancer the node's own address, and serve it by a hostPort.
-    const onNode = this.tracer.kernel.linksHolding(addressBytes(frontend.address)).some(({ running }) => running);
-    if (problem === 'captured' && frontend.kind === 'external' && onNode) return undefined;
+    blame: Blame,
+    { backends, captor }: { backends?: string[]; captor?: string },
+  ): void {
+    const { frontend } = subject;
     const address = joinHostPort(frontend.address, frontend.port);
     const target = frontend.protocol === 'TCP' ? address : `${address}/${frontend.protocol.toLowerCase()}`;
-    return {
+    const path: BlockedPath = {
       service: printable(frontend.service ?? target, 130),
       target,
       origin,
       client: client.kind === 'pod' ? addressText(client.address) : undefined,
+      backends,
       essential,
-      problem,
-      obstacle: printable(blameText(blame), 400),
+      problem: problemOf(blame, origin) ?? 'firewall',
+      obstacle: printable(publicBlame(blame), 400),
+      wholeRule: blame.inFull && printable(blameText(blame), 600),
       fix: printable(blame.fix),
     };
+    this.blocked.push({ key, subject, path, captor });
   }
 }

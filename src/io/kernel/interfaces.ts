@@ -1,11 +1,19 @@
-import type { Family } from '../../lib/ip.ts';
-import type { InterfaceAddress } from '../../model/kernel-facts.ts';
+import type { DefaultRoute, LinkAddress, NetworkInterface } from '../../model/network.ts';
 import { attribute, type Attribute } from '../../lib/netlink-attributes.ts';
 import { familyFromNumber, routeDump } from './netlink/requests.ts';
 import { collect } from './netlink/socket.ts';
 
 // From linux/rtnetlink.h, if_link.h and if_addr.h.
-const LINK = { get: 18, headerBytes: 16, name: 3, master: 10, info: 18, extMask: 29, promiscuity: 30 };
+const LINK = {
+  get: 18,
+  headerBytes: 16,
+  name: 3,
+  master: 10,
+  info: 18,
+  extMask: 29,
+  promiscuity: 30,
+  peerNamespace: 37,
+};
 const LINK_INFO = {
   kind: 1,
   data: 2,
@@ -23,39 +31,7 @@ const SKIP_STATS = Buffer.from([8, 0, 0, 0]);
 const SCOPE_LINK = 253;
 const RTN_UNICAST = 1;
 
-export const IPVS_INTERFACE = 'kube-ipvs0';
-
-export interface Link {
-  index: number;
-  name: string;
-  /** `veth`, `bridge`, ...; none for hardware. */
-  kind?: string;
-  /** The bridge or bond that it is a port of. */
-  master?: number;
-  /** As in linux/if_arp.h. */
-  hardwareType: number;
-  promiscuous: boolean;
-  /** A bridge may send a frame back out of this port. */
-  hairpin: boolean;
-  up: boolean;
-  running: boolean;
-  arp: boolean;
-  bridgeFilters: Record<Family, boolean>;
-}
-
-export interface LinkAddress extends InterfaceAddress {
-  index: number;
-  /** Neither link-local nor loopback. */
-  global: boolean;
-}
-
-export interface DefaultRoute {
-  family: Family;
-  index?: number;
-  gateway?: string;
-}
-
-export function decodeLink(payload: Attribute): Link {
+export function decodeLink(payload: Attribute): NetworkInterface {
   const flags = payload.u32(8);
   const link = payload.after(LINK.headerBytes);
   const info = link.find(LINK.info);
@@ -67,6 +43,7 @@ export function decodeLink(payload: Attribute): Link {
     name: link.need(LINK.name).text(),
     kind,
     master: link.find(LINK.master)?.u32(),
+    crossesNamespaces: link.find(LINK.peerNamespace) !== undefined,
     hardwareType: payload.u16(2),
     promiscuous: (link.find(LINK.promiscuity)?.u32() ?? 0) > 0,
     hairpin: port?.find(LINK_INFO.portHairpin)?.u8() === 1,
@@ -101,7 +78,7 @@ export function decodeDefaultRoute(payload: Attribute): DefaultRoute[] | undefin
   );
 }
 
-export function readLinks(signal: AbortSignal): Promise<Link[]> {
+export function readLinks(signal: AbortSignal): Promise<NetworkInterface[]> {
   const request = routeDump(LINK.get, LINK.headerBytes, 'listing interfaces', [attribute(LINK.extMask, SKIP_STATS)]);
   return collect(request, signal, decodeLink);
 }

@@ -1,16 +1,30 @@
+import { checksum } from '../../lib/checksum.ts';
+import { be16, type ByteRange, subnetOf } from '../../netfilter/bytes.ts';
 import { errorCode } from '../../lib/text.ts';
 import type { IpsetHeader } from '../../model/kernel-facts.ts';
 import { attribute, type Attribute, be32 } from '../../lib/netlink-attributes.ts';
 import type { NetlinkRequest } from './netlink/messages.ts';
 import { familyFromNumber, NETFILTER_HEADER_BYTES, netfilterRequest } from './netlink/requests.ts';
-import { collect } from './netlink/socket.ts';
+import { collect, netlink } from './netlink/socket.ts';
 
 // From linux/netfilter/ipset/ip_set.h. Every kernel speaks protocol 6.
 const PROTOCOL = 6;
 const CMD_LIST = 7;
 const FLAG_LIST_HEADER = 1 << 2;
+const MOST_RANGES = 5000;
 const SET = { protocol: 1, name: 2, type: 3, family: 5, flags: 6, data: 7, members: 8 };
-const DATA = { ip: 1, port: 4, portTo: 5, protocol: 7, maxelem: 19, ip2: 20, cidr2: 21, elements: 24, memsize: 26 };
+const DATA = {
+  ip: 1,
+  cidr: 3,
+  port: 4,
+  portTo: 5,
+  protocol: 7,
+  maxelem: 19,
+  ip2: 20,
+  cidr2: 21,
+  elements: 24,
+  memsize: 26,
+};
 
 export interface IpsetMember {
   address?: string;
@@ -71,4 +85,29 @@ export async function ipsetMembers(name: string, signal: AbortSignal): Promise<I
     if (errorCode(error) === 'ENOENT') return undefined;
     throw error;
   }
+}
+
+/** The addresses and ports in a set's first few thousand members, and a number that changes with those and with its size. */
+export async function ipsetRanges(name: string, signal: AbortSignal): Promise<{ ranges: ByteRange[]; digest: number }> {
+  const ranges: ByteRange[] = [];
+  let entries: number | undefined;
+  const request = { ...listRequest(`listing ipset ${name}`, attribute(SET.name, name)), toleratesChange: true };
+  await netlink(request, signal, (payload) => {
+    entries ??= decodeHeader(payload)?.entries;
+    for (const member of payload.after(NETFILTER_HEADER_BYTES).find(SET.members)?.children() ?? []) {
+      for (const [ip, cidr] of [
+        [DATA.ip, DATA.cidr],
+        [DATA.ip2, DATA.cidr2],
+      ] as const) {
+        const address = member.find(ip)?.children()[0]?.bytes();
+        if (address) ranges.push(subnetOf(address, member.find(cidr)?.u8() ?? Infinity));
+      }
+      const port = member.find(DATA.port)?.be16();
+      if (port) ranges.push({ low: be16(port), high: be16(port) });
+    }
+    return ranges.length >= MOST_RANGES ? 'stop' : undefined;
+  }).catch((error: unknown) => {
+    if (errorCode(error) !== 'ENOENT') throw error;
+  });
+  return { ranges, digest: checksum([entries, ranges]) };
 }

@@ -10,8 +10,17 @@ import { addressUnderMask, COMMON_EXTENSIONS, decodeXtMatch, type Extension } fr
 import { decodeXtTarget } from './xt-targets.ts';
 
 const LAYOUTS = {
-  IPv4: { addressLength: 4, protocol: 80, flags: 82, inverted: 83, target: 88, bytes: 112, goto: 2 },
-  IPv6: { addressLength: 16, protocol: 128, flags: 131, inverted: 132, target: 140, bytes: 168, goto: 4 },
+  IPv4: { addressLength: 4, protocol: 80, flags: 82, inverted: 83, target: 88, counters: 96, bytes: 112, goto: 2 },
+  IPv6: {
+    addressLength: 16,
+    protocol: 128,
+    flags: 131,
+    inverted: 132,
+    target: 140,
+    counters: 152,
+    bytes: 168,
+    goto: 4,
+  },
 } as const;
 const INVERTED = { iif: 1, oif: 2, saddr: 8, daddr: 16, fragment: 32, protocol: 64 };
 const headerTests = (size: number) =>
@@ -206,4 +215,15 @@ export class LegacyTable implements Table {
     statements.push(this.#target(at));
     return { statements, comment };
   }
+}
+
+/** Clears each rule's counters, so that the bytes of a table change only with its rules. Returns where to go on. */
+export function clearCounters(family: Family, entries: Buffer, from: number, most: number): number {
+  const { target, counters, bytes } = LAYOUTS[family];
+  let at = from;
+  for (let left = most; left > 0 && at < entries.length; left--) {
+    for (let word = counters; word < bytes; word += 4) entries.writeUInt32LE(0, at + word);
+    at += Math.max(bytes, entries.readUInt16LE(at + target + 2));
+  }
+  return at;
 }

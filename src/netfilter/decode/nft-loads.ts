@@ -46,6 +46,15 @@ export function payloadLoad(family: Family, base: number, offset: number, length
   return { operand: parts.length === 1 ? first : { kind: 'concat', parts }, length };
 }
 
+/** A write to any other part of a header, such as the DSCP or the TTL, changes nothing about a packet's way. */
+export function holdsAddressOrPort(family: Family, base: number, offset: number, length: number): boolean {
+  const fields = base === 1 ? NETWORK_HEADER[family] : base === 2 ? TRANSPORT_HEADER : [];
+  return [...fields].some(
+    ([start, { operand, length: size }]) =>
+      operand.kind === 'field' && /addr|port/.test(operand.field) && start < offset + length && offset < start + size,
+  );
+}
+
 const META: Record<number, Load> = {
   0: unread('meta length'),
   1: load('ether type', 2),

@@ -5,7 +5,7 @@ import type { Attribute } from '../../lib/netlink-attributes.ts';
 import type { Bytes } from '../bytes.ts';
 import { isField, type Match, type Operand, type Rule, type Statement, type Translation } from '../rule.ts';
 import { between, CHANCE, constant, equals, equalsUnderMask, field, masked, undecidable, unknown } from './matches.ts';
-import { ctLoad, fibLoad, headerLoad, metaLoad, payloadLoad } from './nft-loads.ts';
+import { ctLoad, fibLoad, headerLoad, holdsAddressOrPort, metaLoad, payloadLoad } from './nft-loads.ts';
 import { Registers } from './nft-registers.ts';
 import { DATA, decodeVerdict } from './nft-set.ts';
 import { COMMON_EXTENSIONS, decodeXtMatch, type Extension } from './xt-matches.ts';
@@ -18,6 +18,7 @@ const [EQUAL, NOT_EQUAL, LESS, AT_MOST, GREATER, AT_LEAST] = [0, 1, 2, 3, 4, 5];
 const [META_MARK, CT_MARK, CT_ZONE] = [3, 3, 17];
 /** Counters, conntrack's helpers, timeouts and expectations, and security marks. */
 const HARMLESS_OBJECTS = [1, 3, 7, 8, 9];
+const LIMIT_OBJECTS: Partial<Record<number, string>> = { 2: 'quota', 4: 'limit', 5: 'connlimit' };
 const HARMLESS = new Set(['log', 'last', 'dup', 'flow_offload']);
 const RATE_LIMITS = new Set(['limit', 'quota', 'connlimit']);
 /** A map's value fills as many registers as it needs. */
@@ -119,7 +120,9 @@ class RuleDecoder {
         );
       }
       case 'objref': {
-        const harmless = HARMLESS_OBJECTS.includes(data.find(1)?.be32() ?? 0);
+        const type = data.find(1)?.be32() ?? 0;
+        const [harmless, limit] = [HARMLESS_OBJECTS.includes(type), LIMIT_OBJECTS[type]];
+        if (limit) return this.#add(undecidable(limit));
         return this.#add(harmless ? { kind: 'harmless', name } : { kind: 'opaque', name: 'a named object' });
       }
       default:
@@ -147,10 +150,10 @@ class RuleDecoder {
   }
 
   #payload(data: Attribute): void {
-    const load = payloadLoad(this.family, number(data, 2), number(data, 3), number(data, 4));
-    const register = data.find(1);
-    if (register) this.#registers.write(register.be32(), load);
-    else this.#add({ kind: 'opaque', name: 'a rewrite of the header' });
+    const [register, base, offset, length] = [data.find(1), number(data, 2), number(data, 3), number(data, 4)];
+    if (register) return this.#registers.write(register.be32(), payloadLoad(this.family, base, offset, length));
+    const kind = holdsAddressOrPort(this.family, base, offset, length) ? 'opaque' : 'harmless';
+    this.#add({ kind, name: 'a rewrite of the header' });
   }
 
   #meta(data: Attribute): void {

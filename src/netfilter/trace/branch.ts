@@ -1,6 +1,6 @@
 // One of the ways that a packet may take, and what happened on it.
 import { isDeepStrictEqual } from 'node:util';
-import type { Packet } from '../packet.ts';
+import { endpointText, type Packet } from '../packet.ts';
 import type { Rule } from '../rule.ts';
 import type { BaseChain } from '../table.ts';
 
@@ -8,6 +8,8 @@ import type { BaseChain } from '../table.ts';
 export interface ChainPath {
   readonly name: string;
   readonly from?: ChainPath;
+  /** The position of the rule there that led here. */
+  readonly enteredAt?: number;
 }
 
 export interface RuleStep {
@@ -49,6 +51,8 @@ export interface KernelStep {
   readonly obstacle?: Obstacle;
   /** The interface that it is about. */
   readonly link?: string;
+  /** A nat chain that a rule led to, and that holds no rule. */
+  readonly emptyChain?: string;
   readonly undecidable?: string;
 }
 
@@ -69,6 +73,8 @@ export interface Branch {
 }
 
 export const start = (packet: Packet): Branch => ({ packet, trail: undefined, end: undefined });
+
+export const isStopped = ({ end }: Branch): boolean => end === 'dropped' || end === 'rejected';
 
 export function moveOn({ trail, packet }: Branch, changes: Partial<Packet>): Branch {
   return { packet: { ...packet, ...changes }, trail, end: undefined };
@@ -94,6 +100,16 @@ export function stepsOf({ trail }: Branch): Step[] {
   const steps: Step[] = [];
   for (let at = trail; at; at = at.before) steps.push(at.step);
   return steps.reverse();
+}
+
+/** Where a branch's first packet was sent by a rule or by IPVS. */
+export function backendOf({ packet: { connection, balanced } }: Branch): string | undefined {
+  if (balanced) return endpointText(balanced.address, balanced.port);
+  if (!connection) return undefined;
+  const [asked, reached] = [connection.original, connection.translated].map((each) =>
+    endpointText(each.destination, each.destinationPort),
+  );
+  return reached === asked ? undefined : reached;
 }
 
 /** What could not be decided on the way, other than by chance. */

@@ -1,5 +1,5 @@
 // Works out operands and matches for one packet. A match is true, false or undecidable.
-import { and, type Bytes, le32, readLe, xor } from '../bytes.ts';
+import { and, type Bytes, le32, padToRegisters, readLe, xor } from '../bytes.ts';
 import type { IpsetSide } from '../kernel.ts';
 import type { Packet, Value } from '../packet.ts';
 import type { Field, Match, Operand } from '../rule.ts';
@@ -100,6 +100,12 @@ export function findElement(
   const set = run.recall(table, name, () => table.set(name));
   if (!set) return undefined;
   if (set.dynamic && run.assumptions.followsAffinity) return isListed(scope, name, set.timeoutSeconds);
+  if (set.ask) {
+    const exact = parts.filter((part) => typeof part === 'string');
+    if (exact.length < key.length) return undefined;
+    const bytes = (exact.length > 1 ? exact.map(padToRegisters) : exact).join('');
+    return run.recall(set, bytes, () => set.ask?.(bytes));
+  }
   if (known) return lookUp(set, parts);
   return set.elements.size + set.intervals.length === 0 ? (set.otherwise ?? false) : undefined;
 }

@@ -34,8 +34,7 @@ function routedLink(run: Run, lookup: FibLookup, packet: Packet, on: Link | unde
   const [destination, source] = [run.concrete(to), run.concrete(from)];
   const mark = lookup.withMark ? packet.mark : 0;
   // A rule's IPv6 lookup may end at a `throw` route, where a packet's goes on to the next table.
-  if (destination.length === 16 && run.recall('throw', destination, () => run.kernel.mayThrow?.(destination)))
-    return undefined;
+  if (destination.length === 16 && run.kernel.mayThrow?.(destination)) return undefined;
   const linkOf = (query: RouteQuery): Link | null => {
     const found = route(run, query);
     if (found.type !== 'unicast') return null;

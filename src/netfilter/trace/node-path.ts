@@ -3,8 +3,8 @@ import { type Bytes, inRange } from '../bytes.ts';
 import type { Kernel } from '../kernel.ts';
 import { CT_STATUS, endpointText, type Link, type Packet } from '../packet.ts';
 import { type BaseChain, type Hook, HOOKS } from '../table.ts';
-import { type Branch, doubt, moveOn, note, obstruct, proceed } from './branch.ts';
-import { HookStages, type Stage } from './hook.ts';
+import { backendOf, type Branch, doubt, moveOn, note, obstruct, proceed } from './branch.ts';
+import { DESTINATION_NAT_PRIORITY, HookStages, type Stage } from './hook.ts';
 import { balance, IPVS_PRIORITY, unbalance } from './ipvs.ts';
 import { ownAddress, routeConnecting, routeInput, routeOutput, routeToRealServer } from './routing.ts';
 import type { Run } from './run.ts';
@@ -21,22 +21,28 @@ export class NodePath {
   ) {
     const reroute = (branch: Branch): Promise<Branch> => routeOutput(run, branch);
     const stagesOf = (hook: Hook): HookStages => {
-      const replies: Stage[] = [];
+      const others: Stage[] = [];
       if (hook === 'input' || hook === 'output' || hook === 'forward') {
         const apply: Stage['apply'] = async (_, branch) => {
           const restored = unbalance(branch);
           return [restored === branch || hook === 'input' ? restored : await reroute(restored)];
         };
-        replies.push({ priority: IPVS_PRIORITY[hook].reply, name: 'IPVS', apply });
+        others.push({ priority: IPVS_PRIORITY[hook].reply, name: 'IPVS', apply });
+      }
+      if (run.assumptions.skips && (hook === 'prerouting' || hook === 'output')) {
+        const apply: Stage['apply'] = (_, branch) => (this.#isFollowed(branch) ? [branch] : []);
+        others.push({ priority: DESTINATION_NAT_PRIORITY + 0.5, name: 'sample', apply });
       }
       const options = {
         ownAddress: ownAddress.bind(undefined, run.kernel),
         reroute: hook === 'output' ? reroute : undefined,
       };
-      return new HookStages(hook, chains, options, replies);
+      return new HookStages(hook, chains, options, others);
     };
     this.#hooks = Object.fromEntries(HOOKS.map((hook) => [hook, stagesOf(hook)])) as Record<Hook, HookStages>;
   }
+
+  readonly #isFollowed = (branch: Branch): boolean => !this.run.assumptions.skips?.has(backendOf(branch) ?? '');
 
   /** A packet from one of the node's sockets. An `unbound` one was given no address of its own. */
   async send(branch: Branch, unbound = false): Branches {
@@ -65,7 +71,7 @@ export class NodePath {
       const what = `${link.name} switches the reply past netfilter, so its translation is not undone`;
       return [obstruct(branch, 'bridge_filtering', 'bridge', what, link.name)];
     }
-    const { link: inPort = 'unknown' } = await kernel.bridgePort(link, this.run.concrete(source));
+    const { link: inPort = 'unknown' } = kernel.bridgePort(link, this.run.concrete(source));
     const entered = moveOn(branch, { input: link, inPort });
     if (!direct) return this.#arrive(entered, link);
     const route = { type: 'unicast', link } as const;
@@ -104,7 +110,7 @@ export class NodePath {
   async #switch(branch: Branch, bridge: Link, sender?: Packet['source']): Branches {
     const { kernel } = this.run;
     const { destination, family, inPort } = branch.packet;
-    const port = await kernel.bridgePort(bridge, this.run.concrete(destination));
+    const port = kernel.bridgePort(bridge, this.run.concrete(destination));
     const turnsBack = sender === destination || (port.link !== undefined && port.link === inPort);
     if (!turnsBack || port.hairpin) return this.#forward(moveOn(branch, { outPort: port.link ?? 'unknown' }));
     // A promiscuous bridge also hands the packet to the node, and only some kernels route it back.
@@ -130,7 +136,7 @@ export class NodePath {
     return proceed(await stages.run(run, branch, -Infinity, priority), async (each) => {
       const balanced = await balance(run, each);
       if (!balanced) return rest(each);
-      return proceed(balanced, async (chosen) => {
+      return proceed(balanced.filter(this.#isFollowed), async (chosen) => {
         const routed = await routeToRealServer(run, chosen);
         if (routed.end) return routed;
         return routed.packet.route?.type === 'local' ? rest(routed) : this.#output(routed);

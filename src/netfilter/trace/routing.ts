@@ -28,10 +28,11 @@ function describe({ type, link, gateway, table }: Route): string {
   return `${gateway ? `via ${addressText(gateway)} ` : ''}dev ${link.name}${table ? ` table ${table}` : ''}`;
 }
 
-function settle(branch: Branch, route: Route | NoRoute): Branch {
+function settle({ kernel }: Run<Kernel>, branch: Branch, route: Route | NoRoute): Branch {
   if (route.type !== 'none') return note(moveOn(branch, { route }), 'route', describe(route));
   const { destination, mark } = branch.packet;
-  const what = `${REFUSALS[route.error] ?? 'there is no route to'} ${endpointText(destination)}`;
+  const entry = typeof destination === 'string' && route.error !== 'ENETUNREACH' && kernel.refusingRoute?.(destination);
+  const what = `${REFUSALS[route.error] ?? 'there is no route to'} ${endpointText(destination)}${entry ? ` (${entry})` : ''}`;
   return obstruct(branch, 'no_route', 'route', mark ? `${what} for mark 0x${mark.toString(16)}` : what);
 }
 
@@ -52,13 +53,14 @@ export async function routeOutput(run: Run<Kernel>, branch: Branch): Promise<Bra
   const { kernel } = run;
   const query = queryFor(run, branch.packet);
   if (branch.packet.family === 'IPv6' || kernel.linksHolding(query.source ?? '').length > 0) {
-    return settle(branch, await kernel.route(query));
+    return settle(run, branch, await kernel.route(query));
   }
   // The kernel answers for another host's IPv4 address only as if the packet arrived, and then it may refuse the source.
   const looped = await kernel.route({ ...query, input: kernel.loopback });
   const mayRefuseSource = rpFilterOn(kernel, kernel.loopback) > 0 || kernel.sysctl('net/ipv4/conf/lo/forwarding') === 0;
   const telling = looped.type === 'none' ? looped.error === 'EACCES' || !mayRefuseSource : looped.type === 'unicast';
   return settle(
+    run,
     branch,
     telling && query.source !== '\0\0\0\0' ? looped : await kernel.route({ ...query, source: undefined }),
   );
@@ -68,12 +70,12 @@ export async function routeOutput(run: Run<Kernel>, branch: Branch): Promise<Bra
 export async function routeConnecting(run: Run<Kernel>, branch: Branch): Promise<Branch> {
   if (branch.packet.family === 'IPv4') return routeOutput(run, branch);
   const route = await run.kernel.route({ ...queryFor(run, branch.packet), source: undefined });
-  return route.type === 'none' ? routeOutput(run, branch) : settle(branch, route);
+  return route.type === 'none' ? routeOutput(run, branch) : settle(run, branch, route);
 }
 
 /** IPVS routes to a real server by its address alone. */
 export async function routeToRealServer(run: Run<Kernel>, branch: Branch): Promise<Branch> {
-  return settle(branch, await run.kernel.route({ destination: run.concrete(branch.packet.destination) }));
+  return settle(run, branch, await run.kernel.route({ destination: run.concrete(branch.packet.destination) }));
 }
 
 /** With `mayBeSwitched`, a bridge keeps the packet if it is for one of its own ports, and that takes no forwarding. */
@@ -95,7 +97,7 @@ export async function routeInput(
       mayBeSwitched && packet.family === 'IPv4' ? await kernel.route({ destination: query.destination }) : route;
     if (mayBeSwitched && onward.type === 'unicast' && onward.link.index === input.index) {
       return packet.family === 'IPv6'
-        ? settle(branch, onward)
+        ? settle(run, branch, onward)
         : doubt(
             branch,
             'bridge',
@@ -125,7 +127,7 @@ export async function routeInput(
       return obstruct(branch, 'no_route', 'route', what, input.name);
     }
   }
-  return settle(branch, route);
+  return settle(run, branch, route);
 }
 
 /** As the kernel picks it: an address of the interface, in the next hop's subnet if it can, or else another's. */

@@ -16,6 +16,8 @@ export interface Assumptions {
   readonly followsAffinity?: boolean;
   /** Stands for a client whose address was not given, where the kernel is asked about a route. */
   readonly standIn?: Bytes;
+  /** The backends, as `ip:port`, that a connection is not followed to. */
+  readonly skips?: ReadonlySet<string>;
 }
 
 /** One trace's budget, and the answers that it has had. */

@@ -13,7 +13,7 @@ import {
   type Value,
 } from '../packet.ts';
 import type { BaseChain } from '../table.ts';
-import { type Branch, doubt, note, obstruct, proceed, start, stepsOf, undecidedOn } from './branch.ts';
+import { type Branch, doubt, isStopped, note, obstruct, proceed, start, stepsOf, undecidedOn } from './branch.ts';
 import { NodePath } from './node-path.ts';
 import { sourceFor } from './routing.ts';
 import { Run } from './run.ts';
@@ -33,6 +33,8 @@ export interface Connect {
   readonly origin: Origin;
   /** As `ip:port`. Without them, any address that the connection is translated to will do. */
   readonly backends?: ReadonlySet<string>;
+  /** Those of them that are not followed. */
+  readonly skips?: ReadonlySet<string>;
   /** Vouches for a branch that was translated to some other address. */
   readonly alsoBackend?: (branch: Branch) => boolean;
   /** In place of the kernel's, to ask what would happen under other rules. */
@@ -47,6 +49,8 @@ export interface Trace {
   readonly branches: readonly Branch[];
   /** The matches and targets that could not be decided, where the verdict depends on them. */
   readonly undecidable: readonly string[];
+  /** A BPF program may take the connection past all that the branches show. */
+  readonly mayBypass: boolean;
 }
 
 const TCP = 6;
@@ -102,9 +106,9 @@ class Handshake {
   /** The pod link that leads to an address, if it is a local pod's. */
   async #podLinkTo(address: Value): Promise<Link | undefined> {
     const route = await this.run.kernel.route({ destination: this.run.concrete(address) });
-    return route.type === 'unicast' && !route.gateway && ['pod', 'bridge'].includes(route.link.role)
-      ? route.link
-      : undefined;
+    if (route.type !== 'unicast') return undefined;
+    const { role } = route.link;
+    return role === 'gateway' || (!route.gateway && (role === 'pod' || role === 'bridge')) ? route.link : undefined;
   }
 
   async #judgeArrival(branch: Branch): Promise<Branch> {
@@ -233,15 +237,19 @@ async function clientAddress(run: Run<Kernel>, connect: Connect): Promise<Value>
 /** What the kernel would do with a connection. The verdict is `depends` unless every branch agrees. */
 export async function trace(kernel: Kernel, connect: Connect): Promise<Trace> {
   const { origin } = connect;
-  const run = new Run(kernel, { standIn: 'standIn' in origin ? origin.standIn : undefined });
+  const run = new Run(kernel, { standIn: 'standIn' in origin ? origin.standIn : undefined, skips: connect.skips });
   const path = new NodePath(run, connect.chains ?? (await kernel.baseChains(connect.family)));
   const branches = await new Handshake(run, path, connect, await clientAddress(run, connect)).follow();
 
-  const bypass = origin.kind === 'pod' && (await kernel.hasBpfProgram(origin.link));
-  const agree = (fits: (end: Branch['end']) => boolean): boolean => !bypass && branches.every(({ end }) => fits(end));
-  if (agree((end) => end === undefined)) return { verdict: 'delivered', branches, undecidable: [] };
-  if (agree((end) => end === 'dropped' || end === 'rejected')) return { verdict: 'blocked', branches, undecidable: [] };
-  const names = new Set(bypass ? [`a BPF program on ${origin.link.name}, which may bypass netfilter`] : []);
+  const program = origin.kind === 'pod' ? await kernel.bpfProgram(origin.link) : undefined;
+  const mayBypass = program === 'bypasses';
+  const decided = { branches, undecidable: [], mayBypass };
+  if (!program && branches.every(({ end }) => !end)) return { verdict: 'delivered', ...decided };
+  if (!mayBypass && branches.every(isStopped)) return { verdict: 'blocked', ...decided };
+  const mayDo = mayBypass ? 'bypass netfilter' : 'drop it';
+  const names = new Set(
+    program && 'link' in origin ? [`a BPF program on ${origin.link.name}, which may ${mayDo}`] : [],
+  );
   for (const branch of branches) for (const name of undecidedOn(branch)) names.add(name);
-  return { verdict: 'depends', branches, undecidable: [...names] };
+  return { verdict: 'depends', branches, undecidable: [...names], mayBypass };
 }

@@ -86,6 +86,7 @@ class Traversal {
     const frame = {
       name,
       from: undefined,
+      enteredAt: undefined,
       rules: NO_RULES,
       order: undefined,
       depth: 0,
@@ -107,6 +108,7 @@ class Traversal {
         cursor.frame.rules = rules instanceof Promise ? await rules : rules;
         cursor.frame.order = candidates(cursor.frame.rules, cursor.packet);
         cursor.entering = false;
+        if (cursor.frame.rules.length === 0 && this.base.type === 'nat') this.#noteEmpty(cursor);
       }
       if (++run.steps % STEPS_A_TURN === 0) await run.kernel.pause();
       try {
@@ -117,6 +119,12 @@ class Traversal {
       }
     }
     return this.results;
+  }
+
+  #noteEmpty(cursor: Cursor): void {
+    const { frame, packet, trail: before, table } = cursor;
+    const [where, what] = [`${table.name} ${this.base.name}`, `the chain ${frame.name} is empty`];
+    if (frame.from) cursor.trail = { step: { kind: 'kernel', where, what, packet, emptyChain: frame.name }, before };
   }
 
   /** Runs what is left of one rule, and returns whether the branch goes on. */
@@ -252,7 +260,17 @@ class Traversal {
     const depth = from.depth + 1;
     this.#goOn(
       cursor,
-      { name, from, rules: NO_RULES, order: undefined, depth, caller, callerNext, taken: undefined },
+      {
+        name,
+        from,
+        enteredAt: cursor.position + 1,
+        rules: NO_RULES,
+        order: undefined,
+        depth,
+        caller,
+        callerNext,
+        taken: undefined,
+      },
       0,
     );
     cursor.entering = true;

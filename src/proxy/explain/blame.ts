@@ -1,30 +1,35 @@
 // What ended a branch of a trace, who probably owns that, and what would mend it.
 import { describeRule } from '../../netfilter/describe.ts';
-import { ownerOf, type RuleOwner } from '../../netfilter/owners.ts';
 import { endpointText, type Packet } from '../../netfilter/packet.ts';
+import { requiredValue } from '../../netfilter/rule.ts';
 import type { BaseChain, RuleStore } from '../../netfilter/table.ts';
 import {
+  backendOf,
   type Branch,
   type ChainPath,
+  isStopped,
+  type KernelStep,
   type Obstacle,
   type RuleStep,
   type Step,
   stepsOf,
 } from '../../netfilter/trace/branch.ts';
-import { isOwnChain, jumpOf } from '../rules/own-chains.ts';
+import { type Owner, ownerOf, ownerOfLink, OWNERS, type RuleOwner } from '../../topology/owners.ts';
+import { isOwnChain, isServiceChain, jumpOf } from '../rules/own-chains.ts';
 
 export const KUBE_PROXY = 'kube-proxy';
 
 export interface Blame {
   /** A table and its base chain, or `route`, `bridge` and the like. */
   readonly where: string;
+  /** It gives a rule's place and verdict, but nothing that the rule says, and so anyone may read it. */
   readonly what: string;
-  readonly cause: Obstacle | 'rule' | 'policy';
+  /** The same with the whole rule, where a rule is to blame. */
+  readonly inFull?: string;
+  readonly cause: Obstacle | 'rule' | 'policy' | 'empty_chain';
   /** The packet of the handshake that it ended. */
   readonly turn: Packet['turn'];
   readonly owner?: string;
-  /** Where another owner's translation sent it. */
-  readonly reached?: string;
   readonly isNetworkPolicy: boolean;
   readonly fix: string;
 }
@@ -33,47 +38,43 @@ const STORE_NAMES: Record<RuleStore, string> = { legacy: 'iptables-legacy', nft:
 
 export const placeOf = ({ table, name }: BaseChain): string => `${table.name} ${name}`;
 
-export function ruleText({ base, chain, position, rule }: RuleStep): string {
-  return `rule ${position} of ${chain.name} (${STORE_NAMES[base.table.store]}): ${describeRule(rule)}`;
-}
+const rulePlace = ({ base, chain, position }: RuleStep): string =>
+  `rule ${position} of ${chain.name} (${STORE_NAMES[base.table.store]})`;
+
+export const ruleText = (step: RuleStep): string => `${rulePlace(step)}: ${describeRule(step.rule)}`;
 
 /** The innermost chain that has a known owner tells, since programs call chains of their own from built-in ones. */
-function ownerOfRule({ base, chain, rule, packet }: RuleStep): RuleOwner | undefined {
+export function ownerOfRule({ base, chain, rule, packet }: RuleStep): RuleOwner | undefined {
   if (isOwnChain(base.table, chain.name)) return { name: KUBE_PROXY, enforcesNetworkPolicy: false };
   const owners: RuleOwner[] = [];
   for (let at: ChainPath | undefined = chain; at; at = at.from) {
     const owner = ownerOf({ table: base.table.name, chain: at.name, comment: at === chain ? rule.comment : undefined });
     if (owner) owners.push(owner);
   }
-  // Weave Net denies by a bare rule in FORWARD, after its policy chains have not accepted.
-  if (owners.length === 0 && [packet.input?.name, packet.output?.name].includes('weave')) {
-    return { name: 'Weave Net', enforcesNetworkPolicy: true };
-  }
+  const denier =
+    owners.length === 0 && requiredValue(rule, 'oifname') && ownerOfLink(packet.output?.name ?? '', 'podBridge');
+  if (denier && denier.deniesAtBridge) return { ...denier, enforcesNetworkPolicy: true };
   return owners.find(({ enforcesNetworkPolicy }) => enforcesNetworkPolicy) ?? owners[0];
 }
 
-const POLICY_FIXES: Record<string, string> = {
-  Docker: 'Docker sets this policy when it starts.',
-  ufw: 'ufw sets this policy: use `ufw allow` for INPUT, and `ufw route allow` for FORWARD.',
-};
-
 /** A policy has no name, but the chains that its base chain jumps to have. */
-async function ownerOfPolicy({ table, name }: BaseChain): Promise<string | undefined> {
+async function ownerOfPolicy({ table, name }: BaseChain): Promise<Owner | undefined> {
   const chains = [name, ...(await table.rules(name)).flatMap((rule) => jumpOf(rule) ?? [])];
-  const owners = chains.map((chain) => ownerOf({ table: table.name, chain })?.name);
-  return (
-    owners[0] ?? ['ufw', 'Docker'].find((owner) => owners.includes(owner) && (owner === 'ufw' || name === 'FORWARD'))
-  );
+  const owners = chains.map((chain) => ownerOf({ table: table.name, chain }));
+  const isHere = (owner: Owner): boolean => owners.some((each) => each?.name === owner.name);
+  return owners[0] ?? OWNERS.find((owner) => isHere(owner) && owner.dropPolicy?.chain.test(name));
 }
 
 function trafficOf({ hook }: BaseChain, { turn, input }: Packet): string {
   if (turn !== 'first') return 'established connections';
-  return hook === 'forward' && (input?.role === 'pod' || input?.role === 'bridge') ? 'the pod range' : 'this traffic';
+  return hook === 'forward' && ['pod', 'bridge', 'gateway'].includes(input?.role ?? '')
+    ? 'the pod range'
+    : 'this traffic';
 }
 
 const FIXES: Record<Obstacle, (link: string) => string> = {
   no_route: () =>
-    'Add a route that covers this address, and check `ip rule`. The node needs one for the Service range too, even though no packet takes it.',
+    'Remove the route that refuses this address, or add one that covers it, and check `ip rule`. The node needs one for the Service range too, even though no packet takes it.',
   rp_filter: (link) => `Set rp_filter to 2 on ${link}, or route the replies back through that interface.`,
   forwarding: () => 'Turn forwarding on, and find what turned it off.',
   link_down: (link) => `Bring ${link} up, or remove the route that uses it.`,
@@ -101,17 +102,31 @@ export function translationOf(steps: readonly Step[]): RuleStep | undefined {
   );
 }
 
+/** The empty chain that kept a connection from being translated. Whatever ended it after that is only the effect. */
+export function emptyChainOn(branch: Branch): KernelStep | undefined {
+  if (!isStopped(branch) || backendOf(branch) !== undefined) return undefined;
+  return stepsOf(branch).find(
+    (step): step is KernelStep => step.kind === 'kernel' && isServiceChain(step.emptyChain ?? ''),
+  );
+}
+
 /** Undefined for a branch that was not dropped or refused. */
 export async function blameOf(branch: Branch): Promise<Blame | undefined> {
   const step = branch.trail?.step;
-  if (!step || (branch.end !== 'dropped' && branch.end !== 'rejected')) return undefined;
+  if (!step || !isStopped(branch)) return undefined;
   const { turn } = step.packet;
+  const empty = emptyChainOn(branch);
+  if (empty) {
+    const what = `kube-proxy's chain ${empty.emptyChain} is empty, so nothing translates the connection`;
+    const fix = "Restart this node's kube-proxy, which may not notice for an hour. Then find what flushed the chain.";
+    return { where: empty.where, what, cause: 'empty_chain', turn, isNetworkPolicy: false, fix };
+  }
   if (step.kind === 'policy') {
     const { base, packet } = step;
     const owner = await ownerOfPolicy(base);
     const what = `policy DROP (${STORE_NAMES[base.table.store]}): no rule accepts it`;
-    const fix = `Accept ${trafficOf(base, packet)} in ${base.name}. ${POLICY_FIXES[owner ?? ''] ?? ''}`.trim();
-    return { where: placeOf(base), what, cause: 'policy', turn, owner, isNetworkPolicy: false, fix };
+    const fix = `Accept ${trafficOf(base, packet)} in ${base.name}. ${owner?.dropPolicy?.advice ?? ''}`.trim();
+    return { where: placeOf(base), what, cause: 'policy', turn, owner: owner?.name, isNetworkPolicy: false, fix };
   }
   if (step.kind === 'rule') {
     const { name: owner, enforcesNetworkPolicy: isNetworkPolicy = false } = ownerOfRule(step) ?? {};
@@ -122,7 +137,17 @@ export async function blameOf(branch: Branch): Promise<Blame | undefined> {
         : owner === KUBE_PROXY
           ? 'Remove the rule or route that hides a part of this connection from conntrack.'
           : `Accept ${trafficOf(step.base, step.packet)} ahead of that rule, or remove the rule${owner ? `, in the settings of ${owner}` : ''}.`;
-    return { where: placeOf(step.base), what: ruleText(step), cause: 'rule', turn, owner, isNetworkPolicy, fix };
+    const what = `${rulePlace(step)} ${branch.end === 'rejected' ? 'rejects' : 'drops'} it`;
+    return {
+      where: placeOf(step.base),
+      what,
+      inFull: ruleText(step),
+      cause: 'rule',
+      turn,
+      owner,
+      isNetworkPolicy,
+      fix,
+    };
   }
 
   const cause = step.obstacle ?? 'no_route';
@@ -138,9 +163,13 @@ export async function blameOf(branch: Branch): Promise<Blame | undefined> {
     (each): each is RuleStep => each.kind === 'rule' && each.effect === 'notrack',
   );
   if (untracking && (cause === 'untranslated' || cause === 'wrong_reply')) {
-    const what = `${ruleText(untracking)}, and an untracked packet is not translated`;
+    const effect = 'and an untracked packet is not translated';
+    const [what, inFull] = [
+      `${rulePlace(untracking)} turns conntrack off for it, ${effect}`,
+      `${ruleText(untracking)}, ${effect}`,
+    ];
     const fix = 'Remove that rule, or start the program that it was written for.';
-    return { ...blame, where: placeOf(untracking.base), what, owner: ownerOfRule(untracking)?.name, fix };
+    return { ...blame, where: placeOf(untracking.base), what, inFull, owner: ownerOfRule(untracking)?.name, fix };
   }
   const captor = cause === 'wrong_backend' ? translationOf(stepsOf(branch)) : undefined;
   const owner = captor && ownerOfRule(captor)?.name;
@@ -153,12 +182,17 @@ export async function blameOf(branch: Branch): Promise<Blame | undefined> {
   }
   if (!captor) return blame;
   const reached = endpointText(step.packet.destination, step.packet.destinationPort);
-  const what = `${ruleText(captor)}, and ${reached} is not one of the Service's backends`;
-  return { ...blame, where: placeOf(captor.base), what, owner, reached };
+  const what = `${rulePlace(captor)} sends it to an address that is not one of the Service's backends`;
+  const inFull = `${ruleText(captor)}, and ${reached} is not one of the Service's backends`;
+  return { ...blame, where: placeOf(captor.base), what, inFull, owner };
 }
 
 const TURNS = { first: '', reply: ' (the reply)', next: " (the client's second packet)" };
 
-export function blameText({ where, what, turn, owner }: Blame): string {
+/** For anyone to read. */
+export function publicBlame({ where, what, turn, owner }: Blame): string {
   return `${where}${TURNS[turn]}: ${what}.${owner && owner !== KUBE_PROXY ? ` It probably belongs to ${owner}.` : ''}`;
 }
+
+/** With the whole rule. */
+export const blameText = (blame: Blame): string => publicBlame({ ...blame, what: blame.inFull ?? blame.what });

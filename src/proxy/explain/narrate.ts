@@ -2,10 +2,18 @@
 import { listSome, printable } from '../../lib/text.ts';
 import type { ExplainedTrace } from '../../model/explanation.ts';
 import { endpointText } from '../../netfilter/packet.ts';
-import { type Branch, type ChainPath, type RuleStep, type Step, stepsOf } from '../../netfilter/trace/branch.ts';
+import {
+  backendOf,
+  type Branch,
+  type ChainPath,
+  type RuleStep,
+  type Step,
+  stepsOf,
+} from '../../netfilter/trace/branch.ts';
 import type { Trace } from '../../netfilter/trace/trace.ts';
-import { isOwnChain } from '../rules/own-chains.ts';
+import { isOwnChain, isServiceChain } from '../rules/own-chains.ts';
 import { type Blame, blameOf, blameText, placeOf, ruleText, translationOf } from './blame.ts';
+import { certainCuts, furthest } from './cuts.ts';
 import { intendedRefusal } from './intended-refusal.ts';
 import type { Subject } from './subject.ts';
 
@@ -14,17 +22,6 @@ type Outcome = Pick<ExplainedTrace, 'reason' | 'fix' | 'intended'>;
 
 const MOST_STEPS = 40;
 const MOST_LISTED = 100;
-
-/** Where a branch's first packet was sent by a rule or by IPVS. */
-export function backendOf(branch: Branch): string | undefined {
-  const { connection, balanced } = branch.packet;
-  if (balanced) return endpointText(balanced.address, balanced.port);
-  if (!connection) return undefined;
-  const [asked, reached] = [connection.original, connection.translated].map((each) =>
-    endpointText(each.destination, each.destinationPort),
-  );
-  return reached === asked ? undefined : reached;
-}
 
 /** The chain that the base chain handed the packet to. */
 function entranceOf(chain: ChainPath): string {
@@ -58,6 +55,7 @@ function linesOf(branch: Branch, backends: readonly string[], blame: Blame | und
   const [translation, last] = [translationOf(steps), steps.at(-1)];
   const line = (step: Step): Line | undefined => {
     if (step.kind === 'kernel') {
+      if (step.emptyChain && !isServiceChain(step.emptyChain)) return undefined;
       const balances = step.where === 'ipvs' && !step.obstacle && !step.undecidable;
       const what = balances
         ? `-> ${choiceText(backends, step.what)}`
@@ -90,7 +88,15 @@ function linesOf(branch: Branch, backends: readonly string[], blame: Blame | und
   return [...lines.slice(0, MOST_STEPS / 2), gap, ...lines.slice(-MOST_STEPS / 2)];
 }
 
-function arrivalText(branches: readonly Branch[]): string {
+function arrivalText(branches: readonly Branch[], { endpoints }: Subject): string {
+  const handed = branches.find((branch) => {
+    const [backend, step] = [backendOf(branch), translationOf(stepsOf(branch))];
+    return (
+      step && !isOwnChain(step.base.table, step.chain.name) && !endpoints.some(({ address }) => address === backend)
+    );
+  });
+  if (handed)
+    return `Another program on this node serves the Service, and takes the connection over at ${backendOf(handed)}. The trace ends there.`;
   const links = branches.map((branch) => {
     const { route } = stepsOf(branch).findLast(({ packet }) => packet.turn === 'first')?.packet ?? {};
     return route && route.type !== 'local' ? route.link.name : undefined;
@@ -100,25 +106,19 @@ function arrivalText(branches: readonly Branch[]): string {
   return `It leaves by ${listSome(leaving)}, and a reply would come back. The trace ends there.`;
 }
 
-function outcomeOf(
-  { verdict, branches, undecidable }: Trace,
-  subject: Subject,
-  blame: Blame | undefined,
-  outside: boolean,
-): Outcome {
-  if (verdict === 'delivered') return { reason: arrivalText(branches) };
+function outcomeOf(trace: Trace, subject: Subject, blame: Blame | undefined, outside: boolean): Outcome {
+  const { verdict, branches, undecidable } = trace;
+  if (verdict === 'delivered') return { reason: arrivalText(branches, subject) };
   const blocked = blame && (intendedRefusal(subject, blame, outside) ?? { reason: blameText(blame), fix: blame.fix });
   if (verdict === 'blocked' && blocked) return blocked;
-  if (undecidable.length > 0 || !blocked) {
-    const reason = `It depends on ${listSome(undecidable) || 'chance'}.`;
-    return blocked ? { reason: `${reason} It may end here: ${blocked.reason}`, fix: blocked.fix } : { reason };
-  }
-  const to = (some: readonly Branch[]): Set<string | undefined> => new Set(some.map(backendOf));
-  const [failing, working] = [to(branches.filter(({ end }) => end)), to(branches.filter(({ end }) => !end))];
-  const dead = [...failing].flatMap((backend) => (backend && !working.has(backend) ? backend : []));
-  const some =
-    dead.length > 0 ? `Connections that are sent to ${listSome(dead)} fail` : 'Some connections fail, by chance';
-  return { reason: `${some}, and the others work. ${blocked.reason}`, fix: blocked.fix };
+  const cuts = certainCuts(trace, subject);
+  const doubt = `It depends on ${listSome(undecidable) || 'chance'}.`;
+  if (!blocked) return { reason: doubt };
+  if (cuts.length === 0) return { reason: `${doubt} It may end here: ${blocked.reason}`, fix: blocked.fix };
+  const dead = cuts.flatMap(({ backend }) => backend ?? []);
+  const some = dead.length > 0 ? `Connections that are sent to ${listSome(dead)} fail` : 'Some connections fail';
+  const others = undecidable.length > 0 ? `depend on ${listSome(undecidable)}` : 'work';
+  return { reason: `${some}, and the others ${others}. ${blocked.reason}`, fix: blocked.fix };
 }
 
 export async function narrate(
@@ -128,7 +128,7 @@ export async function narrate(
 ): Promise<ExplainedTrace> {
   const { verdict, branches, undecidable } = trace;
   const shown =
-    branches.find(({ end }) => end && end !== 'undecided') ?? branches.find(({ end }) => end) ?? branches[0];
+    certainCuts(trace, subject)[0]?.branch ?? furthest(branches) ?? branches.find(({ end }) => end) ?? branches[0];
   const blame = shown && (await blameOf(shown));
   const backends = [...new Set(branches.flatMap((branch) => backendOf(branch) ?? []))].sort();
   const { reason, fix, intended } = outcomeOf(trace, subject, blame, origin.kind === 'outside');

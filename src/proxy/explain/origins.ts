@@ -1,9 +1,18 @@
 // Where traces start: the node, its pods, and a client outside.
 import type { Family } from '../../lib/ip.ts';
-import { addressBytes, type ByteRange, type Bytes, cidrRange, inRange, u8 } from '../../netfilter/bytes.ts';
+import {
+  addressBytes,
+  addressText,
+  type ByteRange,
+  type Bytes,
+  cidrRange,
+  inRange,
+  u8,
+} from '../../netfilter/bytes.ts';
 import type { Kernel } from '../../netfilter/kernel.ts';
 import type { Link } from '../../netfilter/packet.ts';
 import type { Origin } from '../../netfilter/trace/trace.ts';
+import type { Pod, Pods } from '../../topology/pods.ts';
 import { STRANGERS } from '../rules/probe.ts';
 
 export type PodOrigin = Origin & { kind: 'pod'; address: Bytes };
@@ -13,8 +22,7 @@ export interface NodeKernel extends Kernel {
   readonly uplinks: readonly Link[];
   /** The bridges that have an address and containers. */
   readonly podBridges: readonly Link[];
-  /** The addresses that routes and neighbour entries show behind links to containers. */
-  pods(family: Family): Promise<{ readonly address: Bytes; readonly link: Link }[]>;
+  link(index: number): Link;
 }
 
 const NEVER_CLIENTS: Record<Family, string[]> = {
@@ -29,6 +37,7 @@ export class Origins {
     private readonly kernel: NodeKernel,
     private readonly family: Family,
     podRanges: readonly string[],
+    readonly localPods: Pods,
   ) {
     this.#podRanges = podRanges.flatMap((cidr) => cidrRange(cidr) ?? []);
   }
@@ -51,21 +60,17 @@ export class Origins {
       .find((address) => this.kernel.linksHolding(address).length === 0);
   }
 
-  /** Other containers are left out where the pod range tells them apart. */
-  async pods(): Promise<PodOrigin[]> {
-    const { podBridges } = this.kernel;
-    const seen = (await this.kernel.pods(this.family)).filter(
-      ({ link }) => link.role === 'pod' || podBridges.includes(link),
-    );
-    // A bridge learns of its pods only once they have spoken to the node.
-    const unseen = podBridges
-      .filter((bridge) => !seen.some(({ link }) => link === bridge))
-      .flatMap((link) => [this.#neighbourOn(link)].flatMap((address) => (address ? { address, link } : [])));
-    const all = [...seen, ...unseen]
-      .map((pod) => ({ ...pod, kind: 'pod' as const }))
+  readonly #originAt = ({ address, index }: Pod): PodOrigin => ({
+    kind: 'pod',
+    address: addressBytes(address),
+    link: this.kernel.link(index),
+  });
+
+  pods(): PodOrigin[] {
+    return this.localPods
+      .living(this.family)
+      .map(this.#originAt)
       .sort((a, b) => (a.address < b.address ? -1 : 1));
-    const inRanges = all.filter(({ address }) => this.inPodRange(address));
-    return inRanges.length > 0 ? inRanges : all;
   }
 
   /** Any client that is neither a pod nor this node. It comes in by the uplink that holds `destination`, if one does. */
@@ -79,7 +84,7 @@ export class Origins {
       ...this.#podRanges,
       ...NEVER_CLIENTS[family].flatMap((cidr) => cidrRange(cidr) ?? []),
       ...kernel.podBridges.flatMap((bridge) => kernel.addresses(family, bridge).map(({ subnet }) => subnet)),
-      ...[...own, ...(await this.pods())].map(({ address }) => ({ low: address, high: address })),
+      ...[...own, ...this.pods()].map(({ address }) => ({ low: address, high: address })),
     ];
     const stranger = STRANGERS[family].map(addressBytes).find((each) => !this.inPodRange(each));
     const back = stranger ? await kernel.route({ destination: stranger }) : undefined;
@@ -91,14 +96,15 @@ export class Origins {
   async at(address: Bytes, destination: Bytes): Promise<Origin | undefined> {
     const { kernel } = this;
     if (kernel.linksHolding(address).length > 0) return { kind: 'node', address };
-    const known = (await kernel.pods(this.family)).find((pod) => pod.address === address);
-    if (known) return { kind: 'pod', ...known };
+    const known = this.localPods.at(addressText(address));
+    if (known) return this.#originAt(known);
     const back = await kernel.route({ destination: address });
     const holder = kernel.uplinks.find((each) => kernel.linksHolding(destination).includes(each));
     if (back.type === 'unicast' && back.link.role !== 'loopback') {
       // Cilium routes to its pods by way of its own address.
       const direct = !back.gateway || kernel.linksHolding(back.gateway).length > 0;
-      if (direct && back.link.role !== 'other') return { kind: 'pod', link: back.link, address };
+      if (back.link.role === 'gateway' || (direct && back.link.role !== 'other'))
+        return { kind: 'pod', link: back.link, address };
       const isBehindLink = direct || !kernel.uplinks.includes(back.link) || (!holder && back.table === undefined);
       if (isBehindLink) return { kind: 'outside', link: back.link, address };
     }

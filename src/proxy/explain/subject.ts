@@ -25,7 +25,7 @@ function stateOf(flags: number): ExplainedEndpoint['state'] {
   return flags & SERVING && flags & TERMINATING ? 'terminating' : 'not ready';
 }
 
-function subjectsOf(
+export function subjectsOf(
   cluster: ClusterCache,
   service: string,
   record: ServiceRecord,

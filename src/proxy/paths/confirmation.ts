@@ -2,6 +2,7 @@
 import { MINUTE } from '../../lib/duration.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
 import { type BlockedPath, PATH_ORIGINS } from '../../model/path-facts.ts';
+import type { Example } from './groups.ts';
 
 const OVERRULED_FOR_MS = 10 * MINUTE;
 
@@ -14,8 +15,11 @@ export interface Sighting {
   readonly unproven?: boolean;
 }
 
-const gravity = ({ essential, origin }: BlockedPath): number =>
-  PATH_ORIGINS.indexOf(origin) - (essential ? PATH_ORIGINS.length : 0);
+const gravity = ({ essential, origin, backends }: BlockedPath): number =>
+  PATH_ORIGINS.indexOf(origin) + PATH_ORIGINS.length * (backends ? 1 : essential ? -1 : 0);
+/** In a rollout one backend after another is gone a moment before its rule, and those moments do not add up. */
+const isSameCut = ({ backends: a }: BlockedPath, { backends: b }: BlockedPath): boolean =>
+  !a?.length || !b?.length || a.some((backend) => b.includes(backend));
 const obstacleKey = ({ origin, obstacle }: BlockedPath): string => `${origin} ${obstacle}`;
 
 export class PathConfirmation {
@@ -24,8 +28,9 @@ export class PathConfirmation {
   readonly #overruled = new Map<string, number>();
 
   /** Those to trace again. */
-  get troubled(): FrontendKey[] {
-    return [...new Set([...this.#seen.values()].map(({ key }) => key))];
+  get troubled(): Example[] {
+    const examples = [...this.#seen.values()].map(({ key, path }) => ({ key, backend: path.backends?.[0] }));
+    return examples.filter(({ key }, at) => examples.findIndex((each) => each.key === key) === at);
   }
 
   /** Takes all that one round of traces found blocked. */
@@ -36,10 +41,14 @@ export class PathConfirmation {
   ): { blocked: BlockedPath[]; settling: BlockedPath[] } {
     const before = this.#seen;
     this.#seen = new Map();
-    for (const [key, at] of this.#overruled) if (now - at > OVERRULED_FOR_MS) this.#overruled.delete(key);
+    // A flow says nothing of an obstacle that went and came back.
+    const met = new Set(sightings.map(({ path }) => obstacleKey(path)));
+    for (const [key, at] of this.#overruled)
+      if (now - at > OVERRULED_FOR_MS || !met.has(key)) this.#overruled.delete(key);
     for (const sighting of sightings) {
-      const name = `${sighting.path.origin} ${sighting.key}`;
-      const earlier = before.get(name);
+      const name = `${sighting.path.origin} ${sighting.key} ${sighting.path.problem === 'captured'}`;
+      const found = before.get(name);
+      const earlier = found && isSameCut(found.path, sighting.path) ? found : undefined;
       const { since = now, answered: known } = earlier ?? {};
       // A proof outlasts its flow, for as long as the same obstacle stands.
       const wasProven = earlier && !earlier.unproven && earlier.path.obstacle === sighting.path.obstacle;

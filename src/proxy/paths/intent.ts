@@ -7,6 +7,7 @@ const PROBLEMS: Record<Blame['cause'], PathProblem | undefined> = {
   policy: 'firewall',
   wrong_backend: 'captured',
   untranslated: 'untranslated',
+  empty_chain: 'untranslated',
   no_route: 'route',
   link_down: 'route',
   wrong_link: 'route',
@@ -22,18 +23,15 @@ const PROBLEMS: Record<Blame['cause'], PathProblem | undefined> = {
   no_listener: undefined,
 };
 
-/** `forwards` is the node-wide switch, which sysctl_wrong names when it is off. */
-export function problemOf(blame: Blame, origin: PathOrigin, forwards: boolean): PathProblem | undefined {
+const ALSO_FROM_OUTSIDE: readonly Blame['cause'][] = ['wrong_backend', 'rp_filter', 'empty_chain'];
+
+export function problemOf(blame: Blame, origin: PathOrigin): PathProblem | undefined {
   const { cause, turn, owner, isNetworkPolicy } = blame;
   const problem = PROBLEMS[cause];
   // kube-proxy refuses a first packet where its Service asks for that, and the audit judges whether it does.
-  if (isNetworkPolicy || (owner === KUBE_PROXY && turn === 'first') || (cause === 'forwarding' && !forwards))
-    return undefined;
-  // Node agents, such as a DNS cache or Antrea's proxy, take Service traffic over at a link-local address.
-  if (blame.reached?.startsWith('169.254.')) return undefined;
+  if (isNetworkPolicy || (owner === KUBE_PROXY && turn === 'first')) return undefined;
   if (origin === 'hairpin') return cause === 'hairpin' ? problem : undefined;
   // A closed NodePort is intended. One that takes a connection and cannot answer it is not.
-  if (origin === 'outside')
-    return turn === 'reply' || cause === 'wrong_backend' || cause === 'rp_filter' ? problem : undefined;
+  if (origin === 'outside') return turn === 'reply' || ALSO_FROM_OUTSIDE.includes(cause) ? problem : undefined;
   return problem;
 }

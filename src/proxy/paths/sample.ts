@@ -1,9 +1,12 @@
 // Chooses the frontends to trace: those that everything needs, those in trouble, and a few others in turn.
 import { type FrontendKey, type Listing, parseFrontendKey } from '../../model/frontend.ts';
 import { addressBytes } from '../../netfilter/bytes.ts';
+import type { Distinctions } from './distinctions.ts';
 
 const IN_TURN = { clusterIps: 16, external: 6 };
 const MOST_KEPT = 12;
+/** Each backend is a branch of every trace. */
+const FOLLOWED = { all: 16, groups: 64 };
 const DNS_SERVICE = /^(kube-system\/(.*-)?(kube-dns|coredns)|openshift-dns\/dns-default)$/;
 
 export interface Sampled {
@@ -55,4 +58,11 @@ export function sampleFrontends(
     ...inTurn(external.sort(), IN_TURN.external, round),
   ];
   return [...new Set(keys)].map((key) => ({ key, essential: essential.includes(key) }));
+}
+
+/** All of a few backends. Of many, one from each group that the rules and routes tell apart. */
+export function backendsToFollow(backends: readonly string[], distinctions: Distinctions): readonly string[] {
+  if (backends.length <= FOLLOWED.all) return backends;
+  const byGroup = new Map(backends.map((backend) => [distinctions.groupOf(backend), backend]));
+  return [...byGroup.values()].slice(0, FOLLOWED.groups);
 }

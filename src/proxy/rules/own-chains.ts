@@ -26,6 +26,10 @@ export function isOwnChain({ store, name }: Table, chain: string): boolean {
   return store === 'nftables' ? name === KUBE_PROXY_TABLE : OWN_CHAIN.test(chain);
 }
 
+/** It is one Service's or one backend's. kube-proxy never leads to such a chain while it is empty. */
+export const isServiceChain = (chain: string): boolean =>
+  /^(KUBE-(SVC|SVL|EXT|XLB|FW|SEP)-|(service|local|external|endpoint)-\w{8}-)/.test(chain);
+
 /** It holds a rule or two for one backend. Most of kube-proxy's chains are such. */
 export const isEndpointChain = (chain: string): boolean => /^(endpoint|KUBE-SEP)-/.test(chain);
 

@@ -45,7 +45,7 @@ export function memoryKernel(chains: readonly BaseChain[] = []): Kernel & { paus
     sysctl: (name) => (name.endsWith('forwarding') ? 1 : 0),
     bridge: noBridge,
     bridgePort: noBridge,
-    hasBpfProgram: async () => false,
+    bpfProgram: async () => undefined,
     virtualServer: async () => undefined,
     listener: async () => 'none',
   };

@@ -55,12 +55,7 @@ test.for([
   ['a closed NodePort', 'outside', {}, undefined],
   ['a dropped reply to a client outside', 'outside', { turn: 'reply' }, 'firewall'],
   ['a captured NodePort', 'outside', { cause: 'wrong_backend' }, 'captured'],
-  [
-    "a node's DNS cache on a link-local address",
-    'pod',
-    { cause: 'wrong_backend', reached: '169.254.20.10:53' },
-    undefined,
-  ],
+  ['an empty chain behind a NodePort', 'outside', { cause: 'empty_chain' }, 'untranslated'],
   ['an application that does not listen', 'node', { cause: 'no_listener' }, undefined],
   ['a firewall between a pod and itself', 'hairpin', {}, undefined],
 ] as const)('%s', ([, origin, changes, problem]) => {
@@ -73,7 +68,7 @@ test.for([
     fix: '',
     ...changes,
   };
-  expect(problemOf(blame, origin, true)).toBe(problem);
+  expect(problemOf(blame, origin)).toBe(problem);
 });
 
 describe('a blocked path', () => {

@@ -1,6 +1,7 @@
 import { inAnyCidr } from '../../../lib/cidrs.ts';
 import type { Family } from '../../../lib/ip.ts';
-import { IPVS_INTERFACE, readAddresses, readLinks } from '../../../io/kernel/interfaces.ts';
+import { IPVS_INTERFACE } from '../../../model/network.ts';
+import { readAddresses, readLinks } from '../../../io/kernel/interfaces.ts';
 import { dumpIpvs } from '../../../io/kernel/ipvs-netlink.ts';
 import { needIpvs } from '../../../io/kernel/ipvs.ts';
 import type { KernelPaths } from '../../../io/kernel/procfs.ts';

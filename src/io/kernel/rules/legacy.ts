@@ -1,7 +1,8 @@
 // The legacy iptables store, which can only be read a whole table at a time.
+import { crc32 } from 'node:zlib';
 import { FAMILIES, type Family } from '../../../lib/ip.ts';
 import { errorCode } from '../../../lib/text.ts';
-import { type HookOffsets, LegacyTable } from '../../../netfilter/decode/legacy-table.ts';
+import { clearCounters, type HookOffsets, LegacyTable } from '../../../netfilter/decode/legacy-table.ts';
 import { getSocketOption } from '../libc.ts';
 import { DumpInterrupted } from '../netlink/messages.ts';
 import { FAMILY_NUMBER } from '../netlink/requests.ts';
@@ -16,9 +17,13 @@ const [SO_GET_INFO, SO_GET_ENTRIES] = [64, 65];
 const INFO = { validHooks: 32, hookEntry: 36, underflow: 56, entries: 76, size: 80, bytes: 84 };
 const ENTRIES = { size: 32, table: 40 };
 const ENTRIES_A_TURN = 5000;
+/** A larger nat table is mostly kube-proxy's, and too costly to read just to see whether it has changed. */
+const DIGESTED_NAT_BYTES = 2 ** 20;
 
 /** Memory is the whole process's, so there is one of these. */
 const largeTables = new LargeTables<LegacyTable>();
+
+const entriesOf = new WeakMap<LegacyTable, Buffer>();
 
 /** An endpoint takes about 1 KiB. */
 export function limitLegacyTables(bytes: number): void {
@@ -78,6 +83,7 @@ export function readEntries(family: Family, name: string): Promise<{ entries: Bu
 async function indexTable(family: Family, name: string, signal: AbortSignal): Promise<LegacyTable> {
   const { entries, shape } = await readEntries(family, name);
   const table = new LegacyTable(family, name, entries, shape.hooks);
+  entriesOf.set(table, entries);
   while (!table.index(ENTRIES_A_TURN)) await yieldIfBusy(signal);
   return table;
 }
@@ -111,4 +117,25 @@ export async function readLegacyTable(
     read: () => indexTable(family, name, new AbortController().signal),
   };
   return largeTables.get(request, signal);
+}
+
+/** Changes with a table's rules and policies, even where its size stays. For a large nat table, it is only its shape. */
+export async function legacyDigest(
+  paths: KernelPaths,
+  family: Family,
+  name: string,
+  signal: AbortSignal,
+): Promise<number> {
+  const shape = await readShape(family, name);
+  const entries =
+    name === 'nat' && shape.bytes > DIGESTED_NAT_BYTES
+      ? undefined
+      : entriesOf.get(await readLegacyTable(paths, family, name, signal));
+  let sum = crc32(JSON.stringify(shape));
+  for (let at = 0; entries && at < entries.length; await yieldIfBusy(signal)) {
+    const next = clearCounters(family, entries, at, ENTRIES_A_TURN);
+    sum = crc32(entries.subarray(at, next), sum);
+    at = next;
+  }
+  return sum;
 }

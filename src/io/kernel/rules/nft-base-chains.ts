@@ -1,5 +1,6 @@
 // Finds the chains of an nftables table that are on hooks. The kernel lists chains only for a whole family at a time,
-// which is costly where kube-proxy has one for each endpoint, so there the names are remembered and asked for singly.
+// which is costly where kube-proxy has one for each endpoint. So a session that does not need every base chain takes
+// the names that were found last time, and asks for them singly.
 import { MINUTE } from '../../../lib/duration.ts';
 import { type BaseChain, HOOKS } from '../../../netfilter/table.ts';
 import { type Attribute, attribute } from '../../../lib/netlink-attributes.ts';
@@ -54,7 +55,7 @@ export async function hasChain(session: NftSession, table: NftTableInfo, name: s
   return (await askChain(session, table, name)) !== undefined;
 }
 
-/** A large table gains and loses chains all the time, and a small one that does may have a new base chain. */
+/** kube-proxy's large tables gain and lose chains all the time, and a small one that does may have a new base chain. */
 function stillHolds(known: Remembered | undefined, table: NftTableInfo): known is Remembered {
   if (known?.table.handle !== table.handle || performance.now() - known.at > REMEMBERED_MS) return false;
   return known.table.use === table.use || (known.table.use > 0 && table.use > FEW_OBJECTS);
@@ -88,17 +89,19 @@ export async function nftBaseChains(
   if (!family) return [];
   const large = all.reduce((sum, { use }) => sum + use, 0) > FEW_OBJECTS;
   const known = remembered.get(family);
-  if (!large || !tables.every((table) => stillHolds(known?.get(table.name), table))) {
-    return (await listAll(session, family, all, large)).filter((chain) =>
-      tables.some(({ name }) => name === chain.table),
-    );
-  }
+  const listed = async (): Promise<ChainInfo[]> =>
+    (await listAll(session, family, all, large)).filter((chain) => tables.some(({ name }) => name === chain.table));
+  if (!large || session.findsEveryBaseChain || !tables.every((table) => stillHolds(known?.get(table.name), table)))
+    return listed();
   const chains: ChainInfo[] = [];
   for (const table of tables) {
+    const names = known?.get(table.name)?.names ?? [];
     // iptables makes a built-in chain when it first needs it.
     const builtIn = storeOf(table) === 'nft' ? HOOKS.map((hook) => hook.toUpperCase()) : [];
-    for (const name of new Set([...(known?.get(table.name)?.names ?? []), ...builtIn])) {
+    for (const name of new Set([...names, ...builtIn])) {
       const chain = await baseChain(session, table, name);
+      // It may have been renamed, as by an upgrade of kube-proxy.
+      if (!chain && names.includes(name)) return listed();
       if (chain) chains.push(chain);
     }
   }

@@ -4,10 +4,17 @@ import { crc32 } from 'node:zlib';
 import type { Family } from '../../../lib/ip.ts';
 import { errorCode } from '../../../lib/text.ts';
 import { decodeNftRule } from '../../../netfilter/decode/nft-rule.ts';
-import { buildSet, decodeElement, type Element, isDynamic } from '../../../netfilter/decode/nft-set.ts';
+import { buildSet, DATA, decodeElement, type Element, isDynamic } from '../../../netfilter/decode/nft-set.ts';
+import type { Bytes } from '../../../netfilter/bytes.ts';
 import type { Rule } from '../../../netfilter/rule.ts';
-import { IPTABLES_PRIORITY, type NftSet, type RuleStore, type Table } from '../../../netfilter/table.ts';
-import { type Attribute, attribute, withText } from '../../../lib/netlink-attributes.ts';
+import {
+  type ElementValue,
+  IPTABLES_PRIORITY,
+  type NftSet,
+  type RuleStore,
+  type Table,
+} from '../../../netfilter/table.ts';
+import { type Attribute, attribute, be32, withText } from '../../../lib/netlink-attributes.ts';
 import { DumpInterrupted, type NetlinkRequest } from '../netlink/messages.ts';
 import { NETFILTER_HEADER_BYTES, netfilterRequest } from '../netlink/requests.ts';
 import { netlink, netlinkAtOnce, retryInterrupted } from '../netlink/socket.ts';
@@ -15,7 +22,7 @@ import { netlink, netlinkAtOnce, retryInterrupted } from '../netlink/socket.ts';
 export const GET = { table: 1, chain: 4, rule: 7, set: 10, elements: 13, generation: 16 };
 const TABLE = { name: 1, flags: 2, use: 3, handle: 4 };
 const [OF_TABLE, RULE_CHAIN, SET_NAME, SET_FLAGS, SET_TIMEOUT, ELEMENT_LIST] = [1, 2, 2, 3, 11, 3];
-const [RULE_HANDLE, ELEMENT_KEY] = [3, 1];
+const [RULE_HANDLE, ELEMENT_KEY, ELEMENT_FLAGS, CATCH_ALL] = [3, 1, 3, 2];
 const [GENERATION_ID, TABLE_DORMANT] = [1, 1];
 const FAMILY_NAMES: Record<number, NftTableInfo['family']> = { 1: 'inet', 2: 'IPv4', 10: 'IPv6' };
 
@@ -35,6 +42,10 @@ export interface NftSession {
   readonly sample?: number;
   /** Takes a set that rules fill to be empty. */
   readonly skipsDynamicSets?: boolean;
+  /** Lists the chains afresh, so that a new base chain in a large table is found. */
+  readonly findsEveryBaseChain?: boolean;
+  /** Names the tables whose large sets are not read. The kernel is asked for each key instead. */
+  readonly asksLargeSetsOf?: (table: string) => boolean;
   /** Names the chains whose rules are known to be small. They are cheaper to read. */
   readonly hasSmallRules?: (chain: string) => boolean;
 }
@@ -233,6 +244,23 @@ export class NftTable implements Table {
     return elements ? buildSet(elements, 0) : this.#readSet(name);
   }
 
+  /** As `nft get element`, and then the catch-all. */
+  async #element(name: string, key: Bytes): Promise<ElementValue | false> {
+    const get = async (selector: Buffer): Promise<ElementValue | undefined> => {
+      const about = [this.#inTable, attribute(SET_NAME, name), attribute(ELEMENT_LIST, [attribute(1, [selector])])];
+      const request = nftRequest(GET.elements, 'asking an nftables set', false, this.info.family, ...about);
+      return (await gather(this.session, request, addElements, Infinity))?.[0]?.value;
+    };
+    // Kernels before 5.13 have no catch-all, and refuse the question.
+    const otherwise = (): ReturnType<typeof get> =>
+      get(attribute(ELEMENT_FLAGS, be32(CATCH_ALL))).catch((error: unknown) => {
+        if (errorCode(error) !== 'EINVAL') throw error;
+        return undefined;
+      });
+    const byKey = attribute(ELEMENT_KEY, [attribute(DATA.value, Buffer.from(key, 'latin1'))]);
+    return (await get(byKey)) ?? (await otherwise()) ?? false;
+  }
+
   async #readSet(name: string): Promise<NftSet | undefined> {
     const { session } = this;
     if (this.#largeSets.has(name) && this.#largeSets.get(name) === undefined) return undefined;
@@ -247,10 +275,12 @@ export class NftTable implements Table {
     if (session.skipsDynamicSets && isDynamic(flags)) return buildSet([], flags, timeoutSeconds);
     let room = MAX_ELEMENTS;
     for (const [other, size = 0] of this.#largeSets) if (other !== name) room -= size;
-    const enough = session.sample ?? Math.max(room, SMALL_SET_ELEMENTS);
+    const asks = session.asksLargeSetsOf?.(this.name);
+    const enough = session.sample ?? Math.max(asks ? 0 : room, SMALL_SET_ELEMENTS);
     const elements = await ask(session, about(GET.elements, true), addElements, enough);
     if (!elements) throw new DumpInterrupted('an nftables set went while its rule was being read');
     const tooLarge = elements.length >= enough && !session.sample;
+    if (tooLarge && asks) return { ...buildSet([], flags, timeoutSeconds), ask: (key) => this.#element(name, key) };
     if (elements.length >= SMALL_SET_ELEMENTS) this.#largeSets.set(name, tooLarge ? undefined : elements.length);
     if (tooLarge) return undefined;
     // Only an interval that covers every address looks like a plain element.

@@ -1,7 +1,15 @@
 // Answers a trace's questions from this node's kernel. It reads each thing once, so it shows one moment: open another for the next.
 import { existsSync } from 'node:fs';
 import type { Family } from '../../../lib/ip.ts';
-import { addressBytes, be16, type ByteRange, type Bytes, inRange, subnetOf } from '../../../netfilter/bytes.ts';
+import {
+  addressBytes,
+  addressText,
+  be16,
+  type ByteRange,
+  type Bytes,
+  inRange,
+  subnetOf,
+} from '../../../netfilter/bytes.ts';
 import type {
   BridgePort,
   IpsetQuery,
@@ -11,28 +19,27 @@ import type {
   RouteQuery,
   VirtualServer,
 } from '../../../netfilter/kernel.ts';
-import type { NetworkFacts } from '../../../model/kernel-facts.ts';
+import type { Network, NetworkInterface, RouteEntry } from '../../../model/network.ts';
 import type { Link, Route } from '../../../netfilter/packet.ts';
-import * as interfaces from '../interfaces.ts';
 import { readVirtualServer } from '../ipvs-netlink.ts';
 import { type KernelPaths, readSmallFile, readSysctl } from '../procfs.ts';
 import { yieldIfBusy } from '../../../lib/yield.ts';
-import { describeTopology, isPodLink } from '../topology.ts';
-import { nftTables } from '../rules/nftables.ts';
+import { isPodLink, type Topology } from '../../../topology/links.ts';
+import { OWNERS } from '../../../topology/owners.ts';
+import { getRoute } from '../routes.ts';
+import { type NftSession, type NftTableInfo, nftTables } from '../rules/nftables.ts';
 import { type CachedChain, legacyChains, nftChains } from '../rules/ruleset.ts';
 import { ipsetAt, isInIpset } from './ipset-test.ts';
 import { readListeners } from './listeners.ts';
-import { readBridgeTable, readNeighbours } from './neighbours.ts';
-import { getRoute, readHostRoutes, readThrowRoutes } from './routes.ts';
 import { hasIngressBpfFilter } from './tc-filters.ts';
 
 const ARPHRD_LOOPBACK = 772;
 const SOCKET_FILES: Record<number, 'tcp' | 'udp'> = { 6: 'tcp', 17: 'udp' };
 
-export interface Pod {
-  readonly address: Bytes;
-  readonly link: Link;
-}
+const MAIN_TABLE = 254;
+
+const covers = ({ network, prefixLength }: RouteEntry, address: Bytes): boolean =>
+  inRange(address, subnetOf(addressBytes(network), prefixLength));
 
 export class LiveKernel implements Kernel {
   readonly loopback: Link;
@@ -41,47 +48,39 @@ export class LiveKernel implements Kernel {
   readonly uplinks: readonly Link[];
   readonly podBridges: readonly Link[];
   readonly #links = new Map<number, Link>();
-  readonly #details: ReadonlyMap<number, interfaces.Link>;
+  readonly #details: ReadonlyMap<number, NetworkInterface>;
   readonly #addresses: readonly (LinkAddress & { index: number })[];
   readonly #holders = new Map<Bytes, Link[]>();
   readonly #answers = new Map<string, unknown>();
 
-  /** `hasNftables` says that nf_tables can be asked without loading its module. */
-  static async open(paths: KernelPaths, hasNftables: boolean, signal: AbortSignal): Promise<LiveKernel> {
-    const [links, addresses] = [await interfaces.readLinks(signal), await interfaces.readAddresses(signal)];
-    const topology = describeTopology(links, addresses, await interfaces.readDefaultRoutes(signal));
-    return new LiveKernel(paths, hasNftables, signal, links, addresses, topology);
-  }
-
-  private constructor(
+  /** `nft` is given only where nf_tables can be asked without loading its module. */
+  constructor(
     private readonly paths: KernelPaths,
-    private readonly hasNftables: boolean,
+    private readonly nft: NftSession | undefined,
     private readonly signal: AbortSignal,
-    links: readonly interfaces.Link[],
-    addresses: readonly interfaces.LinkAddress[],
-    topology: Pick<NetworkFacts, 'uplinks' | 'podBridges'>,
+    readonly network: Network,
+    readonly topology: Topology,
   ) {
-    const uplinks = topology.uplinks.map(({ name }) => name);
+    const { links, addresses } = network;
+    const roleOf = (link: NetworkInterface): Link['role'] => {
+      if (link.hardwareType === ARPHRD_LOOPBACK) return 'loopback';
+      if (topology.uplinks.some(({ name }) => name === link.name)) return 'other';
+      if (topology.gatewayPorts.includes(link.name)) return 'gateway';
+      return link.kind === 'bridge' ? 'bridge' : isPodLink(link) ? 'pod' : 'other';
+    };
     for (const link of links) {
-      const { index, name, kind, hardwareType, running } = link;
-      const inner = uplinks.includes(name) ? 'other' : kind === 'bridge' ? 'bridge' : isPodLink(link) ? 'pod' : 'other';
-      this.#links.set(index, {
-        index,
-        name,
-        hardwareType,
-        running,
-        role: hardwareType === ARPHRD_LOOPBACK ? 'loopback' : inner,
-      });
+      const { index, name, hardwareType, running } = link;
+      this.#links.set(index, { index, name, hardwareType, running, role: roleOf(link) });
     }
     this.#details = new Map(links.map((link) => [link.index, link]));
-    this.loopback = this.#link(1);
+    this.loopback = this.link(1);
     const named = ({ name }: { name: string }): Link[] =>
       [...this.#links.values()].filter((link) => link.name === name);
     this.uplinks = topology.uplinks.flatMap(named);
     this.podBridges = topology.podBridges.flatMap(named);
     this.#addresses = addresses.map(({ address: text, prefixLength, global, index }) => {
       const address = addressBytes(text);
-      this.#holders.set(address, [...this.linksHolding(address), this.#link(index)]);
+      this.#holders.set(address, [...this.linksHolding(address), this.link(index)]);
       return { address, subnet: subnetOf(address, prefixLength), global, index };
     });
     const range = readSmallFile(`${paths.procfs}/sys/net/ipv4/ip_local_port_range`) ?? '32768 60999';
@@ -96,7 +95,7 @@ export class LiveKernel implements Kernel {
   }
 
   /** An interface may have come since the list was read. */
-  #link(index: number): Link {
+  link(index: number): Link {
     return this.#links.get(index) ?? { index, name: `if${index}`, role: 'other', hardwareType: 1, running: true };
   }
 
@@ -104,20 +103,24 @@ export class LiveKernel implements Kernel {
     return yieldIfBusy(this.signal);
   }
 
+  nftTables(): Promise<NftTableInfo[]> {
+    return this.#once(['tables'], async () => (this.nft ? nftTables(this.nft) : []));
+  }
+
   baseChains(family: Family): Promise<readonly CachedChain[]> {
-    const { paths, signal } = this;
-    return this.#once(['chains', family], async () => {
-      const tables = this.hasNftables ? await nftTables({ signal }) : [];
-      return [...(await legacyChains(paths, family, signal)), ...(await nftChains({ signal }, tables, family))];
-    });
+    const { paths, nft, signal } = this;
+    return this.#once(['chains', family], async () => [
+      ...(await legacyChains(paths, family, signal)),
+      ...(nft ? await nftChains(nft, await this.nftTables(), family) : []),
+    ]);
   }
 
   route(query: RouteQuery): Promise<Route | NoRoute> {
     return this.#once(['route', query], async () => {
       const route = await getRoute(query, this.signal);
       if (route.type === 'none') return route;
-      const { links, ...rest } = route;
-      return { ...rest, link: this.#link(links[0] ?? 0) };
+      const { type, gateway, source, table, links } = route;
+      return { type, gateway, source, table, link: this.link(links[0] ?? 0) };
     });
   }
 
@@ -126,8 +129,20 @@ export class LiveKernel implements Kernel {
     return route.type === 'unicast' && route.links.includes(index);
   }
 
-  async mayThrow(address: Bytes): Promise<boolean> {
-    return (await this.#once(['throws'], () => readThrowRoutes(this.signal))).some((range) => inRange(address, range));
+  #refusals(): RouteEntry[] {
+    return this.#once(['refusals'], () => this.network.routes.filter(({ type }) => type !== 'unicast'));
+  }
+
+  mayThrow(address: Bytes): boolean {
+    return this.#refusals().some((route) => route.type === 'throw' && covers(route, address));
+  }
+
+  refusingRoute(address: Bytes): string | undefined {
+    const [route] = this.#refusals()
+      .filter((each) => each.type !== 'throw' && covers(each, address))
+      .sort((a, b) => b.prefixLength - a.prefixLength);
+    if (!route) return undefined;
+    return `${route.type} ${route.network}/${route.prefixLength}${route.table === MAIN_TABLE ? '' : ` table ${route.table}`}`;
   }
 
   linksHolding(address: Bytes): readonly Link[] {
@@ -161,34 +176,30 @@ export class LiveKernel implements Kernel {
     return { filters, promiscuous: details?.promiscuous ?? false };
   }
 
-  async bridgePort(bridge: Link, address: Bytes): Promise<BridgePort> {
-    const neighbour = (await this.#neighbours()).find(
-      (each) => each.index === bridge.index && each.address === address,
-    );
-    const table = neighbour ? await this.#once(['fdb'], () => readBridgeTable(this.signal)) : [];
-    const port = table.find((each) => each.bridge === bridge.index && each.hardware === neighbour?.hardware)?.port;
+  bridgePort(bridge: Link, address: Bytes): BridgePort {
+    const { neighbours, bridgeTable } = this.network;
+    const text = addressText(address);
+    const neighbour = neighbours.find((each) => each.index === bridge.index && each.address === text);
+    const port = bridgeTable.find(
+      (each) => each.bridge === bridge.index && each.hardware === neighbour?.hardware,
+    )?.port;
     const ports = [...this.#details.values()].filter(
       ({ master, index }) => master === bridge.index && index === (port ?? index),
     );
     const modes = new Set(ports.map(({ hairpin }) => hairpin));
     return {
-      link: port === undefined ? undefined : this.#link(port),
+      link: port === undefined ? undefined : this.link(port),
       hairpin: modes.size === 1 ? modes.has(true) : undefined,
     };
   }
 
-  #neighbours(): ReturnType<typeof readNeighbours> {
-    return this.#once(['neighbours'], () => readNeighbours(this.signal));
-  }
-
   /** A program that is attached through tcx shows only to bpf(), which the pod may not call. Its owner's links do. */
-  async hasBpfProgram({ index, name }: Link): Promise<boolean> {
-    const has = (other: string): boolean => [...this.#links.values()].some((link) => link.name === other);
-    if ((name.startsWith('lxc') && has('cilium_host')) || (name.startsWith('cali') && has('bpfin.cali'))) return true;
-    return (
-      this.#details.get(index)?.kind === 'netkit' ||
-      this.#once(['tc', index], () => hasIngressBpfFilter(index, this.signal))
-    );
+  async bpfProgram({ index, name }: Link): ReturnType<Kernel['bpfProgram']> {
+    const dataplane = OWNERS.find((owner) => owner.name === this.topology.ebpfDataplane);
+    const isOwn = dataplane?.podLink?.test(name) || dataplane?.ebpfLink === name;
+    if (isOwn || this.#details.get(index)?.kind === 'netkit') return 'bypasses';
+    if (!(await this.#once(['tc', index], () => hasIngressBpfFilter(index, this.signal)))) return undefined;
+    return dataplane ? 'bypasses' : 'filters';
   }
 
   async virtualServer(protocol: number, address: Bytes, port: Bytes): Promise<VirtualServer | undefined> {
@@ -219,19 +230,5 @@ export class LiveKernel implements Kernel {
     return onPort.some((each) => /^\0+$/.test(each.address) && each.address.length >= address.length)
       ? 'wildcard'
       : 'none';
-  }
-
-  /** The addresses that routes and neighbour entries show behind the pods' links. */
-  async pods(family: Family): Promise<Pod[]> {
-    const known = [...(await this.#once(['hosts'], () => readHostRoutes(this.signal))), ...(await this.#neighbours())];
-    const pods = new Map<Bytes, Pod>();
-    for (const { address, index } of known) {
-      const link = this.#link(index);
-      const linkLocal = /^(\xa9\xfe|\xfe\x80)/.test(address);
-      const fits =
-        address.length === (family === 'IPv4' ? 4 : 16) && !linkLocal && this.linksHolding(address).length === 0;
-      if (fits && link.running && (link.role === 'pod' || link.role === 'bridge')) pods.set(address, { address, link });
-    }
-    return [...pods.values()];
   }
 }

@@ -1,40 +1,8 @@
 import { expect, test } from 'vitest';
-import type { Link } from '../../../../src/io/kernel/interfaces.ts';
-import { describeTopology } from '../../../../src/io/kernel/topology.ts';
+import { describeTopology } from '../../../src/topology/links.ts';
+import { lan, networkOf, type Spec } from './network.ts';
 
-type Spec = Partial<Omit<Link, 'master'>> & { master?: string; cidrs?: string[]; gateway?: string };
-
-function describeNode(specs: Record<string, Spec>) {
-  const entries = Object.entries(specs);
-  const bridgeFilters = { IPv4: false, IPv6: false };
-  const indexOf = (name?: string) => (name === undefined ? undefined : Object.keys(specs).indexOf(name));
-  return describeTopology(
-    entries.map(([name, spec], index) => ({
-      index,
-      name,
-      up: true,
-      running: true,
-      arp: true,
-      hardwareType: 1,
-      promiscuous: false,
-      hairpin: false,
-      bridgeFilters,
-      ...spec,
-      master: indexOf(spec.master),
-    })),
-    entries.flatMap(([, { cidrs = [] }], index) =>
-      cidrs.map((cidr) => ({
-        index,
-        global: true,
-        address: cidr.split('/')[0]!,
-        prefixLength: Number(cidr.split('/')[1]),
-      })),
-    ),
-    entries.flatMap(([, { gateway }], index) => (gateway ? { family: 'IPv4' as const, index, gateway } : [])),
-  );
-}
-
-const lan = { cidrs: ['192.0.2.10/24'], gateway: '192.0.2.1' };
+const describeNode = (specs: Record<string, Spec>) => describeTopology(networkOf(specs), ['10.244.0.0/16']);
 
 test.each<[string, Record<string, Spec>, string[], string[]]>([
   [
@@ -67,6 +35,18 @@ test.each<[string, Record<string, Spec>, string[], string[]]>([
     ['bond0', 'vlan7'],
     [],
   ],
+  [
+    'a pod bridge with a tunnel as a port',
+    {
+      eth0: lan,
+      weave: { kind: 'bridge', cidrs: ['10.244.0.1/16'] },
+      vx0: { kind: 'vxlan', master: 'weave' },
+      veth1: { kind: 'veth', master: 'weave' },
+    },
+    ['eth0'],
+    ['weave'],
+  ],
+  ['a gateway port', { eth0: lan, gw0: { kind: 'openvswitch', cidrs: ['10.244.1.1/24'] } }, ['eth0'], []],
   [
     'a bridged uplink',
     { eth0: { master: 'br0' }, br0: { kind: 'bridge', cidrs: lan.cidrs }, veth1: { kind: 'veth', master: 'br0' } },

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { ownerOf } from '../../../src/netfilter/owners.ts';
+import { ownerOf } from '../../../src/topology/owners.ts';
 
 describe('ownerOf', () => {
   it.each([
@@ -18,7 +18,7 @@ describe('ownerOf', () => {
     ['Antrea', 'filter', 'ANTREA-POL-INGRESS-RULES'],
     ['Weave Net', 'filter', 'WEAVE-NPC-EGRESS'],
   ])("takes a drop as %s's NetworkPolicy in %s %s", (name, table, chain) => {
-    expect(ownerOf({ table, chain })).toEqual({ name, enforcesNetworkPolicy: true });
+    expect(ownerOf({ table, chain })).toMatchObject({ name, enforcesNetworkPolicy: true });
   });
 
   it.each([
@@ -38,6 +38,9 @@ describe('ownerOf', () => {
     ['AWS VPC CNI', 'mangle', 'PREROUTING', 'AWS, primary ENI'],
     ['CNI portmap plugin', 'nat', 'CNI-DN-0123456789abcdef01234', undefined],
     ['CNI firewall plugin', 'filter', 'CNI-FORWARD', undefined],
+    ['AWS VPC CNI', 'aws-cni', 'nat-prerouting', undefined],
+    ['kindnet', 'kindnet-ipmasq', 'postrouting', undefined],
+    ['Azure CNI', 'nat', 'SWIFT', undefined],
     ['ip-masq-agent', 'nat', 'IP-MASQ-AGENT', undefined],
     ['NodeLocal DNSCache', 'raw', 'PREROUTING', 'NodeLocal DNS Cache: skip conntrack'],
     ['Docker', 'filter', 'DOCKER-ISOLATION-STAGE-2', undefined],
@@ -45,7 +48,7 @@ describe('ownerOf', () => {
     ['firewalld', 'firewalld', 'filter_FWD_public', undefined],
     ['firewalld', 'filter', 'FWDI_public', undefined],
   ])('names %s, but no NetworkPolicy, in %s %s', (name, table, chain, comment) => {
-    expect(ownerOf({ table, chain, comment })).toEqual({ name, enforcesNetworkPolicy: false });
+    expect(ownerOf({ table, chain, comment })).toMatchObject({ name, enforcesNetworkPolicy: false });
   });
 
   it.each([
