@@ -63,7 +63,7 @@ function tables(family: Family, endpointRoutes: boolean): Tables {
 }
 
 /** Hooks a program that passes every packet (its one instruction is `ret #0`) where Cilium has its own. */
-const attachBpf = (link: string) => `
+export const attachBpf = (link: string) => `
   tc qdisc add dev ${link} clsact
   for way in ingress egress; do tc filter add dev ${link} $way priority 100 bpf direct-action bytecode '1,6 0 0 0'; done`;
 

@@ -1,4 +1,5 @@
 // What other programs set up on a node: their rules, ipsets, routes, links and pods.
+export * from './antrea.ts';
 export * from './aws-vpc-cni.ts';
 export * from './bridge.ts';
 export * from './calico.ts';

@@ -34,13 +34,13 @@ export interface PolicyOptions {
 export const deniedPods = (pods: Pods, { deny }: PolicyOptions): Pod[] =>
   deny === 'all' ? pods : deny === 'some' ? [pods[0]] : [];
 
-async function serve(pod: Pod, address: string): Promise<void> {
+export async function serve(pod: Host, address: string, port = POD_PORT): Promise<void> {
   const root = join(pod.folder, address);
   mkdirSync(root);
   writeFileSync(join(root, 'index.html'), address);
-  const listen = hostPort(address, POD_PORT);
+  const listen = hostPort(address, port);
   const server = pod.spawn(`httpd-${address}`, ['busybox', 'httpd', '-f', '-p', listen, '-h', root]);
-  await server.waitFor(`${pod.name} to listen`, () => pod.connect(address, POD_PORT));
+  await server.waitFor(`${pod.name} to listen`, () => pod.connect(address, port));
 }
 
 /** Two pods on veths. `attach` gives each its addresses and routes, as the CNI in question does. */

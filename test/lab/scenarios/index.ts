@@ -6,6 +6,8 @@ import { fleetConfigScenarios } from './fleet-config.ts';
 import { healthyOwners } from './healthy-owners.ts';
 import { healthyActivity } from './healthy-activity.ts';
 import { healthySurroundings } from './healthy-surroundings.ts';
+import { hiddenBlocks, oneOfThousands } from './hidden-blocks.ts';
+import { notPods } from './not-pods.ts';
 import { kubeProxyFaults } from './kube-proxy-faults.ts';
 import { monitoringFaults } from './monitoring-faults.ts';
 import { portScenarios } from './port-faults.ts';
@@ -47,10 +49,13 @@ export const scoreboard: Scenario[] = [
   ...traitFaults,
   ...ruleLayoutScenarios,
   ...blockedPaths,
+  ...hiddenBlocks,
+  ...notPods,
   ...healthyOwners,
   ...monitoringFaults,
   ...fleetConfigScenarios,
   ...healthyActivity,
   ...healthySurroundings,
   ...kubeProxyFaults,
+  oneOfThousands,
 ];
