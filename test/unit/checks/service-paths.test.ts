@@ -48,3 +48,28 @@ test('passes within the grace, and says what is being confirmed', () => {
 test('does not pass when nothing was traced', () => {
   expect(findingWith({ frontends: { sampled: 0, programmed: 0 } }).status).toBe('skipped');
 });
+
+test('names the backends that are cut off, and only warns', () => {
+  const finding = findingWith({ blocked: [path({ essential: true, backends: ['10.244.2.5:53'] })] });
+  expect([finding.severity, finding.summary]).toEqual([
+    'warning',
+    expect.stringMatching(/^The backend 10.244.2.5:53 of shop\/a /),
+  ]);
+});
+
+test.for([
+  ['the rules have changed since', { outdated: true }, 'unknown', /have changed/],
+  ['forwarding is off', { sysctlOff: 'IP forwarding' }, 'unknown', /^Not checked, because IP forwarding is off/],
+] as const)('does not pass when %s', ([, facts, status, summary]) => {
+  expect(findingWith(facts)).toMatchObject({ status, summary: expect.stringMatching(summary) });
+});
+
+test('speaks only for the clients whose traces were decided', () => {
+  const [undecided, delivered] = [
+    { delivered: 0, blocked: 0, depends: 3 },
+    { delivered: 3, blocked: 0, depends: 0 },
+  ];
+  const traces = { node: undecided, pod: undecided, outside: undecided, hairpin: undecided };
+  expect(findingWith({ traces })).toMatchObject({ status: 'skipped', reason: 'undecidable' });
+  expect(findingWith({ traces: { ...traces, node: delivered } }).summary).toMatch(/^Traces from the node itself to /);
+});

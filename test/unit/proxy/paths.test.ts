@@ -2,6 +2,10 @@ import { describe, expect, test } from 'vitest';
 import type { BlockedPath } from '../../../src/model/path-facts.ts';
 import type { Blame } from '../../../src/proxy/explain/blame.ts';
 import { PathConfirmation } from '../../../src/proxy/paths/confirmation.ts';
+import { Distinctions } from '../../../src/proxy/paths/distinctions.ts';
+import { GroupRota } from '../../../src/proxy/paths/groups.ts';
+import { TracePace } from '../../../src/proxy/paths/pace.ts';
+import { addressBytes, be16, cidrRange } from '../../../src/netfilter/bytes.ts';
 import { problemOf } from '../../../src/proxy/paths/intent.ts';
 import { sampleFrontends } from '../../../src/proxy/paths/sample.ts';
 import { readLabel } from '../../../src/proxy/rules/dispatch.ts';
@@ -130,6 +134,30 @@ describe('a blocked path', () => {
     ).toEqual([1, 2, 3]);
   });
 
+  test('is not overruled by a flow that got past it before it went and came back', () => {
+    expect(
+      blockedAt([
+        [0, seen([1])],
+        [1, seen([1, 2])],
+        [2, []],
+        [3, seen([])],
+        [4, seen([])],
+      ]),
+    ).toEqual([4]);
+  });
+
+  test('to one backend after another, as in a rollout, does not add up', () => {
+    const to = (backend: string) => [{ key: 'a', path: { ...path, backends: [backend] }, answered: undefined }];
+    expect(
+      blockedAt([
+        [0, to('a')],
+        [1, to('b')],
+        [2, to('c')],
+        [3, to('c')],
+      ]),
+    ).toEqual([3]);
+  });
+
   test('is overruled for ten minutes by a newly answered flow', () => {
     expect(
       blockedAt([
@@ -139,5 +167,63 @@ describe('a blocked path', () => {
         [12, seen([])],
       ]),
     ).toEqual([12]);
+  });
+});
+
+test('addresses and ports share a group only if the same mentions cover them', () => {
+  const one = (bytes: string) => ({ low: bytes, high: bytes });
+  const distinctions = new Distinctions([
+    { ...cidrRange('10.96.1.0/24')!, tag: 1 },
+    { ...cidrRange('10.96.3.0/24')!, tag: 1 },
+    { ...one(addressBytes('10.96.1.7')), tag: 10 },
+    { ...cidrRange('::/0')!, tag: 100 },
+    { ...one(be16(5432)), tag: 1000 },
+  ]);
+  const endpoints = [
+    '10.96.1.0:80',
+    '10.96.1.255:81',
+    '10.96.3.1:80',
+    '10.96.1.7:80',
+    '10.96.2.0:80',
+    '10.96.0.255:80',
+    '10.96.2.0:5432',
+    '[fd00::1]:80',
+  ];
+  const groups = endpoints.map((endpoint) => distinctions.groupOf(endpoint));
+  expect(groups.map((group) => groups.indexOf(group))).toEqual([0, 0, 0, 3, 4, 4, 6, 7]);
+});
+
+test('a new group goes ahead of a backlog, and every group has its turn after a change', () => {
+  const rota = new GroupRota();
+  const old = Array.from({ length: 100 }, (_, at) => `old${at}`);
+  const round = (groups: string[], afterChange = false) => {
+    rota.begin(afterChange);
+    for (const key of groups) rota.meet(key, { key });
+    return rota.take().map(([example]) => example!.key);
+  };
+  round(old, true);
+  const taken = round([...old, 'new'], true);
+  expect(taken[0]).toBe('new');
+  while (rota.isBehind) taken.push(...round([...old, 'new']));
+  expect(taken.toSorted()).toEqual([...old, 'new'].toSorted());
+  expect(round(old)).toEqual([]);
+});
+
+describe('the pace of costly traces', () => {
+  const INTERVAL = 30_000;
+  const roundsInAnHour = (need: 'urgent' | 'due', costMs: number) => {
+    const pace = new TracePace(INTERVAL);
+    return Array.from({ length: 120 }, (_, at) => at * INTERVAL).filter(
+      (now) => pace.allows(need, now) && (pace.spend(costMs, now), true),
+    );
+  };
+
+  test("follows another owner's change at once, but not kube-proxy's churn", () => {
+    expect(roundsInAnHour('urgent', 4000).slice(0, 3)).toEqual([0, INTERVAL, 2 * INTERVAL]);
+    expect(roundsInAnHour('due', 4000).slice(0, 2)).toEqual([0, 9 * MINUTE]);
+  });
+
+  test('borrows no more than about 5% of a core for long', () => {
+    expect((roundsInAnHour('urgent', 4000).length * 4000) / (60 * MINUTE)).toBeLessThan(0.06);
   });
 });
