@@ -1,6 +1,7 @@
 import { formatDuration, MINUTE } from '../lib/duration.ts';
 import { type Check, failing, ok, unknown, unread } from './check.ts';
 import { NOT_EXPECTED } from './derived/kube-proxy.ts';
+import { allowingForNewerVersion } from './derived/newer-version.ts';
 import { OWN_RULES_UNREAD, ownRulesUnread } from './derived/unread-stores.ts';
 
 const REMEMBERED_MS = 10 * MINUTE;
@@ -33,7 +34,7 @@ export const conntrackInvalidUnprotected: Check = {
     if (rules.state !== 'ok') return unread("kube-proxy's rules", rules);
     if (rules.facts.sets.some((set) => set.dropsInvalid)) return ok("kube-proxy's rules drop INVALID packets.");
     if (ownRulesUnread(view)) return OWN_RULES_UNREAD;
-    return failing({
+    const fault = failing({
       reason: 'unprotected',
       summary: 'INVALID packets skip NAT here, and can make a client reset a long Service connection.',
       details: [
@@ -42,5 +43,6 @@ export const conntrackInvalidUnprotected: Check = {
       remedy:
         "If clients see connection resets, set conntrack.tcpBeLiberal: true in kube-proxy's configuration (1.29 and later).",
     });
+    return allowingForNewerVersion(view, fault);
   },
 };

@@ -3,6 +3,7 @@ import { formatDuration, SECOND } from '../lib/duration.ts';
 import { listSome } from '../lib/text.ts';
 import { replacingDataplane } from '../proxy/replacement.ts';
 import { type Check, type CheckResult, failing, ok, skipped, unknown, unread, type View } from './check.ts';
+import { allowingForNewerVersion } from './derived/newer-version.ts';
 import { replacementRemedy } from './derived/replacement.ts';
 import { OWN_RULES_UNREAD, ownRulesUnread } from './derived/unread-stores.ts';
 import { ipsetFull } from './ipset-full.ts';
@@ -70,6 +71,40 @@ function standDown(view: View): CheckResult | undefined {
   return view.history.lastKnown?.mode !== 'ipvs' && ownRulesUnread(view) ? OWN_RULES_UNREAD : undefined;
 }
 
+function judgeAudit(view: View): CheckResult {
+  const { policy, now } = view;
+  const { audit } = view.snapshot;
+  if (policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
+  if (audit.state !== 'ok') return unread('the Services and their rules', audit);
+  const { comparison, unknownReason } = audit.facts;
+  const worst = comparison?.drifted[0];
+  const excuse = (worst || unknownReason) && standDown(view);
+  if (excuse) return excuse;
+  if (comparison && worst) {
+    const { drifted, services, oldestDifferenceAt = now } = comparison;
+    const others = services.drifted - 1;
+    const more = others === 0 ? '' : `, and ${others} more ${others === 1 ? 'Service differs' : 'Services differ'}`;
+    return failing({
+      reason: worst.problem,
+      // Every connection still reaches a backend of the Service.
+      ...(worst.problem === 'wrong_affinity' && { severity: 'warning' }),
+      summary: `${worst.service} ${PREDICATES[worst.problem]} on this node${more}.`,
+      details: [
+        ...drifted.flatMap(({ service, details }) => details.map((detail) => `${service}: ${detail}`)),
+        `The oldest difference has lasted ${formatDuration(now - oldestDifferenceAt)}.`,
+      ],
+      confidential: drifted.flatMap(({ service, confidential = [] }) =>
+        confidential.map((detail) => `${service}: ${detail}`),
+      ),
+      remedy: remedyFor(comparison, view),
+      services: drifted.map(({ service }) => service),
+    });
+  }
+  if (unknownReason) return { status: 'unknown', ...unknownReason };
+  if (!comparison) return unknown('pending', 'Nothing has been compared yet.');
+  return noDrift(comparison, now);
+}
+
 export const dataplaneDrift: Check = {
   id: 'dataplane_drift',
   severity: 'critical',
@@ -109,36 +144,8 @@ export const dataplaneDrift: Check = {
     impact: 'Connections from this node to those Services can fail, reach the wrong pods or get past source ranges.',
   },
   judge(view) {
-    const { policy, now } = view;
-    const { audit } = view.snapshot;
-    if (policy.kubeProxyExpected === 'no') return skipped('not_expected', 'kube-proxy is not meant to run here.');
-    if (audit.state !== 'ok') return unread('the Services and their rules', audit);
-    const { comparison, unknownReason } = audit.facts;
-    const worst = comparison?.drifted[0];
-    const excuse = (worst || unknownReason) && standDown(view);
-    if (excuse) return excuse;
-    if (comparison && worst) {
-      const { drifted, services, oldestDifferenceAt = now } = comparison;
-      const others = services.drifted - 1;
-      const more = others === 0 ? '' : `, and ${others} more ${others === 1 ? 'Service differs' : 'Services differ'}`;
-      return failing({
-        reason: worst.problem,
-        // Every connection still reaches a backend of the Service.
-        ...(worst.problem === 'wrong_affinity' && { severity: 'warning' }),
-        summary: `${worst.service} ${PREDICATES[worst.problem]} on this node${more}.`,
-        details: [
-          ...drifted.flatMap(({ service, details }) => details.map((detail) => `${service}: ${detail}`)),
-          `The oldest difference has lasted ${formatDuration(now - oldestDifferenceAt)}.`,
-        ],
-        confidential: drifted.flatMap(({ service, confidential = [] }) =>
-          confidential.map((detail) => `${service}: ${detail}`),
-        ),
-        remedy: remedyFor(comparison, view),
-        services: drifted.map(({ service }) => service),
-      });
-    }
-    if (unknownReason) return { status: 'unknown', ...unknownReason };
-    if (!comparison) return unknown('pending', 'Nothing has been compared yet.');
-    return noDrift(comparison, now);
+    const result = judgeAudit(view);
+    // The audit itself confirms only the drift that does not rest on the layout.
+    return allowingForNewerVersion(view, result, result.reason !== 'unrecognised_rule');
   },
 };

@@ -53,7 +53,7 @@ export const healthCheckPortWrong: Check = {
       if (first) {
         return failing({
           reason: first.problem,
-          summary: `The health-check NodePort of ${listSome(wrong.map(({ service }) => service))} misleads its load balancer: ${reasons[first.problem]}.`,
+          summary: `The health-check NodePort of ${listSome([...new Set(wrong.map(({ service }) => service))])} misleads its load balancer: ${reasons[first.problem]}.`,
           details: wrong.slice(0, MOST_NAMED).map(describe),
           remedy: remedyFor(first),
           services: wrong.map(({ service }) => service),

@@ -2,6 +2,7 @@ import { OWN_IPSETS } from '../proxy/ipset-names.ts';
 import { type Check, failing, ok } from './check.ts';
 import { judgeOwnIpsets, reasonsBySet } from './derived/ipsets.ts';
 import { RESTART } from './derived/kube-proxy.ts';
+import { allowingForNewerVersion } from './derived/newer-version.ts';
 
 export const ipsetWrongType: Check = {
   id: 'ipset_wrong_type',
@@ -28,11 +29,12 @@ export const ipsetWrongType: Check = {
         };
       });
       if (!wrong[0]) return ok("kube-proxy's sets have the types it needs.");
-      return failing({
+      const fault = failing({
         reason: wrong[0].name,
         summary: `ipset ${wrong[0].name} has the wrong type, so kube-proxy programs no Service of that family.`,
         details: wrong.map(({ detail }) => detail),
         remedy: `Run ipset destroy ${wrong[0].name} on the node, then restart kube-proxy: ${RESTART}.`,
       });
+      return allowingForNewerVersion(view, fault);
     }),
 };

@@ -12,6 +12,7 @@ import {
   rulesHoldServices,
   servicesDueAt,
 } from './derived/no-services.ts';
+import { allowingForNewerVersion } from './derived/newer-version.ts';
 import { replacedBy } from './derived/replacement.ts';
 import { OWN_RULES_UNREAD, ownRulesUnread } from './derived/unread-stores.ts';
 
@@ -84,10 +85,12 @@ function judgeRules(view: View, mode: Mode): CheckResult {
   if (rules.state !== 'ok') return unread('the rules', rules);
   const hooks = worstOf(familiesInUse(view).map((family) => judgeFamily(view, rules.facts, mode, family)));
   const result = hooks.status === 'ok' ? judgeServices(view, rules.facts, mode) : hooks;
-  if (result.status !== 'failing') return result;
+  if (result.status !== 'failing') return allowingForNewerVersion(view, result, true);
   if (ownRulesUnread(view)) return OWN_RULES_UNREAD;
   const dataplane = replacingDataplane(view);
-  return dataplane ? replacedBy(dataplane, result.details ?? []) : result;
+  if (dataplane) return replacedBy(dataplane, result.details ?? []);
+  const wereWhole = Object.values(view.history.run?.rulesSeen ?? {}).some((seen) => seen.wereWhole);
+  return allowingForNewerVersion(view, result, wereWhole);
 }
 
 export const rulesMissing: Check = {

@@ -6,6 +6,7 @@ import { type Check, type CheckResult, failing, ok, unknown, type View } from '.
 import { API_FAULT_REMEDIES, HARMLESS_ERRORS } from './derived/api-faults.ts';
 import { LOGS, RESTART } from './derived/kube-proxy.ts';
 import { API_UNREACHABLE } from './derived/preventions.ts';
+import { allowingForNewerVersion } from './derived/newer-version.ts';
 import { idleGapMs } from '../proxy/versions.ts';
 import { judgeSyncs, scopeWord } from './derived/syncs.ts';
 import { syncPeriodMs, waitMs } from '../proxy/syncs.ts';
@@ -28,12 +29,15 @@ function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScop
 
   if (track.syncedAt === undefined) {
     if (waited <= staleAfterMs) return unknown('starting', `kube-proxy has not yet finished its first ${sync}.`);
-    return failing({
+    const fault = failing({
       reason: 'first_sync',
       summary: `kube-proxy has not finished its first ${sync}, so the node runs on old Service rules or none.`,
       details: [`It started ${formatDuration(waited)} ago; ${limit}.`],
       remedy: firstSyncRemedy(facts),
     });
+    // The time of the last sync may only have a new name, so the other metrics must bear this out.
+    const noneEnded = track.queuedStamp !== undefined && !facts.page.syncDuration[scope]?.count;
+    return allowingForNewerVersion(view, fault, noneEnded || track.failures > 0 || facts.liveness?.live === false);
   }
 
   const age = view.now - track.syncedAt;

@@ -1,4 +1,5 @@
-import type { Family } from '../lib/ip.ts';
+import { inAnyCidr } from '../lib/cidrs.ts';
+import { type Family, familyOf } from '../lib/ip.ts';
 import { listSome } from '../lib/text.ts';
 import { atLeast, parseVersion } from '../lib/version.ts';
 import type { EphemeralPortFacts } from '../model/port-facts.ts';
@@ -23,6 +24,10 @@ interface NodeNeeds {
   families: Family[];
   /** Undefined if a bridge may hold pods, and nothing shows whether it does. */
   bridgeFiltering(family: Family): boolean | undefined;
+  /** With `masqueradeAll`, replies come back through the node even without bridge filtering. */
+  masqueradesAll: boolean;
+  /** The Services that `masqueradeAll` does not cover, and that have a backend on an unfiltered bridge. */
+  unmasqueraded(family: Family): string[];
   ipvs: boolean;
   reusesPorts: boolean;
 }
@@ -31,7 +36,7 @@ interface Requirement {
   name: string;
   wanted: 0 | 1;
   severity: Severity;
-  otherwise: string;
+  otherwise: string | ((node: NodeNeeds) => string);
   /** Undefined if that is not known. */
   applies(node: NodeNeeds): boolean | undefined;
   /** The file comes with this module, so its absence is the fault itself. */
@@ -51,8 +56,16 @@ const bridgeFiltering = (name: string, family: Family): Requirement => ({
   wanted: 1,
   severity: 'critical',
   otherwise: 'pods cannot reach Services whose backends are on the same bridge',
-  applies: (node) => node.families.includes(family) && node.bridgeFiltering(family),
+  applies: (node) => !node.masqueradesAll && node.families.includes(family) && node.bridgeFiltering(family),
   module: 'br_netfilter',
+});
+
+const bridgeFilteringForLocalPolicy = (name: string, family: Family): Requirement => ({
+  ...bridgeFiltering(name, family),
+  severity: 'warning',
+  otherwise: (node) =>
+    `pods on the same bridge cannot reach the NodePort or external address of ${listSome(node.unmasqueraded(family))}, whose external Local policy masqueradeAll does not cover`,
+  applies: (node) => node.masqueradesAll && node.families.includes(family) && node.unmasqueraded(family).length > 0,
 });
 
 const ipvs = (name: string, severity: Severity, otherwise: string): Requirement => ({
@@ -70,6 +83,8 @@ const REQUIREMENTS: readonly Requirement[] = [
   bridgeFiltering('net.bridge.bridge-nf-call-iptables', 'IPv4'),
   bridgeFiltering('net.bridge.bridge-nf-call-ip6tables', 'IPv6'),
   ipvs('conntrack', 'critical', 'IPVS traffic is not masqueraded'),
+  bridgeFilteringForLocalPolicy('net.bridge.bridge-nf-call-iptables', 'IPv4'),
+  bridgeFilteringForLocalPolicy('net.bridge.bridge-nf-call-ip6tables', 'IPv6'),
   ipvs('expire_nodest_conn', 'warning', 'connections to removed backends hang'),
   ipvs('expire_quiescent_template', 'warning', 'session affinity keeps leading to draining backends'),
   {
@@ -88,6 +103,14 @@ function needsOf(view: View): NodeNeeds {
       const unfiltered = bridges.filter(({ filters }) => !filters[family]);
       const answers = unfiltered.map((bridge) => carriesServiceTraffic(view, bridge, family));
       return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
+    },
+    masqueradesAll: view.history.lastKnown?.config?.masqueradeAll ?? false,
+    unmasqueraded(family) {
+      const subnets = bridges.filter(({ filters }) => !filters[family]).flatMap(({ addresses }) => addresses);
+      const isInSubnet = inAnyCidr(subnets.map(({ address, prefixLength }) => `${address}/${prefixLength}`));
+      const backends = factsOf(view.snapshot.audit)?.localPolicyBackends ?? [];
+      const onBridge = backends.filter(({ address }) => familyOf(address) === family && isInSubnet(address));
+      return [...new Set(onBridge.map(({ service }) => service))];
     },
     ipvs: view.history.lastKnown?.mode === 'ipvs',
     reusesPorts: kernel !== undefined && atLeast(kernel, 4, 1) && !atLeast(kernel, 5, 9),
@@ -114,7 +137,7 @@ export const sysctlWrong: Check = {
   id: 'sysctl_wrong',
   severity: 'critical',
   failsWhen:
-    'forwarding is off for an address family that is in use, an IPVS sysctl that this kernel needs is wrong, or pods are on a bridge in the pod range while bridge filtering is off or not loaded. It is a warning if the sysctl is only tuning, or if ephemeral ports overlap NodePorts in IPVS mode',
+    'forwarding is off for an address family that is in use, an IPVS sysctl that this kernel needs is wrong, or pods are on a bridge in the pod range while bridge filtering is off or not loaded and `masqueradeAll` is off. It is a warning if the sysctl is only tuning, if `masqueradeAll` leaves only Services with an external Local policy in need of bridge filtering, or if ephemeral ports overlap NodePorts in IPVS mode',
   reasons: {
     ...Object.fromEntries(REQUIREMENTS.map(({ name, wanted }) => [name, `${name} is not ${wanted}`])),
     [PORT_RANGE]: `${PORT_RANGE} covers NodePorts that are not reserved`,
@@ -142,10 +165,11 @@ export const sysctlWrong: Check = {
     const [first] = wrong;
     if (first) {
       const load = first.value === undefined ? `modprobe ${first.module} and ` : '';
+      const harm = typeof first.otherwise === 'string' ? first.otherwise : first.otherwise(needs);
       return failing({
         reason: first.name,
         severity: first.severity,
-        summary: `${first.name} is ${first.value ?? 'absent'}, so ${first.otherwise}.`,
+        summary: `${first.name} is ${first.value ?? 'absent'}, so ${harm}.`,
         details: wrong.map(({ name, value, wanted }) => `${name} is ${value ?? 'absent'}, expected ${wanted}.`),
         remedy: `Run ${load}sysctl -w ${first.name}=${first.wanted} on the node, and correct what changed it (look in /etc/sysctl.d).`,
       });

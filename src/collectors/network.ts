@@ -3,10 +3,10 @@ import { MINUTE } from '../lib/duration.ts';
 import { canonicalIp, splitHostPort } from '../lib/ip.ts';
 import type { Reader } from '../model/collector.ts';
 import type { NetworkFacts } from '../model/kernel-facts.ts';
-import { readAddresses, readDefaultRoutes, readLinks } from '../io/kernel/interfaces.ts';
+import { IPVS_INTERFACE, readAddresses, readDefaultRoutes, readLinks } from '../io/kernel/interfaces.ts';
 import { afterIpvsSync, pacedReader } from './pacing.ts';
 import { describeTopology } from '../topology/links.ts';
-import type { Collector } from './collector.ts';
+import type { Collector, CollectorOptions } from './collector.ts';
 
 const LOOKUP_PERIOD_MS = 5 * MINUTE;
 
@@ -27,12 +27,14 @@ class RememberedLookup {
   }
 }
 
-function networkReader(): Reader<NetworkFacts> {
+function networkReader({ nodeIp }: CollectorOptions): Reader<NetworkFacts> {
   const names = new RememberedLookup();
   return pacedReader(async ({ signal, history }) => {
     const [links, addresses] = [await readLinks(signal), await readAddresses(signal)];
     const defaultRoutes = await readDefaultRoutes(signal);
     const topology = describeTopology({ links, addresses, defaultRoutes }, history.lastKnown?.config?.clusterCidrs);
+    const ipvsIndex = links.find(({ name }) => name === IPVS_INTERFACE)?.index;
+    const ownAddresses = addresses.filter(({ index }) => index !== ipvsIndex).map(({ address }) => address);
     const hosts = (history.lastKnown?.apiHosts ?? []).map(
       (host) => splitHostPort(host)?.host ?? host.replace(/^\[|\]$/g, ''),
     );
@@ -41,7 +43,7 @@ function networkReader(): Reader<NetworkFacts> {
       ...hosts.flatMap((host) => canonicalIp(host) ?? []),
       ...(name ? names.addressesOf(name) : []),
     ];
-    return { ...topology, apiAddresses };
+    return { ...topology, ownAddresses, nodeIp, apiAddresses };
   }, afterIpvsSync());
 }
 

@@ -2,7 +2,7 @@ import { listSome } from '../lib/text.ts';
 import { URGENCY } from '../model/cpu-budget.ts';
 import { type Confirmation, CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
 import type { Desired } from '../proxy/desired.ts';
-import { describe, type Difference, frontendInWords, problemOf } from './differences.ts';
+import { describe, type Difference, frontendInWords, kindOf, problemOf } from './differences.ts';
 import { type Comparison, MOST_NAMED, type UnknownReason } from '../model/audit-facts.ts';
 import { reconnectedBy, type Watch } from './progress.ts';
 import { summarise } from './summary.ts';
@@ -74,8 +74,21 @@ export class Auditor {
     return expected !== undefined && service !== undefined && !this.scanner.unsettled.has(service);
   }
 
+  /**
+   * A kube-proxy that is newer than any known may keep a Service where the audit does not look. So what is absent counts
+   * only if it was there before, and otherwise only rules count that lead where they should not.
+   */
+  private mayBeLayout(entry: PendingDrift): boolean {
+    const { desired, understood } = this.scanner;
+    if (!desired.profile.features.newerThanKnown || entry.confirmed) return false;
+    if (entry.service === undefined) return true;
+    if (entry.expected === undefined) return false;
+    const isStale = entry.overdue(0).some((difference) => kindOf(difference) === 'stale_backend');
+    return !understood.has(entry.service) || !(isStale || this.wasRight(entry));
+  }
+
   private isOverdue(entry: PendingDrift): boolean {
-    return entry.overdue(...this.allowance(entry)).length > 0;
+    return entry.overdue(...this.allowance(entry)).length > 0 && !this.mayBeLayout(entry);
   }
 
   isDue(now: number): boolean {
@@ -84,7 +97,9 @@ export class Auditor {
     if (resized && !cooldown.afterResize) return true;
     const urgent =
       resized ||
-      [...pending.byFrontend.values()].some((each) => each.confirmed || now - each.oldest >= this.allowance(each)[0]);
+      [...pending.byFrontend.values()].some(
+        (each) => each.confirmed || (now - each.oldest >= this.allowance(each)[0] && !this.mayBeLayout(each)),
+      );
     return now >= cooldown.from + cooldown.ms / (urgent ? URGENCY : 1);
   }
 
@@ -159,18 +174,19 @@ export class Auditor {
     const isOpen = (entry: PendingDrift): boolean =>
       entry.oldest <= firstPassEndedAt || this.wasRight(entry) || entry.overdue(this.graceMs).length > 0;
     const [names, details] = [new Set<string>(), [] as string[]];
+    let mayBeLayout = false;
     for (const [key, entry] of pending.byFrontend) {
       if (!entry.confirmed && isOpen(entry)) {
+        mayBeLayout ||= entry.overdue(this.graceMs).length > 0 && this.mayBeLayout(entry);
         names.add(entry.service ?? frontendInWords(key));
         if (details.length < MOST_NAMED) details.push(describe(key, entry.expected, entry.sample.found));
       }
       yield;
     }
     if (names.size === 0) return this.scanner.overflowed ? OVERFLOWED : undefined;
-    return {
-      reason: 'settling',
-      summary: `The kernel differs from the API server for ${listSome([...names])}, and the difference is being confirmed.`,
-      details,
-    };
+    const differs = `The kernel differs from the API server for ${listSome([...names])}`;
+    return mayBeLayout
+      ? { reason: 'unrecognised_rule', summary: `${differs}.`, details }
+      : { reason: 'settling', summary: `${differs}, and the difference is being confirmed.`, details };
   }
 }

@@ -6,25 +6,32 @@ import type { HealthPortProblem, WrongHealthPort } from '../model/port-facts.ts'
 
 /** A round asks this many in turn, and at most as many again that were wrong before. */
 export const PORTS_A_ROUND = 16;
+/** It also asks up to this many whose right answer has changed since they were last asked. */
+const MOST_CHANGED = 256;
 
 export interface HealthPort {
   readonly service: string;
   readonly family: Family;
   readonly port: number;
+  /** The endpoints that its answer should count. Undefined if that is left to chance. */
+  readonly ready: readonly string[] | undefined;
 }
 
 /** Undefined if nothing answered. */
 export type HealthAnswer = { readonly status: number; readonly body: string } | undefined;
 
-/** Each Service's port, in the first of its families that this node serves. */
-export function healthPortsOf(cache: ClusterCache, families: readonly Family[]): HealthPort[] {
+/** Each Service's port in the families that this node serves: in all of them, or in the first if they share a listener. */
+export function healthPortsOf(cache: ClusterCache, families: readonly Family[], perFamily: boolean): HealthPort[] {
   const ports: HealthPort[] = [];
   for (const [service, { healthCheckNodePort: port, clusterIps }] of cache.services) {
     if (!port) continue;
-    const family = clusterIps
+    const served = clusterIps
       .map((address): Family => (address.includes(':') ? 'IPv6' : 'IPv4'))
-      .find((each) => families.includes(each));
-    if (family) ports.push({ service, family, port });
+      .filter((each) => families.includes(each));
+    for (const family of perFamily ? served : served.slice(0, 1)) {
+      const slices = cache.slicesOf(service).filter((slice) => !perFamily || slice.family === family);
+      ports.push({ service, family, port, ready: readyLocalEndpoints(slices) });
+    }
   }
   return ports;
 }
@@ -69,32 +76,44 @@ export function problemOf(service: string, answer: HealthAnswer, ready: number):
   return count > 0 ? undefined : 'says_unhealthy';
 }
 
+const keyOf = ({ service, family }: HealthPort): string => `${service} ${family}`;
+const rightAnswerOf = ({ port, ready }: HealthPort): string => `${port} ${ready && ready.length > 0}`;
+
 /** Chooses the ports to ask, and times the wrong ones. */
 export class HealthPortWatch {
   readonly #wrong = new Map<string, { since: number; expected: string; port: WrongHealthPort }>();
+  /** What each port should have answered when it was last asked. */
+  readonly #asked = new Map<string, string>();
   #next = 0;
 
   get isTiming(): boolean {
     return this.#wrong.size > 0;
   }
 
-  choose(ports: readonly HealthPort[]): HealthPort[] {
-    const again = ports.filter(({ service }) => this.#wrong.has(service)).slice(0, PORTS_A_ROUND);
-    for (const service of this.#wrong.keys()) {
-      if (!again.some((port) => port.service === service)) this.#wrong.delete(service);
-    }
-    const start = this.#next < ports.length ? this.#next : 0;
-    this.#next = start + PORTS_A_ROUND;
-    return [...new Set([...again, ...ports.slice(start, this.#next)])];
+  /** Those that were never asked, or whose right answer has changed since. */
+  unchecked(ports: readonly HealthPort[]): HealthPort[] {
+    return ports.filter((port) => this.#asked.get(keyOf(port)) !== rightAnswerOf(port));
   }
 
-  note(service: string, target: string, answer: HealthAnswer, ready: string[] | undefined, now: number): void {
+  choose(ports: readonly HealthPort[]): HealthPort[] {
+    const again = ports.filter((port) => this.#wrong.has(keyOf(port))).slice(0, PORTS_A_ROUND);
+    const [kept, present] = [new Set(again.map(keyOf)), new Set(ports.map(keyOf))];
+    for (const key of this.#wrong.keys()) if (!kept.has(key)) this.#wrong.delete(key);
+    for (const key of this.#asked.keys()) if (!present.has(key)) this.#asked.delete(key);
+    const start = this.#next < ports.length ? this.#next : 0;
+    this.#next = start + PORTS_A_ROUND;
+    return [...new Set([...again, ...this.unchecked(ports).slice(0, MOST_CHANGED), ...ports.slice(start, this.#next)])];
+  }
+
+  note(port: HealthPort, target: string, answer: HealthAnswer, now: number): void {
+    const [key, { service, ready }] = [keyOf(port), port];
+    this.#asked.set(key, rightAnswerOf(port));
     const problem = ready && problemOf(service, answer, ready.length);
-    if (!problem) return void this.#wrong.delete(service);
+    if (!problem) return void this.#wrong.delete(key);
     // After a change of endpoints, kube-proxy gets its time to follow again.
     const expected = [target, ...ready].join(' ');
-    const before = this.#wrong.get(service);
-    this.#wrong.set(service, {
+    const before = this.#wrong.get(key);
+    this.#wrong.set(key, {
       since: before?.expected === expected ? before.since : now,
       expected,
       port: { service, target, problem, status: answer?.status, readyEndpoints: ready.length },

@@ -56,6 +56,8 @@ export class Scanner {
   readonly priorityQueue = new Set<string>();
   /** Services that the kernel may not have caught up with, and when each last changed. */
   readonly unsettled: Map<string, number>;
+  /** Services that have matched at some time. Kept only for a kube-proxy that is newer than any known. */
+  readonly understood = new Set<string>();
   /** In the last round, something differed that the memory budget had no room for. */
   overflowed = false;
   private readonly allowance = new ChangeAllowance();
@@ -90,7 +92,8 @@ export class Scanner {
       this.priorityQueue.add(service);
       this.unsettled.set(service, now);
     } else {
-      for (const names of [this.priorityQueue, this.unsettled, this.unrecognised, missed]) names.delete(service);
+      for (const names of [this.priorityQueue, this.unsettled, this.unrecognised, this.understood, missed])
+        names.delete(service);
     }
     pending.comparer.startAfresh();
     if (affected.length > 0) this.followChange(service, affected, now);
@@ -247,6 +250,7 @@ export class Scanner {
     if (!plan.urgent) this.pass?.advance();
     if (unrecognised === undefined) this.unrecognised.delete(service);
     else this.unrecognised.set(service, unrecognised);
+    if (this.desired.profile.features.newerThanKnown && !differs && !unrecognised) this.understood.add(service);
     // A match soon after a change proves little: kube-proxy may have yet to apply a state that came and went.
     const quiet = round.listing.at - (this.unsettled.get(service) ?? Infinity) >= round.graceMs;
     if (quiet && !differs) this.unsettled.delete(service);

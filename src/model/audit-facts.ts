@@ -70,6 +70,8 @@ export interface AuditFacts {
   families: Family[];
   /** The addresses of the API server's own endpoints. */
   apiAddresses: string[];
+  /** This node's ready endpoints of Services with an external Local policy, which is never masqueraded. */
+  localPolicyBackends: { service: string; address: string }[];
   /** Services whose deletion waits for the load balancer clean-up finalizer, the oldest first. */
   deletingLoadBalancers: StuckLoadBalancer[];
   /** An estimate of what the audit holds, against its budget. */

@@ -13,6 +13,12 @@ export interface History {
   readonly tables?: TableTracks;
 }
 
+export interface RulesSeen {
+  readonly hadServices: boolean;
+  /** Once, this process's rules held Services and lacked nothing, so the exporter understands their layout. */
+  readonly wereWhole: boolean;
+}
+
 /** One kube-proxy process, as far as it was watched. Times are `performance.now()` milliseconds. */
 export interface Run {
   /** kube-proxy's own start time in Unix seconds, which tells one run from the next. */
@@ -24,7 +30,7 @@ export interface Run {
   readonly syncs: SyncTracks;
   readonly api: ApiTrack;
   /** The families in which the kernel has held its rules. They stay here after a flush. */
-  readonly rulesSeen?: Partial<Record<Family, { readonly hadServices: boolean }>>;
+  readonly rulesSeen?: Partial<Record<Family, RulesSeen>>;
 }
 
 /**

@@ -73,6 +73,10 @@ export interface NetworkFacts {
   /** Addresses on kube-ipvs0 that no other interface holds. */
   serviceAddresses: Set<string>;
   gateways: string[];
+  /** The addresses on every interface but kube-ipvs0. */
+  ownAddresses?: string[];
+  /** The one that kubelet gives as the node's, if the exporter was told it. It need not be on an interface. */
+  nodeIp?: string;
   /** Where kube-proxy reaches the API server. Names are resolved only while kube-ipvs0 holds addresses. */
   apiAddresses: string[];
 }

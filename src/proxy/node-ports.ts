@@ -1,13 +1,14 @@
 import { inAnyCidr } from '../lib/cidrs.ts';
-import { type Family, familyOf } from '../lib/ip.ts';
-import { type FamilyEvidence, primaryFamily } from './families.ts';
+import { canonicalIp, FAMILIES, type Family, familyOf, isUnspecified } from '../lib/ip.ts';
+import type { FamilyEvidence } from './families.ts';
 import { factsOf } from '../model/reading.ts';
 import { mixesNodePortKeywords, opensUnlistedFamily } from './versions.ts';
 
-/** The node's addresses of one family that serve NodePorts: all of them, or the Node object's and those in ranges. */
+/** The node's addresses of one family that serve NodePorts: all of them, or the primary one and those in ranges. */
 export type NodePortScope = 'all' | { readonly primary: boolean; readonly ranges: readonly string[] };
 
 const LOOPBACK: Record<Family, string> = { IPv4: '127.0.0.0/8', IPv6: '::1/128' };
+const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1';
 
 /** Reads `nodePortAddresses` as kube-proxy does. Undefined while its configuration has not been read. */
 export function nodePortScope(family: Family, { lastKnown }: FamilyEvidence['history']): NodePortScope | undefined {
@@ -20,6 +21,9 @@ export function nodePortScope(family: Family, { lastKnown }: FamilyEvidence['his
   const says = (keyword: string): boolean =>
     entries.includes(keyword) && (entries.length === 1 || mixesNodePortKeywords(version));
   if (says('all')) return 'all';
+  // `primary` leaves out a loopback `bindAddress`, and that family is then not restricted.
+  const bound = lastKnown.config?.bindAddress ?? '';
+  if (entries.join() === 'primary' && isLoopback(bound) && familyOf(bound) === family) return 'all';
   const ranges = entries.filter((entry) => familyOf(entry.split('/')[0] ?? '') === family);
   if (says('localhost')) ranges.push(LOOPBACK[family]);
   // A family with no range of its own is not restricted.
@@ -27,27 +31,49 @@ export function nodePortScope(family: Family, { lastKnown }: FamilyEvidence['his
   return { primary: says('primary'), ranges };
 }
 
-/** Those of the node's addresses that are known to serve NodePorts. `nodeIps` are the Node object's. */
+/** What something says is the node's address, in kube-proxy's order of preference. */
+function statedAddresses({ snapshot, history, policy }: FamilyEvidence, nodeIps: readonly string[]): string[] {
+  return [history.lastKnown?.config?.bindAddress, ...nodeIps, policy?.nodeIp ?? factsOf(snapshot.network)?.nodeIp]
+    .flatMap((address) => canonicalIp(address ?? '') ?? [])
+    .filter((address) => !isUnspecified(address) && !isLoopback(address));
+}
+
+const uplinkAddresses = ({ snapshot }: FamilyEvidence): string[][] =>
+  (factsOf(snapshot.network)?.uplinks ?? []).map(({ addresses }) => addresses.map(({ address }) => address));
+
+const firstOfEachFamily = (addresses: readonly string[]): string[] =>
+  FAMILIES.flatMap((family) => addresses.find((address) => familyOf(address) === family) ?? []);
+
+/** One for each family. Where nothing states it, it is the one that kubelet picks: the first by the default route. */
+export function primaryAddresses(evidence: FamilyEvidence): string[] {
+  const stated = statedAddresses(evidence, evidence.cluster?.node?.internalIps ?? []);
+  const uplinks = uplinkAddresses(evidence);
+  const besideStated = uplinks.filter((addresses) => addresses.some((address) => stated.includes(address)));
+  return firstOfEachFamily([...stated, ...besideStated.flat(), ...uplinks.flat()]);
+}
+
+/** Those of the node's addresses that serve NodePorts. `nodeIps` are the Node object's, without which it may guess. */
 export function nodePortAddresses(evidence: FamilyEvidence, nodeIps: readonly string[]): string[] {
-  const uplinks = factsOf(evidence.snapshot.network)?.uplinks ?? [];
-  const local = uplinks.flatMap(({ addresses }) => addresses.map(({ address }) => address));
-  return [...new Set([...nodeIps, ...local])].filter((address) => {
+  const stated = statedAddresses(evidence, nodeIps);
+  const primary = nodeIps.length > 0 ? firstOfEachFamily(stated) : primaryAddresses(evidence);
+  // An address that is named can be on any interface, such as a tunnel or the loopback.
+  const named = (evidence.history.lastKnown?.config?.nodePortAddresses ?? []).flatMap(
+    (entry) => canonicalIp(/^([\d.]+(?=\/32$)|.+(?=\/128$))/.exec(entry)?.[0] ?? '') ?? [],
+  );
+  const held = factsOf(evidence.snapshot.network)?.ownAddresses;
+  // kube-proxy passes over an address that no interface has, as a cloud's ExternalIP.
+  const offUplinks = [...stated, ...named].filter(
+    (address) => !isLoopback(address) && (held?.includes(address) ?? true),
+  );
+  return [...new Set([...offUplinks, ...uplinkAddresses(evidence).flat()])].filter((address) => {
     const family = familyOf(address);
     const scope = family && nodePortScope(family, evidence.history);
     if (!scope) return false;
-    const isPrimary = address === nodeIps.find((each) => familyOf(each) === family);
-    return scope === 'all' || (scope.primary && isPrimary) || inAnyCidr(scope.ranges)(address);
+    return scope === 'all' || (scope.primary && primary.includes(address)) || inAnyCidr(scope.ranges)(address);
   });
 }
 
-/** Whether kube-proxy names the addresses that serve NodePorts in this family, and the node has one of them. */
-export function hasListedAddress(family: Family, evidence: FamilyEvidence, nodeIps: readonly string[] = []): boolean {
-  const scope = nodePortScope(family, evidence.history);
-  if (!scope || scope === 'all') return false;
-  if (scope.primary && family === primaryFamily(evidence)) return true;
-  return nodePortAddresses(evidence, nodeIps).some((address) => familyOf(address) === family);
-}
-
 export function servesNodePorts(family: Family, evidence: FamilyEvidence): boolean {
-  return nodePortScope(family, evidence.history) === 'all' || hasListedAddress(family, evidence);
+  if (nodePortScope(family, evidence.history) === 'all') return true;
+  return nodePortAddresses(evidence, []).some((address) => familyOf(address) === family);
 }

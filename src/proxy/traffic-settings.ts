@@ -35,7 +35,8 @@ function nodePortAddresses(mode: string, config: ProxyConfig, nodeIp: string | u
   // Up to 1.35, /configz shows the addresses that `primary` stands for: one for each family.
   const addresses = entries.flatMap((entry) => soleAddress(entry) ?? []);
   const own = canonicalIp(nodeIp ?? '');
-  if (new Set(addresses.map(familyOf)).size === entries.length && (!own || addresses.includes(own))) return 'primary';
+  const isOwn = !own || addresses.includes(own) || addresses.includes(canonicalIp(config.bindAddress ?? '') ?? '');
+  if (new Set(addresses.map(familyOf)).size === entries.length && isOwn) return 'primary';
   return listed(entries.map((entry) => (soleAddress(entry) ? 'single-address' : entry)));
 }
 

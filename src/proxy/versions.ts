@@ -8,7 +8,15 @@ import type { KubeProxyFacts, ProxyConfig } from '../model/kube-proxy-facts.ts';
 const PROXY_NAME = 'service.kubernetes.io/service-proxy-name';
 const HEADLESS = 'service.kubernetes.io/headless';
 
+/** The newest minor version whose rules and metrics the exporter is written for. */
+const NEWEST_MINOR = 37;
+export const NEWEST_KNOWN = `1.${NEWEST_MINOR}`;
+
+/** Such a kube-proxy may lay out its rules, or name its metrics, in a way that the exporter would take for a fault. */
+export const isNewerThanKnown = (version: string | undefined): boolean => isKnownSince(version, NEWEST_MINOR + 1);
+
 export interface ProxyFeatures {
+  readonly newerThanKnown: boolean;
   /** Before 1.22 kube-proxy may read Endpoints, and not slices. */
   readonly supported: boolean;
   readonly externalIps: boolean;
@@ -36,6 +44,7 @@ export function featuresOf(known: History['lastKnown']): ProxyFeatures {
   const since = (minor: number): boolean => !version || atLeast(version, 1, minor);
   const gate = (name: string, onSince: number): boolean => known?.config?.featureGates[name] ?? since(onSince);
   return {
+    newerThanKnown: isNewerThanKnown(known?.version),
     supported: since(22),
     externalIps: known?.config?.featureGates.AllowServiceExternalIPs ?? !(version && since(40)),
     localExternalIps: since(29),
@@ -69,7 +78,7 @@ export function selectorsOf(known: History['lastKnown']): Selectors {
 /** The longest time between syncs on a healthy idle node, where it is known. */
 export function idleGapMs({ mode, page, config }: KubeProxyFacts): number | undefined {
   const version = parseVersion(page.version);
-  if (!version) return undefined;
+  if (!version || isNewerThanKnown(page.version)) return undefined;
   const period = config?.syncPeriodMs || undefined;
   const hourly = Math.max(HOUR, period ?? 0);
   if (mode === 'iptables') return atLeast(version, 1, 17) ? hourly : period;
@@ -81,6 +90,9 @@ export function idleGapMs({ mode, page, config }: KubeProxyFacts): number | unde
 
 /** Whether each address family has its own sync series. */
 export const reportsPerFamily = (version: string | undefined): boolean => isKnownSince(version, 33);
+
+/** Whether each family answers a health-check NodePort for itself. Before, the two competed for one listener. */
+export const checksHealthPerFamily = (version: string | undefined): boolean => isKnownSince(version, 36);
 
 /** Whether a keyword in `nodePortAddresses` may stand beside other entries. */
 export const mixesNodePortKeywords = (version: string | undefined): boolean => isKnownSince(version, 37);

@@ -10,6 +10,8 @@ import type { Timing } from '../../drift/auditor.ts';
 import { Connection, type ConnectionOptions, witnessOf } from './connection.ts';
 import type { AuditFacts } from '../../model/audit-facts.ts';
 import { programmedReader } from './programmed/reader.ts';
+import type { ClusterCache } from '../../model/cluster-cache.ts';
+import { readyLocalEndpoints } from '../../drift/health-ports.ts';
 import { Grace } from '../../drift/progress.ts';
 import { familiesWithServices, profileNode } from '../../proxy/node-profile.ts';
 
@@ -18,6 +20,15 @@ type Judgement = Pick<AuditFacts, 'comparison' | 'unknownReason'>;
 /** While it waits for the API server or for kube-proxy, a read costs nothing. */
 export const WAITING_PERIOD_MS = SECOND;
 export const LONGEST_ONE_SHOT_WAIT_MS = 30 * SECOND;
+
+function localPolicyBackends(cache: ClusterCache): AuditFacts['localPolicyBackends'] {
+  const backends = [];
+  for (const [service, { externalLocal }] of cache.services) {
+    for (const slice of externalLocal ? cache.slicesOf(service) : [])
+      backends.push(...(readyLocalEndpoints([slice]) ?? []).map((address) => ({ service, address })));
+  }
+  return backends;
+}
 
 export class AuditReader implements Reader<AuditFacts> {
   readonly deadlineMs = 3 * MINUTE;
@@ -50,6 +61,7 @@ export class AuditReader implements Reader<AuditFacts> {
       ...judgement,
       families: familiesWithServices(cache, context),
       apiAddresses: this.connection.apiEndpoints().map(({ address }) => address),
+      localPolicyBackends: localPolicyBackends(cache),
       deletingLoadBalancers: [...cache.deleting]
         .sort(([a, first], [b, second]) => first - second || (a < b ? -1 : 1))
         .map(([service, deletedAt]) => ({ service, since: deletedAt - clockOffsetMs })),

@@ -1,25 +1,30 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from '../../drift/confirmation.ts';
-import { HealthPortWatch, healthPortsOf, readyLocalEndpoints } from '../../drift/health-ports.ts';
+import { HealthPortWatch, healthPortsOf, PORTS_A_ROUND } from '../../drift/health-ports.ts';
 import { askHealthPort } from '../../io/kube-proxy/health-port.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
+import { mapConcurrently } from '../../lib/concurrency.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { type Family, familyOf, joinHostPort } from '../../lib/ip.ts';
 import type { ReadContext, Reader } from '../../model/collector.ts';
 import type { HealthPortFacts } from '../../model/port-facts.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
 import { nodePortAddresses, nodePortScope } from '../../proxy/node-ports.ts';
+import { checksHealthPerFamily } from '../../proxy/versions.ts';
 import { type AuditReader, LONGEST_ONE_SHOT_WAIT_MS, WAITING_PERIOD_MS } from '../audit/audit-reader.ts';
 import { witnessOf } from '../audit/connection.ts';
 
 const LOOPBACK: Record<Family, string> = { IPv4: '127.0.0.1', IPv6: '::1' };
 
-/** An address on which kube-proxy listens. A Node object can list one that is not on the node, which is never asked. */
+const UNCHECKED = {
+  reason: 'unchecked',
+  summary: 'Some health-check NodePorts have not been asked since they changed.',
+};
+
+/** An address on which kube-proxy listens. Without the node's own list, one in the Node object could be another host's. */
 function addressToAsk(family: Family, nodeIps: readonly string[], context: ReadContext): string | undefined {
-  const held = factsOf(context.snapshot.network)?.uplinks.flatMap(({ addresses }) => addresses) ?? [];
-  const own = nodePortAddresses(context, nodeIps).find(
-    (each) => familyOf(each) === family && held.some(({ address }) => address === each),
-  );
+  const known = factsOf(context.snapshot.network) ? nodePortAddresses(context, nodeIps) : [];
+  const own = known.find((each) => familyOf(each) === family);
   return own ?? (nodePortScope(family, context.history) === 'all' ? LOOPBACK[family] : undefined);
 }
 
@@ -54,7 +59,9 @@ export class HealthPortReader implements Reader<HealthPortFacts> {
     this.#waiting = false;
 
     const { families } = loop.desired.profile;
-    const facts = await this.#round(view, families, context);
+    let facts = await this.#round(view, families, context);
+    while (this.options.oneShot && facts.unknownReason === UNCHECKED && !this.#watch.isTiming)
+      facts = await this.#round(view, families, context);
     if (!this.options.oneShot || !this.#watch.isTiming) return facts;
     if (audit.graceMs > LONGEST_ONE_SHOT_WAIT_MS) {
       const summary = 'A health-check NodePort gave a wrong answer, but kube-proxy may still be catching up.';
@@ -71,17 +78,20 @@ export class HealthPortReader implements Reader<HealthPortFacts> {
     const { graceMs } = this.audit;
     const addressOf = (family: Family): string | undefined =>
       addressToAsk(family, cache.node?.internalIps ?? [], context);
-    const ports = healthPortsOf(cache, families.filter(addressOf));
+    const perFamily = checksHealthPerFamily(context.history.lastKnown?.version);
+    const ports = healthPortsOf(cache, families.filter(addressOf), perFamily);
     const asked = this.#watch.choose(ports);
-    await Promise.all(
-      asked.map(async ({ service, family, port }) => {
-        const target = joinHostPort(addressOf(family) ?? LOOPBACK[family], port);
-        const answer = await askHealthPort(target, signal);
-        this.#watch.note(service, target, answer, readyLocalEndpoints(cache.slicesOf(service)), performance.now());
-      }),
-    );
+    await mapConcurrently(asked, 2 * PORTS_A_ROUND, async (port) => {
+      const target = joinHostPort(addressOf(port.family) ?? LOOPBACK[port.family], port.port);
+      this.#watch.note(port, target, await askHealthPort(target, signal), performance.now());
+    });
 
-    const facts = { ports: ports.length, asked: asked.length, wrong: this.#watch.overdue(graceMs, performance.now()) };
+    const facts = {
+      ports: ports.length,
+      asked: asked.length,
+      wrong: this.#watch.overdue(graceMs, performance.now()),
+      unknownReason: this.#watch.unchecked(ports).length > 0 ? UNCHECKED : undefined,
+    };
     if (facts.wrong.length === 0) this.#confirmedAt = -Infinity;
     else if (performance.now() - this.#confirmedAt > CONFIRMATION_LASTS_GRACES * graceMs) {
       const services = sampleOf(facts.wrong.map(({ service }) => service));

@@ -13,12 +13,8 @@ import {
   USE_REMEMBERED_MS,
 } from '../../model/migration-facts.ts';
 import { factsOf } from '../../model/reading.ts';
-import {
-  isLocalhost,
-  narrowsToPrimary,
-  primaryAddresses,
-  servesLocalhost,
-} from '../../proxy/migration/lost-addresses.ts';
+import { isLocalhost, narrowsToPrimary, servesLocalhost } from '../../proxy/migration/lost-addresses.ts';
+import { primaryAddresses } from '../../proxy/node-ports.ts';
 import type { CollectorOptions } from '../collector.ts';
 import { cpuMeter } from '../pacing.ts';
 import { clusterOf } from '../trace/cluster.ts';

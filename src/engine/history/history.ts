@@ -4,7 +4,7 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { advanceApiTrack } from './api-track.ts';
 import { advanceSyncTracks } from './sync-track.ts';
 import { advanceTableTracks } from './table-track.ts';
-import type { History } from '../../model/history.ts';
+import { type History, syncsOf } from '../../model/history.ts';
 
 // The start time is derived from the boot time, which jitters by a second.
 const START_JITTER_MS = 1.5 * SECOND;
@@ -49,8 +49,16 @@ function rememberRules(history: History, snapshot: Snapshot): History {
   const { run } = history;
   if (!run) return history;
   const rulesSeen = { ...run.rulesSeen };
-  for (const { family, liveModes, hasServices } of factsOf(snapshot.rules)?.sets ?? []) {
-    if (liveModes.length > 0) rulesSeen[family] = { hadServices: hasServices || !!rulesSeen[family]?.hadServices };
+  const rules = factsOf(snapshot.rules);
+  for (const { family, liveModes, hasServices, missing } of rules?.sets ?? []) {
+    if (liveModes.length === 0) continue;
+    // Until its first sync, the rules are those of the process before it, which may be another version.
+    const areOwn =
+      liveModes.some((mode) => mode === history.lastKnown?.mode) &&
+      (rules?.asOf ?? -Infinity) >= (syncsOf(history, family)?.firstSyncedAt ?? Infinity);
+    const areWhole = areOwn && hasServices && Object.values(missing).every(({ length }) => length === 0);
+    const { hadServices = false, wereWhole = false } = rulesSeen[family] ?? {};
+    rulesSeen[family] = { hadServices: hadServices || hasServices, wereWhole: wereWhole || areWhole };
   }
   return { ...history, run: { ...run, rulesSeen } };
 }

@@ -119,10 +119,12 @@ export function sliceRecord(slice: V1EndpointSlice, node: string): SliceRecord |
 
 export function nodeRecord({ metadata, spec, status }: V1Node): NodeRecord {
   const addresses = status?.addresses ?? [];
+  const ofType = (wanted: string): string[] =>
+    addresses.flatMap(({ type, address }) => (type === wanted ? address : []));
   const all = [...addresses.map(({ address }) => address), ...(spec?.podCIDRs ?? [])];
   return {
     zone: metadata?.labels?.['topology.kubernetes.io/zone'],
-    internalIps: parseIps(addresses.map(({ type, address }) => (type === 'InternalIP' ? address : undefined))),
+    internalIps: parseIps([...ofType('InternalIP'), ...ofType('ExternalIP')]),
     podCidrs: spec?.podCIDRs,
     families: FAMILIES.filter((family) => all.some((text) => familyOf(text.split('/')[0] ?? '') === family)),
   };

@@ -1,10 +1,10 @@
 // Lists the frontends that kube-proxy's rules name. Where each one leads is for the tracer to say.
 import type { Family } from '../../lib/ip.ts';
 import { protocolFromNumber } from '../../lib/protocol.ts';
-import { addressText, type Bytes, readBe16 } from '../../netfilter/bytes.ts';
+import { addressBytes, addressText, type Bytes, readBe16 } from '../../netfilter/bytes.ts';
 import { isField, isMatch, type Operand, requiredValue, type Rule, type Statement } from '../../netfilter/rule.ts';
 import type { BaseChain, Table } from '../../netfilter/table.ts';
-import { frontendKey, type FrontendKey, type FrontendLabel } from '../../model/frontend.ts';
+import { frontendKey, type FrontendKey, type FrontendLabel, parseFrontendKey } from '../../model/frontend.ts';
 import { jumpOf } from './own-chains.ts';
 
 /** Beyond this, a table is not kube-proxy's. */
@@ -12,6 +12,7 @@ const MOST_CHAINS = 100;
 const RULES_A_TURN = 1000;
 /** These name frontends to let some clients through, or ports that are no Service's. */
 const NOT_DISPATCH = /^(KUBE-PROXY-FIREWALL|KUBE-FORWARD|KUBE-POSTROUTING)$/;
+const CLUSTER_IP = 'cluster IP';
 const VERDICTS = new Set(['jump', 'goto', 'drop', 'reject', 'dnat']);
 
 export interface Dispatch {
@@ -83,5 +84,19 @@ export function readLabel(label: string): FrontendLabel {
   const [, kind, inName, portInName] = /^(service|local|external)-\w{8}-([^/]+\/[^/]+)\/\w+\/(.*)$/.exec(label) ?? [];
   if (kind) return { service: inName, portName: portInName, isClusterIp: kind !== 'external' };
   const [, service, portName, rest] = /^([^\s:/]+\/[^\s:/]+)(?::(\S*))?(.*)$/.exec(label) ?? [];
-  return { service, portName, isClusterIp: rest === ' cluster IP' };
+  return { service, portName, isClusterIp: (rest ?? label).trim() === CLUSTER_IP };
+}
+
+/**
+ * Chains that Services share say nothing of them. The ClusterIPs are then those in nftables mode's set of them. With no
+ * such set, every address is taken for one, since pods are meant to reach them all.
+ */
+export async function labelClusterIps({ frontends }: Dispatch, table: Table | undefined): Promise<void> {
+  const unnamed = [...frontends].filter(([, label]) => !label.includes('/'));
+  if (unnamed.length === 0) return;
+  const members = (await table?.set('cluster-ips'))?.elements;
+  for (const [key] of unnamed) {
+    const { address } = parseFrontendKey(key);
+    if (address && (members?.has(addressBytes(address)) ?? true)) frontends.set(key, CLUSTER_IP);
+  }
 }

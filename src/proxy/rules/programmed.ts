@@ -12,7 +12,7 @@ import type { Trait } from '../../model/trait.ts';
 import type { Rule } from '../../netfilter/rule.ts';
 import type { BaseChain } from '../../netfilter/table.ts';
 import { type Branch, moveOn } from '../../netfilter/trace/branch.ts';
-import { type Dispatch, listDispatch } from './dispatch.ts';
+import { type Dispatch, labelClusterIps, listDispatch } from './dispatch.ts';
 import { jumpOf } from './own-chains.ts';
 import { type Arrival, backendOf, isTranslated, Prober, type ProbeSetting } from './probe.ts';
 import { probeTraits } from './trait-probes.ts';
@@ -65,10 +65,12 @@ export class ProgrammedRules {
         own.filter((chain) => chain.type === type && hooks.includes(chain.hook)),
         setting.pause,
       );
+    const translating = await list('nat', 'prerouting', 'output');
+    await labelClusterIps(translating, own.find(({ table }) => table.store === 'nftables')?.table);
     return new ProgrammedRules(
       own,
       new Prober(own, setting),
-      await list('nat', 'prerouting', 'output'),
+      translating,
       await list('filter', 'input', 'forward'),
       await hooksAreAlike(own),
     );

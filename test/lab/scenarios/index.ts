@@ -9,7 +9,9 @@ import { healthySurroundings } from './healthy-surroundings.ts';
 import { hiddenBlocks, oneOfThousands } from './hidden-blocks.ts';
 import { notPods } from './not-pods.ts';
 import { kubeProxyFaults } from './kube-proxy-faults.ts';
+import { masqueradeAllInGuests, masqueradeAllScenarios } from './masquerade-all.ts';
 import { monitoringFaults } from './monitoring-faults.ts';
+import { newerVersionScenarios } from './newer-versions.ts';
 import { portScenarios } from './port-faults.ts';
 import { recurringFaults } from './recurring-faults.ts';
 import { rulesetFaults } from './ruleset-faults.ts';
@@ -39,6 +41,7 @@ export const scoreboard: Scenario[] = [
   ...tableFaults,
   ...arpFaults,
   ...blockedPathsInGuests,
+  ...masqueradeAllInGuests,
   ...portScenarios,
   ...unansweredFlowScenarios,
   ...recurringFaults,
@@ -48,6 +51,8 @@ export const scoreboard: Scenario[] = [
   ...auditViewScenarios,
   ...traitFaults,
   ...ruleLayoutScenarios,
+  ...newerVersionScenarios,
+  ...masqueradeAllScenarios,
   ...blockedPaths,
   ...hiddenBlocks,
   ...notPods,

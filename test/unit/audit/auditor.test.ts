@@ -294,6 +294,44 @@ describe('a difference', () => {
   });
 });
 
+describe('on a kube-proxy that is newer than any known', () => {
+  const newer = () => node({}, { version: 'v1.60.0' });
+
+  it.each([
+    ['is not found', NOT_PROGRAMMED],
+    ['seems to lead elsewhere', leadsTo(7)],
+  ])('a Service that never matched and %s is not drift', async (_, found) => {
+    const n = newer();
+    n.kernel.set(WEB, found);
+    expect(await n.states(5)).toEqual(['settling', 'settling', ...Array(3).fill('unrecognised_rule')]);
+  });
+
+  it('a frontend that no Service ever had is not drift', async () => {
+    const n = newer();
+    n.kernel.set('TCP 10.96.0.77:80', leadsTo(1));
+    expect((await n.states(5)).at(-1)).toBe('unrecognised_rule');
+  });
+
+  it('a Service that goes out of sight when it changes is not drift', async () => {
+    const n = newer();
+    await n.states(3);
+    n.wants(1, 2, 3);
+    n.kernel.delete(WEB);
+    expect((await n.states(5)).at(-1)).toBe('unrecognised_rule');
+  });
+
+  it.each<[string, (n: ReturnType<typeof node>) => unknown]>([
+    ['no_backends', (n) => n.kernel.delete(WEB)],
+    ['stale_backend', (n) => n.wants(1)],
+    ['leftover_frontend', (n) => n.cache.setService('default/web', undefined)],
+  ])('%s is still found in a Service that matched', async (problem, damage) => {
+    const n = newer();
+    await n.states(3);
+    damage(n);
+    expect((await n.states(5)).at(-1)).toBe(problem);
+  });
+});
+
 describe('under churn', () => {
   const patterns: [string, (second: number) => number[]][] = [
     ['new pods replace the old', (second) => [second + 10, second + 11]],

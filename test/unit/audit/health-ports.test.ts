@@ -2,7 +2,13 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { HealthPortWatch, healthPortsOf, problemOf, readyLocalEndpoints } from '../../../src/drift/health-ports.ts';
+import {
+  type HealthPort,
+  HealthPortWatch,
+  healthPortsOf,
+  problemOf,
+  readyLocalEndpoints,
+} from '../../../src/drift/health-ports.ts';
 import { askHealthPort } from '../../../src/io/kube-proxy/health-port.ts';
 import { unpackEndpoints } from '../../../src/model/kubernetes-records.ts';
 import * as objects from '../../lab/harness/objects.ts';
@@ -10,6 +16,7 @@ import { desiredOf, NODE, service } from './cluster.ts';
 
 const WEB = 'default/web';
 const web = service('web', '10.96.0.5', { spec: { externalTrafficPolicy: 'Local', healthCheckNodePort: 31000 } });
+const PORT: HealthPort = { service: WEB, family: 'IPv4', port: 31000, ready: [] };
 const slicesOf = (...slices: objects.Endpoint[][]) =>
   desiredOf([web, ...slices.map((members) => objects.endpointSlice(web, members))]).cache.slicesOf(WEB);
 
@@ -35,8 +42,22 @@ it.each([
 
 it('lists the ports of Services in the families that the node serves', () => {
   const { cache } = desiredOf([web, service('plain', '10.96.0.6')]);
-  expect(healthPortsOf(cache, ['IPv4', 'IPv6'])).toEqual([{ service: WEB, family: 'IPv4', port: 31000 }]);
-  expect(healthPortsOf(cache, ['IPv6'])).toEqual([]);
+  expect(healthPortsOf(cache, ['IPv4', 'IPv6'], false)).toEqual([PORT]);
+  expect(healthPortsOf(cache, ['IPv6'], false)).toEqual([]);
+});
+
+it('expects of each family its own endpoints, where each has a listener', () => {
+  const dual = { ...web, spec: { ...web.spec, clusterIPs: ['10.96.0.5', 'fd00:96::5'] } };
+  const endpoints = [
+    { address: '10.244.0.1', nodeName: NODE },
+    { address: 'fd00::1', nodeName: 'n2' },
+  ];
+  const { cache } = desiredOf([dual, ...endpoints.map((each) => objects.endpointSlice(dual, [each]))]);
+  expect(healthPortsOf(cache, ['IPv4', 'IPv6'], false)).toEqual([{ ...PORT, ready: undefined }]);
+  expect(healthPortsOf(cache, ['IPv4', 'IPv6'], true)).toEqual([
+    { ...PORT, ready: ['10.244.0.1'] },
+    { ...PORT, family: 'IPv6' },
+  ]);
 });
 
 it('counts only ready endpoints on this node', () => {
@@ -67,25 +88,49 @@ it("keeps each endpoint's node in step with its address", () => {
 });
 
 describe('the watch', () => {
-  const ports = Array.from({ length: 40 }, (_, index) => ({
-    service: `default/s${index}`,
-    family: 'IPv4' as const,
-    port: 30000 + index,
-  }));
+  const portsOf = (length: number): HealthPort[] =>
+    Array.from({ length }, (_, index) => ({ ...PORT, service: `default/s${index}`, port: 30000 + index }));
 
-  it('takes every port in turn, and a wrong one every time', () => {
-    const watch = new HealthPortWatch();
-    const first = watch.choose(ports);
-    watch.note('default/s0', '127.0.0.1:30000', undefined, ['10.244.0.1'], 0);
-    const later = [watch.choose(ports), watch.choose(ports)];
-    expect([first, ...later].map(({ length }) => length)).toEqual([16, 17, 9]);
-    expect(new Set([first, ...later].flat()).size).toBe(40);
+  /** Nothing answers, which is wrong only for a port with a ready endpoint. */
+  function round(watch: HealthPortWatch, ports: HealthPort[]): HealthPort[] {
+    const asked = watch.choose(ports);
+    for (const port of asked) watch.note(port, `127.0.0.1:${port.port}`, undefined, 0);
+    return asked;
+  }
+
+  it('takes every port at first, then in turn, and a wrong one every time', () => {
+    const [watch, ports] = [new HealthPortWatch(), portsOf(40).with(0, { ...PORT, ready: ['10.244.0.1'] })];
+    const rounds = [1, 2, 3, 4].map(() => round(watch, ports));
+    expect(rounds.map(({ length }) => length)).toEqual([40, 17, 9, 16]);
+    expect(new Set(rounds.slice(1).flat()).size).toBe(40);
+  });
+
+  it('takes a port out of turn once its right answer has changed', () => {
+    const [watch, ports] = [new HealthPortWatch(), portsOf(100)];
+    round(watch, ports);
+    const changed = { ...ports[99]!, ready: ['10.244.0.1'] };
+    expect(round(watch, ports.with(99, changed))).toContain(changed);
+  });
+
+  it('tells which ports a round had no room for', () => {
+    const [watch, ports] = [new HealthPortWatch(), portsOf(300)];
+    round(watch, ports);
+    expect(watch.unchecked(ports)).toHaveLength(44);
+    round(watch, ports);
+    expect(watch.unchecked(ports)).toEqual([]);
+  });
+
+  it("times each family's port apart", () => {
+    const [watch, port] = [new HealthPortWatch(), { ...PORT, ready: ['fd00::1'] }];
+    watch.note({ ...port, family: 'IPv6' }, '[::1]:31000', undefined, 0);
+    watch.note(port, '127.0.0.1:31000', said(200, 1), 0);
+    expect(watch.overdue(0, 0)).toMatchObject([{ target: '[::1]:31000' }]);
   });
 
   it('waits for the grace, afresh when the endpoints change, and forgets a deleted Service', () => {
     const watch = new HealthPortWatch();
     const overdueAt = (now: number, address: string) => {
-      watch.note(WEB, '127.0.0.1:31000', undefined, [address], now);
+      watch.note({ ...PORT, ready: [address] }, '127.0.0.1:31000', undefined, now);
       return watch.overdue(60, now).length;
     };
     expect([overdueAt(0, 'a'), overdueAt(59, 'a'), overdueAt(60, 'a')]).toEqual([0, 0, 1]);

@@ -124,6 +124,30 @@ describe('sysctl_wrong', () => {
     expect(withBridge(on, 'cni0', '10.244.1.1').verdict('sysctl_wrong')).toBe('ok');
   });
 
+  test('with masqueradeAll, wants bridge filtering only for an external Local policy with a backend on the bridge', () => {
+    const node = withBridge(new SimulatedNode(), 'cni0', '10.244.1.1');
+    node.config.masqueradeAll = true;
+    expect(node.verdict('sysctl_wrong')).toBe('ok');
+
+    const localPolicyBackends = [{ service: 'default/on-host', address: '192.0.2.10' }];
+    const memory = { bytes: 0, budgetBytes: 1 };
+    delete node.gaps.audit;
+    node.kernel.audit = {
+      families: ['IPv4'],
+      apiAddresses: [],
+      deletingLoadBalancers: [],
+      memory,
+      localPolicyBackends,
+    };
+    expect(node.verdict('sysctl_wrong')).toBe('ok');
+    localPolicyBackends.push({ service: 'default/public', address: '10.244.1.5' });
+    expect(node.finding('sysctl_wrong')).toMatchObject({
+      status: 'failing',
+      severity: 'warning',
+      summary: expect.stringContaining(' of default/public,'),
+    });
+  });
+
   test.each([
     ['any name, in the pod range', 'pods0', '10.244.1.1', ['10.244.0.0/16'], false, 'failing'],
     ['Multus, outside the pod range', 'cni0', '198.51.100.1', ['10.244.0.0/16'], false, 'ok'],

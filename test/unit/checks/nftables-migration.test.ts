@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { describeVerdict } from '../../../src/checks/headline.ts';
 import type { AcceptedPath } from '../../../src/model/migration-facts.ts';
-import { primaryAddresses } from '../../../src/proxy/migration/lost-addresses.ts';
+import { primaryAddresses } from '../../../src/proxy/node-ports.ts';
 import { pathFacts, SimulatedNode } from '../../support/simulated-node.ts';
 
 const ID = 'nftables_migration_blocked';
