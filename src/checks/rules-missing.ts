@@ -29,6 +29,7 @@ const reasons = {
 
 const REACHED = ok("Packets reach kube-proxy's rules.");
 const STARTING = unknown('starting', "The rules have not been read since kube-proxy's first good sync.");
+const OUTDATED = unknown('outdated', 'The legacy iptables tables have been edited, and are about to be read again.');
 const REMEDY = `kube-proxy may not notice for an hour, so restart it: ${RESTART}. Then find what flushed them, often a firewall reload.`;
 
 const EMPTY: Record<Mode, string> = {
@@ -85,6 +86,7 @@ function judgeRules(view: View, mode: Mode): CheckResult {
   if (rules.state !== 'ok') return unread('the rules', rules);
   const hooks = worstOf(familiesInUse(view).map((family) => judgeFamily(view, rules.facts, mode, family)));
   const result = hooks.status === 'ok' ? judgeServices(view, rules.facts, mode) : hooks;
+  if (result.status === 'ok' && rules.facts.outdated) return OUTDATED;
   if (result.status !== 'failing') return allowingForNewerVersion(view, result, true);
   if (ownRulesUnread(view)) return OWN_RULES_UNREAD;
   const dataplane = replacingDataplane(view);

@@ -15,10 +15,12 @@ class RememberedLookup {
   #addresses: string[] = [];
   #nextAt = 0;
 
-  addressesOf(name: string): string[] {
+  constructor(readonly name: string) {}
+
+  addresses(): string[] {
     if (performance.now() >= this.#nextAt) {
       this.#nextAt = Infinity;
-      lookup(name, { all: true })
+      lookup(this.name, { all: true })
         .then((found) => (this.#addresses = found.flatMap(({ address }) => canonicalIp(address) ?? [])))
         .finally(() => (this.#nextAt = performance.now() + LOOKUP_PERIOD_MS))
         .catch(() => {});
@@ -28,7 +30,7 @@ class RememberedLookup {
 }
 
 function networkReader({ nodeIp }: CollectorOptions): Reader<NetworkFacts> {
-  const names = new RememberedLookup();
+  let apiName: RememberedLookup | undefined;
   return pacedReader(async ({ signal, history }) => {
     const [links, addresses] = [await readLinks(signal), await readAddresses(signal)];
     const defaultRoutes = await readDefaultRoutes(signal);
@@ -39,9 +41,10 @@ function networkReader({ nodeIp }: CollectorOptions): Reader<NetworkFacts> {
       (host) => splitHostPort(host)?.host ?? host.replace(/^\[|\]$/g, ''),
     );
     const name = topology.serviceAddresses.size > 0 ? hosts.find((host) => !canonicalIp(host)) : undefined;
+    if (name && name !== apiName?.name) apiName = new RememberedLookup(name);
     const apiAddresses = [
       ...hosts.flatMap((host) => canonicalIp(host) ?? []),
-      ...(name ? names.addressesOf(name) : []),
+      ...(name && apiName ? apiName.addresses() : []),
     ];
     return { ...topology, ownAddresses, nodeIp, apiAddresses };
   }, afterIpvsSync());

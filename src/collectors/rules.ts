@@ -1,4 +1,4 @@
-import { legacyTables, readLegacyTable, readShape } from '../io/kernel/rules/legacy.ts';
+import { legacyDigest, legacyTables, readLegacyTable, readShape } from '../io/kernel/rules/legacy.ts';
 import { hasChain } from '../io/kernel/rules/nft-base-chains.ts';
 import { nftGeneration, type NftTableInfo, nftTables } from '../io/kernel/rules/nftables.ts';
 import { MINUTE } from '../lib/duration.ts';
@@ -14,7 +14,8 @@ import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { servesNodePorts } from '../proxy/node-ports.ts';
 import { factsOf, Unavailable } from '../model/reading.ts';
 import type { ReadContext, Reader } from '../model/collector.ts';
-import { type LegacyReading, nextReading, standingOf } from './rules/legacy-schedule.ts';
+import { syncsOf } from '../model/history.ts';
+import { type LastSync, LegacySchedule } from './rules/legacy-schedule.ts';
 import { hasNftables, isOwnNftTable, probeSetting, readOwnRules } from './rules/own-rules.ts';
 import { SHARE_OF_CORE } from '../model/cpu-budget.ts';
 import type { Collector } from './collector.ts';
@@ -28,9 +29,22 @@ const dispatchNeverEmpty = (family: Family, context: ReadContext): boolean =>
 const settingOf = (context: ReadContext): string =>
   JSON.stringify(FAMILIES.map((family) => [probeSetting(family, context), dispatchNeverEmpty(family, context)]));
 
+/** While kube-proxy does not answer, no change is taken for its own. */
+const lastSyncOf = (family: Family, { snapshot, history }: ReadContext): LastSync => ({
+  syncedAt: syncsOf(history, family)?.syncedAt ?? -Infinity,
+  sampledAt: snapshot.kubeproxy.state === 'ok' ? snapshot.kubeproxy.at : Infinity,
+});
+
+interface LegacySurvey {
+  readonly set: RuleSet;
+  /** When it was last known to be so. */
+  readonly asOf: number;
+  readonly isOutdated?: boolean;
+}
+
 class RuleSurveyor {
   #nft?: { key: string; settled: boolean; sets: RuleSet[] };
-  readonly #legacy = new Map<Family, LegacyReading & { setting: string; set: RuleSet }>();
+  readonly #legacy = new Map<Family, { schedule: LegacySchedule; setting: string; set: RuleSet; at: number }>();
 
   constructor(private readonly paths: KernelPaths) {}
 
@@ -77,14 +91,17 @@ class RuleSurveyor {
     return sets;
   }
 
-  /** With when it was last known to be so. */
-  async readLegacy(family: Family, context: ReadContext): Promise<{ set: RuleSet; asOf: number } | undefined> {
+  async readLegacy(family: Family, context: ReadContext): Promise<LegacySurvey | undefined> {
     const names = legacyTables(this.paths, family).filter((name) => IPTABLES_TABLES.includes(name));
     if (names.length === 0) return undefined;
     const [now, setting, last] = [performance.now(), settingOf(context), this.#legacy.get(family)];
     const shapes = await Promise.all(names.map((name) => readShape(family, name)));
-    const standing = last?.setting === setting ? standingOf(last, shapes, now) : 'due';
-    if (last && standing !== 'due') return { set: last.set, asOf: standing === 'holds' ? now : last.at };
+    const digests = [];
+    for (const name of names) digests.push(await legacyDigest(this.paths, family, name, context.signal));
+    const [look, schedule] = [{ shapes, digests, at: now }, last?.schedule ?? new LegacySchedule()];
+    const standing = schedule.standing(look, lastSyncOf(family, context));
+    if (last?.setting === setting && standing !== 'due')
+      return { set: last.set, asOf: standing === 'holds' ? now : last.at, isOutdated: standing === 'outdated' };
 
     const mangle = names.includes('mangle')
       ? await readLegacyTable(this.paths, family, 'mangle', context.signal)
@@ -96,7 +113,8 @@ class RuleSurveyor {
       context,
       KUBELET_CHAINS.some((name) => mangle?.has(name)),
     );
-    this.#legacy.set(family, { ...nextReading(last, shapes, now), setting, set });
+    schedule.noteSurvey(look);
+    this.#legacy.set(family, { schedule, setting, set, at: now });
     return { set, asOf: now };
   }
 }
@@ -112,6 +130,7 @@ export function rulesReader(paths: KernelPaths): Reader<RulesFacts> {
     for (const family of FAMILIES) {
       const legacy = await surveyor.readLegacy(family, context);
       if (legacy) facts.sets.push(legacy.set);
+      if (legacy?.isOutdated) facts.outdated = true;
       facts.asOf = Math.min(facts.asOf, legacy?.asOf ?? Infinity);
     }
     const present = await hasNftables(paths, context);

@@ -1,5 +1,5 @@
 import { listSome } from '../lib/text.ts';
-import { URGENCY } from '../model/cpu-budget.ts';
+import { Credit, URGENCY } from '../model/cpu-budget.ts';
 import { type Confirmation, CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from './confirmation.ts';
 import type { Desired } from '../proxy/desired.ts';
 import { describe, type Difference, frontendInWords, kindOf, problemOf } from './differences.ts';
@@ -36,6 +36,7 @@ export class Auditor {
   graceMs: number;
   private confirmedAt = -Infinity;
   private viewIsStale = false;
+  private readonly credit = new Credit();
 
   constructor(
     desired: Desired,
@@ -91,8 +92,9 @@ export class Auditor {
     return entry.overdue(...this.allowance(entry)).length > 0 && !this.mayBeLayout(entry);
   }
 
-  isDue(now: number): boolean {
-    const { cooldown, pending, resized } = this.scanner;
+  /** Whether to read the kernel now. The caller must then do so. */
+  grantsRead(now: number): boolean {
+    const { cooldown, pending, resized, hasChanged } = this.scanner;
     // Not twice running, or a table that keeps swinging would be read without a pause.
     if (resized && !cooldown.afterResize) return true;
     const urgent =
@@ -100,7 +102,7 @@ export class Auditor {
       [...pending.byFrontend.values()].some(
         (each) => each.confirmed || (now - each.oldest >= this.allowance(each)[0] && !this.mayBeLayout(each)),
       );
-    return now >= cooldown.from + cooldown.ms / (urgent ? URGENCY : 1);
+    return this.credit.grantsRead(now >= cooldown.from + cooldown.ms / (urgent ? URGENCY : 1), hasChanged);
   }
 
   *audit(): Steps<Audit> {
@@ -158,7 +160,10 @@ export class Auditor {
     const { pending, unrecognised, firstPassEndedAt = Infinity } = this.scanner;
     if (this.viewIsStale) return STALE_VIEW;
     if (this.scanner.resized) {
-      return { reason: 'unchecked', summary: 'The number of rules has changed sharply since they were last read.' };
+      return {
+        reason: 'unchecked',
+        summary: 'The number of rules has changed unexpectedly since they were last read.',
+      };
     }
     if (unrecognised.size > 0) {
       const some = [...unrecognised].slice(0, MOST_NAMED);

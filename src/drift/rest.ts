@@ -7,6 +7,8 @@ export class Rest {
   /** A commit takes its number just before its changes show, so this is when the revision was seen a second time. */
   private steadySince = Infinity;
   private passStartedAt = -Infinity;
+  /** The revision has moved after standing still, although no Service had changed. Whoever acts on that clears it. */
+  wasEdited = false;
   private readonly longestMs: number;
 
   constructor(intervalMs: number) {
@@ -16,6 +18,7 @@ export class Rest {
   /** Undefined where nothing cheap can vouch for the rules, and after a change in the API. */
   noteRevision(revision: string | undefined, now: number): void {
     const isSame = revision !== undefined && revision === this.revision;
+    this.wasEdited ||= revision !== undefined && !isSame && this.steadySince < Infinity;
     this.steadySince = isSame ? Math.min(this.steadySince, now) : Infinity;
     this.revision = revision;
   }

@@ -1,6 +1,6 @@
 import type { Family } from '../lib/ip.ts';
 import type { ServiceRecord } from '../model/kubernetes-records.ts';
-import { cooldownAfter, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from '../model/cpu-budget.ts';
+import { cooldownAfter, LONGEST_PASS_MS, roundBudgetMs, SMALL_CLUSTER_BYTES, URGENCY } from '../model/cpu-budget.ts';
 import { hasJumped, Pass } from './pass.ts';
 import { ChangeAllowance, stepsToSelect } from './change-allowance.ts';
 import { type Desired, type Expectation, type Expectations, MOST_CLAIMS } from '../proxy/desired.ts';
@@ -67,6 +67,11 @@ export class Scanner {
   private pass?: Pass;
   /** Of rules that can only be read whole: at the last reading, and now. */
   private size: { read?: number; latest?: number } = {};
+  /** When a Service last changed, and when the last reading began. */
+  private changedAt = -Infinity;
+  private readAt = -Infinity;
+  /** When an edit last brought on a whole pass. */
+  private borrowedPassAt = -Infinity;
 
   constructor(
     readonly desired: Desired,
@@ -81,6 +86,7 @@ export class Scanner {
   onChange(service: string, before: ServiceRecord | undefined, now: number): void {
     const { desired, pending, allowance, missed } = this;
     this.rest.noteRevision(undefined, now);
+    this.changedAt = now;
     const onlySlices = before === desired.cache.services.get(service);
     const hasTime = allowance.isLeft(now);
     const addsNothing = onlySlices && (pending.byFrontend.size === 0 || (!hasTime && missed.has(service)));
@@ -141,15 +147,31 @@ export class Scanner {
     return true;
   }
 
-  /** The last reading no longer says anything about the kernel. */
+  private get sizeHasMoved(): boolean {
+    return this.size.read !== undefined && this.size.read !== this.size.latest;
+  }
+
+  /** The last reading no longer says anything about the kernel: its size has jumped, or moved with no change to explain it. */
   get resized(): boolean {
-    return hasJumped(this.size.read, this.size.latest);
+    const isUnexplained = this.sizeHasMoved && this.changedAt < this.readAt - this.intervalMs;
+    return isUnexplained || hasJumped(this.size.read, this.size.latest);
+  }
+
+  /** The Services or the rules are known to have changed since the last reading. */
+  get hasChanged(): boolean {
+    return this.changedAt > this.readAt || this.sizeHasMoved || this.rest.wasEdited;
   }
 
   plan({ listing }: Round): Plan {
     const small = this.desired.cache.bytes < SMALL_CLUSTER_BYTES;
-    const whole = small || listing.whole || this.firstPassEndedAt === undefined;
-    if (small || listing.whole) this.pass = undefined;
+    // An edit can be in any Service's chains. One such pass in the time of a usual one at most doubles the cost.
+    const afterEdit = this.rest.wasEdited && listing.at - this.borrowedPassAt >= LONGEST_PASS_MS;
+    if (afterEdit) this.borrowedPassAt = listing.at;
+    this.rest.wasEdited = false;
+    this.readAt = listing.at;
+    const startsAfresh = small || listing.whole || afterEdit;
+    const whole = startsAfresh || this.firstPassEndedAt === undefined;
+    if (startsAfresh) this.pass = undefined;
     const roundMs = this.intervalMs + cooldownAfter(listing.cpuMs, this.intervalMs);
     // A copy, since changes keep arriving.
     return { small, whole, roundMs, urgent: whole ? undefined : [...this.priorityQueue].reverse() };

@@ -18,12 +18,28 @@ export function timeToEarnMs(costMs: number, shareOfCore: number): number {
   return costMs / shareOfCore;
 }
 
-/** A changed built-in chain or a leap in size may be a flush or its repair: those run this many legacy reads ahead. */
+/** After a change that may overturn a verdict, costly reads may run this many ahead of their budget. */
 export const URGENT_CREDIT = 3;
+
+/** Lets a change cut a cooldown short. Only reads with no change before them pay that back, so steady churn gains nothing. */
+export class Credit {
+  #left = URGENT_CREDIT;
+
+  /** Whether to read now. The caller must then do so. */
+  grantsRead(isDue: boolean, hasChanged: boolean): boolean {
+    if (isDue) {
+      if (!hasChanged) this.#left = Math.min(URGENT_CREDIT, this.#left + 1);
+      return true;
+    }
+    if (!hasChanged || this.#left === 0) return false;
+    this.#left--;
+    return true;
+  }
+}
 
 const LEAST_MS_A_ROUND = 200;
 
-/** While something differs, the audit may spend this many times as much. */
+/** While something differs, or another program has edited a legacy table, reads may spend this many times as much. */
 export const URGENCY = 4;
 
 /** While nothing changes, the audit and the traces still read everything once in this many intervals. */

@@ -148,6 +148,8 @@ export interface RulesFacts {
   sets: RuleSet[];
   /** Nothing showed whether the kernel has nf_tables, so the nft and nftables stores were not asked. */
   nftablesUnread?: boolean;
+  /** A large legacy table has changed in a way that may undo these facts, and is waiting for the CPU to read it. */
+  outdated?: boolean;
   /** When the oldest part of these facts was read, in `performance.now()` milliseconds. */
   asOf: number;
 }

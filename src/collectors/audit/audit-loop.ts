@@ -70,7 +70,7 @@ export class AuditLoop {
     auditor.scanner.noteSize(await this.reader.size(desired.profile.families, context));
     const revision = await this.reader.revision?.(desired.profile.families, context);
     const now = performance.now();
-    if (force || (!auditor.scanner.renewsPass(revision, now) && auditor.isDue(now))) {
+    if (force || (!auditor.scanner.renewsPass(revision, now) && auditor.grantsRead(now))) {
       await this.readKernel(context, graceMs);
       await this.askApiServer(force ? 0 : CHECKPOINT_PATIENCE_GRACES * this.timing.graceMs, signal);
     }

@@ -9,7 +9,8 @@ import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
 import type { ReadContext, Reader } from '../../model/collector.ts';
 import { type AuditReader, LONGEST_ONE_SHOT_WAIT_MS, WAITING_PERIOD_MS } from './audit-reader.ts';
-import { cooldownAfter } from '../../model/cpu-budget.ts';
+import type { Listener } from '../../model/cluster-cache.ts';
+import { cooldownAfter, Credit } from '../../model/cpu-budget.ts';
 import { CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from '../../drift/confirmation.ts';
 import { witnessOf } from './connection.ts';
 import { cpuMeter } from '../pacing.ts';
@@ -42,7 +43,12 @@ async function takenOver({ signal, snapshot }: ReadContext, nodeAddresses: reado
 export class UdpFlowReader implements Reader<UdpFlowFacts> {
   readonly deadlineMs = 2 * MINUTE;
   private flows?: StaleFlows;
+  /** The last sample, and until when its cost calls for keeping it. */
+  private last?: { facts: UdpFlowFacts; keptUntil: number };
   private cooldownMs = 0;
+  private readonly credit = new Credit();
+  /** A UDP Service has changed since the last sample began. */
+  private hasChanged = false;
   private confirmedAt = -Infinity;
 
   constructor(
@@ -52,13 +58,22 @@ export class UdpFlowReader implements Reader<UdpFlowFacts> {
 
   readonly periodMs = (): number => {
     const { intervalMs } = this.options;
-    return this.audit.loop && this.cooldownMs > 0 ? this.cooldownMs : Math.min(intervalMs, WAITING_PERIOD_MS);
+    return this.audit.loop && this.cooldownMs > 0 ? intervalMs : Math.min(intervalMs, WAITING_PERIOD_MS);
+  };
+
+  private readonly onChange: Listener = (service, before) => {
+    const records = [before, this.flows?.desired.cache.services.get(service)];
+    this.hasChanged ||= records.some((record) => record?.ports.some(({ protocol }) => protocol === 'UDP'));
   };
 
   async read(context: ReadContext): Promise<UdpFlowFacts> {
     const { audit, options } = this;
     const desired = audit.loop?.indexed ? audit.loop.desired : undefined;
-    if (this.flows?.desired !== desired) this.flows = desired && new StaleFlows(desired);
+    if (this.flows?.desired !== desired) {
+      this.flows?.desired.cache.listeners.delete(this.onChange);
+      desired?.cache.listeners.add(this.onChange);
+      [this.flows, this.last] = [desired && new StaleFlows(desired), undefined];
+    }
     const { flows } = this;
     // The audit collector reports why the view is of no use; one failure is enough.
     const view = await audit.connection.current(context).catch((error: unknown) => {
@@ -72,7 +87,9 @@ export class UdpFlowReader implements Reader<UdpFlowFacts> {
       };
     }
 
-    this.cooldownMs = options.intervalMs;
+    const { last, credit, hasChanged } = this;
+    if (last && !credit.grantsRead(performance.now() >= last.keptUntil, hasChanged)) return last.facts;
+    [this.last, this.hasChanged, this.cooldownMs] = [undefined, false, options.intervalMs];
     let facts = await this.sample(flows, view, context);
     const waits = options.oneShot && audit.graceMs <= LONGEST_ONE_SHOT_WAIT_MS;
     for (const pauseMs of waits ? [audit.graceMs + 10, ONE_SHOT_LAST_SAMPLE_MS] : []) {
@@ -80,6 +97,8 @@ export class UdpFlowReader implements Reader<UdpFlowFacts> {
       await sleep(pauseMs, undefined, { signal: context.signal });
       facts = await this.sample(flows, view, context);
     }
+    // Timers may fire a moment early.
+    this.last = { facts, keptUntil: performance.now() + this.cooldownMs - 10 };
     return facts;
   }
 

@@ -484,18 +484,64 @@ describe('in a large cluster', () => {
     expect(states.slice(8)).toEqual(['ok', 'no_backends']);
   });
 
-  it('counts a Service that changed as unchecked until it is read, and tells when the others were', async () => {
+  it('reads a changed Service at once, but under steady churn keeps to its budget and counts it as unchecked', async () => {
     const n = await largeNode(0, { whole: true, cpuMs: 1600 });
+    const change = (round: number) => {
+      n.wants(3 + round);
+      n.syncs(3 + round);
+      n.size.mockResolvedValue(10_001 + round);
+      return n.look();
+    };
+    for (const round of [0, 1, 2]) expect((await change(round)).readSince).toBe(performance.now());
     const readSince = performance.now();
-    n.wants(3);
-    n.size.mockResolvedValue(10_100);
-    expect(await n.look()).toMatchObject({ services: { matching: SERVICES, unchecked: 1 }, readSince });
+    expect(await change(3)).toMatchObject({ services: { matching: SERVICES, unchecked: 1 }, readSince });
+
+    n.list.mockClear();
+    for (let round = 4; round < 84; round++) expect((await change(round)).state).toBe('ok');
+    expect(n.list).toHaveBeenCalledTimes(10);
+
+    await n.states(16);
+    expect((await change(84)).readSince).toBe(performance.now());
   });
 
-  it('reads at once when the size jumps, and vouches for nothing while a second jump waits', async () => {
+  it('reads at once when one rule goes although no Service has changed, and vouches for nothing if that goes on', async () => {
     const n = await largeNode(0, { whole: true, cpuMs: 1600 });
-    n.size.mockResolvedValue(6000);
-    expect(await n.look()).toMatchObject({ state: 'ok', readSince: performance.now() });
+    await n.states(9);
+    n.kernel.set(keyOf(7), leadsTo());
+    n.size.mockResolvedValue(9999);
+    expect((await n.look()).state).toBe('settling');
+
+    n.kernel.set(keyOf(7), leadsTo(1));
+    const states = [];
+    for (let size = 10_000; size < 10_012; size++) {
+      n.size.mockResolvedValue(size);
+      const { state, readSince } = await n.look();
+      states.push(state === 'ok' && readSince === performance.now() ? 'read' : state);
+    }
+    expect(new Set(states)).toEqual(new Set(['read', 'unchecked']));
+  });
+
+  it('reads every Service after a commit that no change explains, but not after each of many', async () => {
+    const n = await largeNode(1);
+    n.revision.mockResolvedValue('before');
+    await n.states(3);
+    n.kernel.set(keyOf(1999), leadsTo(2));
+    n.revision.mockResolvedValue('after');
+    expect((await n.look()).settling).toEqual(['default/s1999']);
+
+    await n.states(2);
+    n.resolve.mockClear();
+    n.revision.mockResolvedValue('again');
+    await n.look();
+    expect(n.resolve.mock.calls.length).toBeLessThan(210);
+  });
+
+  it('reads at once when the size jumps, and vouches for nothing once the jumps have used up its credit', async () => {
+    const n = await largeNode(0, { whole: true, cpuMs: 1600 });
+    for (const size of [9000, 8000, 7000, 6000]) {
+      n.size.mockResolvedValue(size);
+      expect(await n.look()).toMatchObject({ state: 'ok', readSince: performance.now() });
+    }
     n.size.mockResolvedValue(3000);
     expect(await n.look()).toMatchObject({ state: 'unchecked', services: { matching: 0, unchecked: SERVICES + 1 } });
     expect((await n.look()).state).toBe('ok');

@@ -179,3 +179,12 @@ test('takes refusals for all that is due while kube-proxy has heard of no endpoi
   };
   expect([verdictAfter(0), verdictAfter(1)]).toEqual(['ok', 'failing no_services']);
 });
+
+test('a survey that an edit has outdated proves no health, and takes back no fault', () => {
+  const node = new SimulatedNode();
+  node.pass(10);
+  node.kernel.rules.outdated = true;
+  expect(node.verdict('rules_missing')).toBe('unknown outdated');
+  node.kernel.rules.sets = [];
+  expect(node.verdict('rules_missing')).toBe('failing services');
+});
