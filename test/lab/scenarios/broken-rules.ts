@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { PLATFORMS } from '../audit/platforms.ts';
 import type { LabNode } from '../harness/index.ts';
+import type { IptablesStore } from '../harness/node-tools.ts';
 import { breaking, type Connection } from './breaking.ts';
 import type { Fault } from './scenario.ts';
 import type { Stage } from './stage.ts';
@@ -40,7 +41,7 @@ const EDITS: Record<string, Edit> = {
   },
 };
 
-const fatalRule = Object.entries(EDITS).map<Fault>(([variant, edit]) => ({
+const fatalRule = (variant: string, edit: Edit, store: IptablesStore = 'nft'): Fault => ({
   id: 'F36',
   variant,
   title: "A fatal rule in kube-proxy's own chains",
@@ -49,7 +50,7 @@ const fatalRule = Object.entries(EDITS).map<Fault>(([variant, edit]) => ({
   alerts: ['KubeProxyRulesMissing'],
   sideAlerts: ['KubeProxyDataplaneDrift'],
   async setUp(stage) {
-    const node = await stage.addNode({ exporter: { api: true } });
+    const node = await stage.addNode({ store, exporter: { api: true } });
     const { make, undo, breaks } = await edit(stage, node);
     await node.kubeProxy.waitUntilIdle();
     return breaking(breaks, {
@@ -58,7 +59,13 @@ const fatalRule = Object.entries(EDITS).map<Fault>(([variant, edit]) => ({
       repair: () => node.sh(`iptables -t nat ${undo}`),
     });
   },
-}));
+});
+
+const fatalRules = [
+  ...Object.entries(EDITS).map(([variant, edit]) => fatalRule(variant, edit)),
+  // This edit leaves a legacy table's size as it was.
+  fatalRule('narrowed-hook-legacy', EDITS['narrowed-hook']!, 'legacy'),
+];
 
 const EMPTYINGS = [
   // 1.34.3 has no periodic sync in IPVS mode, so the table stays empty.
@@ -114,4 +121,4 @@ const localBalancerDropped: Fault = {
   },
 };
 
-export const brokenRuleFaults = [...noServices, ...fatalRule, localBalancerDropped];
+export const brokenRuleFaults = [...noServices, ...fatalRules, localBalancerDropped];

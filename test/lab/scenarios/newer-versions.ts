@@ -172,7 +172,7 @@ function sharedMap({ web, backends }: Stage): string {
 }
 
 /** `dispatch` leads connections to the shared chain. */
-async function addNodeWithSharedChain(stage: Stage, dispatch: string) {
+async function addNodeWithSharedChain(stage: Stage, dispatch: string, api = true) {
   const node = await addNodeClaiming(stage, FAR_NEWER);
   await startKubeProxy(node);
   const pods = await owners.ptpPlugin(node);
@@ -182,7 +182,7 @@ async function addNodeWithSharedChain(stage: Stage, dispatch: string) {
     assert.doesNotMatch(await node.sh('nft list map ip kube-proxy service-ips'), /goto service-/),
   );
   for (const client of [node, ...pods]) assert.ok(await client.connect(stage.web.clusterIP));
-  await stage.startExporter(node, { api: true });
+  await stage.startExporter(node, { api });
   return { node, pods };
 }
 
@@ -209,6 +209,9 @@ const unknownDispatch: HealthyState = {
   },
 };
 
+const dispatchByMap = ({ web }: Stage): string =>
+  `add element ip kube-proxy service-ips { ${web.clusterIP} . tcp . 80 : goto lb-2-endpoints }`;
+
 const sharedChains: HealthyState = {
   id: 'H36',
   variant: 'shared-chains',
@@ -216,13 +219,30 @@ const sharedChains: HealthyState = {
   replayed: REWRITTEN,
   staysUnknown: true,
   async play(stage) {
-    const element = `${stage.web.clusterIP} . tcp . 80 : goto lb-2-endpoints`;
-    const { node } = await addNodeWithSharedChain(stage, `add element ip kube-proxy service-ips { ${element} }`);
+    const { node } = await addNodeWithSharedChain(stage, dispatchByMap(stage));
     await waitFor(
       'a trace from a pod',
       async () => (await node.exporter.metrics()).sum('kube_proxy_service_paths', { origin: 'pod' }) > 0,
     );
     await saysNewer(node, 'dataplane_drift');
+  },
+};
+
+const sharedChainsThenDrop: Fault = {
+  id: 'H36',
+  variant: 'shared-chains-then-forward-drop',
+  title: 'A newer kube-proxy whose Services share chains, and then the FORWARD policy is DROP',
+  replayed: REWRITTEN,
+  checks: ['service_path_blocked'],
+  alerts: ['KubeProxyServicePathBlocked'],
+  async setUp(stage) {
+    const { node, pods } = await addNodeWithSharedChain(stage, dispatchByMap(stage), false);
+    return breaking([pods[0], stage.web.clusterIP], {
+      node,
+      cause: () => node.sh('iptables -w -P FORWARD DROP'),
+      confirm: ([finding]) => assert.match(finding!.summary, /the node's pods.*\bFORWARD\b/),
+      repair: () => node.sh('iptables -w -P FORWARD ACCEPT'),
+    });
   },
 };
 
@@ -259,5 +279,6 @@ export const newerVersionScenarios: Scenario[] = [
   secondFamily,
   unknownDispatch,
   sharedChains,
+  sharedChainsThenDrop,
   flushed,
 ];

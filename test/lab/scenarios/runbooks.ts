@@ -30,7 +30,7 @@ const EVIDENCE: Record<string, Evidence> = {
     /^0$|^-A KUBE-S.* -j RETURN$/m.test(output),
   // The damage takes too many forms for one pattern, so this asks only that the kernel's side is shown.
   DataplaneDrift: /KUBE-|chain (service|endpoint)-|IP Virtual Server/,
-  SysctlWrong: /(ip_forward|vs\.conntrack) = 0|ip_local_port_range = 10240/,
+  SysctlWrong: /(ip_forward|vs\.conntrack|bridge-nf-call-iptables) = 0|ip_local_port_range = 10240/,
   ServiceFlowsUnanswered: /SYN_SENT .*dst=10\.96\..*UNREPLIED/,
   HealthCheckPortWrong: /Failed to start healthcheck.*address already in use/,
   StrictARPMisconfigured: (output) =>
