@@ -146,3 +146,13 @@ export function requiredValue({ statements }: Rule, field: Field): Bytes | undef
   }
   return undefined;
 }
+
+/** The one interface that a rule asks for. A name is compared up to its end, which leaves the bytes after that open. */
+export function requiredLink({ statements }: Rule, field: 'iifname' | 'oifname'): string | undefined {
+  for (const statement of statements) {
+    if (statement.kind !== 'range' || statement.negated || !isField(statement.of, field)) continue;
+    const end = statement.high.indexOf('\0');
+    if (end > 0) return statement.high.slice(0, end);
+  }
+  return undefined;
+}

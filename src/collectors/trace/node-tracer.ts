@@ -11,7 +11,7 @@ import type { ExplainedFrontend } from '../../model/explanation.ts';
 import { type FrontendKey, parseFrontendKey, type Programmed, unpackBackends } from '../../model/frontend.ts';
 import { Unavailable } from '../../model/reading.ts';
 import { addressBytes, addressText, be16 } from '../../netfilter/bytes.ts';
-import { requiredValue } from '../../netfilter/rule.ts';
+import { requiredLink } from '../../netfilter/rule.ts';
 import type { BaseChain, RuleStore } from '../../netfilter/table.ts';
 import { type Branch, stepsOf } from '../../netfilter/trace/branch.ts';
 import { type Origin, trace, type Trace } from '../../netfilter/trace/trace.ts';
@@ -96,8 +96,7 @@ export class NodeTracer {
     for (const { table, hook } of topology.podBridges.length > 0 ? await this.kernel.baseChains('IPv4') : []) {
       if (table.name !== 'filter' || hook !== 'forward') continue;
       for (const chain of OWNERS.flatMap(({ runtimeChains }) => runtimeChains ?? []))
-        for (const rule of await table.rules(chain))
-          runtimeBridges.push(requiredValue(rule, 'iifname')?.replace(/\0+$/, '') ?? '');
+        for (const rule of await table.rules(chain)) runtimeBridges.push(requiredLink(rule, 'iifname') ?? '');
     }
     const { cluster: cache, candidates } = this.options;
     return findPods({ paths: this.paths, network, topology, cache, runtimeBridges, candidates }, this.context);

@@ -1,7 +1,7 @@
 // What ended a branch of a trace, who probably owns that, and what would mend it.
 import { describeRule } from '../../netfilter/describe.ts';
 import { endpointText, type Packet } from '../../netfilter/packet.ts';
-import { requiredValue } from '../../netfilter/rule.ts';
+import { requiredLink } from '../../netfilter/rule.ts';
 import type { BaseChain, RuleStore } from '../../netfilter/table.ts';
 import {
   backendOf,
@@ -44,16 +44,15 @@ const rulePlace = ({ base, chain, position }: RuleStep): string =>
 export const ruleText = (step: RuleStep): string => `${rulePlace(step)}: ${describeRule(step.rule)}`;
 
 /** The innermost chain that has a known owner tells, since programs call chains of their own from built-in ones. */
-export function ownerOfRule({ base, chain, rule, packet }: RuleStep): RuleOwner | undefined {
+export function ownerOfRule({ base, chain, rule }: RuleStep): RuleOwner | undefined {
   if (isOwnChain(base.table, chain.name)) return { name: KUBE_PROXY, enforcesNetworkPolicy: false };
   const owners: RuleOwner[] = [];
   for (let at: ChainPath | undefined = chain; at; at = at.from) {
     const owner = ownerOf({ table: base.table.name, chain: at.name, comment: at === chain ? rule.comment : undefined });
     if (owner) owners.push(owner);
   }
-  const denier =
-    owners.length === 0 && requiredValue(rule, 'oifname') && ownerOfLink(packet.output?.name ?? '', 'podBridge');
-  if (denier && denier.deniesAtBridge) return { ...denier, enforcesNetworkPolicy: true };
+  const denier = owners.length === 0 ? ownerOfLink(requiredLink(rule, 'oifname') ?? '', 'podBridge') : undefined;
+  if (denier?.deniesAtBridge) return { ...denier, enforcesNetworkPolicy: true };
   return owners.find(({ enforcesNetworkPolicy }) => enforcesNetworkPolicy) ?? owners[0];
 }
 

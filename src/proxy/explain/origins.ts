@@ -20,8 +20,8 @@ export type PodOrigin = Origin & { kind: 'pod'; address: Bytes };
 export interface NodeKernel extends Kernel {
   /** Those with a default route first. */
   readonly uplinks: readonly Link[];
-  /** The bridges that have an address and containers. */
-  readonly podBridges: readonly Link[];
+  /** The bridges and gateway ports, whose subnets are on this node. */
+  readonly innerLinks: readonly Link[];
   link(index: number): Link;
 }
 
@@ -79,12 +79,15 @@ export class Origins {
     const usable = kernel.uplinks.filter((each) => kernel.addresses(family, each).some(({ global }) => global));
     const link = usable.find((each) => kernel.linksHolding(destination).includes(each)) ?? usable[0];
     if (!link) return undefined;
-    const own = [...usable, ...kernel.podBridges].flatMap((each) => kernel.addresses(family, each));
+    const outer = new Set(
+      kernel.uplinks.flatMap((each) => kernel.addresses(family, each)).map(({ address }) => address),
+    );
+    const inner = kernel.innerLinks.flatMap((each) => kernel.addresses(family, each));
     const except = [
       ...this.#podRanges,
       ...NEVER_CLIENTS[family].flatMap((cidr) => cidrRange(cidr) ?? []),
-      ...kernel.podBridges.flatMap((bridge) => kernel.addresses(family, bridge).map(({ subnet }) => subnet)),
-      ...[...own, ...this.pods()].map(({ address }) => ({ low: address, high: address })),
+      ...inner.map(({ subnet }) => subnet),
+      ...[...outer, ...this.pods().map(({ address }) => address)].map((address) => ({ low: address, high: address })),
     ];
     const stranger = STRANGERS[family].map(addressBytes).find((each) => !this.inPodRange(each));
     const back = stranger ? await kernel.route({ destination: stranger }) : undefined;

@@ -66,13 +66,15 @@ const toWeb = (stage: Stage, client: Host) => () => client.connect(stage.web.clu
 
 const finishedPodsBehindUfw = thenForwardDrop(
   'H27',
-  'k3s',
+  'ufw',
   'A host firewall that admits only marked pods, and the ARP entries of 100 finished ones',
   async (stage) => {
     const node = await stage.addNode({ start: false, exporter: false });
     await owners.ufw(node);
     await node.sh('iptables -w -I ufw-user-input -p tcp -m multiport --dports 22,10349 -j ACCEPT');
-    const pods = await SET_UPS.k3s.build(node);
+    // Without a tunnel, whose port the firewall would close.
+    const pods = await SET_UPS.bridge.build(node);
+    await owners.kubeRouterFirewall(node, pods);
     await serve(node, node.address);
     const api = await stage.addService('on-the-node', {}, [{ address: node.address, nodeName: node.name }]);
     const finished = Array.from({ length: 100 }, (_, at) => [stage.podAddress(100 + at), `02:00:00:00:de:${at}`]);

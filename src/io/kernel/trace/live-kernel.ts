@@ -46,7 +46,7 @@ export class LiveKernel implements Kernel {
   readonly ephemeralPorts: ByteRange;
   /** Those with a default route first. */
   readonly uplinks: readonly Link[];
-  readonly podBridges: readonly Link[];
+  readonly innerLinks: readonly Link[];
   readonly #links = new Map<number, Link>();
   readonly #details: ReadonlyMap<number, NetworkInterface>;
   readonly #addresses: readonly (LinkAddress & { index: number })[];
@@ -77,7 +77,7 @@ export class LiveKernel implements Kernel {
     const named = ({ name }: { name: string }): Link[] =>
       [...this.#links.values()].filter((link) => link.name === name);
     this.uplinks = topology.uplinks.flatMap(named);
-    this.podBridges = topology.podBridges.flatMap(named);
+    this.innerLinks = [...this.#links.values()].filter(({ role }) => role === 'bridge' || role === 'gateway');
     this.#addresses = addresses.map(({ address: text, prefixLength, global, index }) => {
       const address = addressBytes(text);
       this.#holders.set(address, [...this.linksHolding(address), this.link(index)]);
