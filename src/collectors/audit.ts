@@ -23,7 +23,7 @@ export const auditCollector: Collector<'audit'> = {
     if (!options.kubeconfig && !(process.env.KUBERNETES_SERVICE_HOST && existsSync(POD_TOKEN)))
       return { state: 'disabled', why: 'the audit needs API access (--kubeconfig, or audit.enabled in the chart)' };
     // The Kubernetes client takes memory from the moment it is loaded.
-    const { AuditReader } = await import('./audit/audit-reader.ts');
+    const { AuditReader } = await import('../witnesses/drift/witness.ts');
     return new AuditReader(options);
   },
   // The Prometheus operator puts `namespace` and `service` on the target, so a Service is named by `service_name`.

@@ -7,8 +7,8 @@ export const healthChecksCollector: Collector<'health_checks'> = {
   capabilities: [],
   needs: ['audit'],
   async open(options, { audit }) {
-    const { AuditReader } = await import('./audit/audit-reader.ts');
-    const { HealthPortReader } = await import('./health-checks/reader.ts');
+    const { AuditReader } = await import('../witnesses/drift/witness.ts');
+    const { HealthPortReader } = await import('../witnesses/health-ports/witness.ts');
     if (!(audit instanceof AuditReader)) throw new TypeError("health_checks needs the audit's view of the cluster");
     return new HealthPortReader(audit, options);
   },

@@ -4,8 +4,8 @@ import type { MetricInput } from '../model/metric.ts';
 import { isExpected } from '../proxy/expected.ts';
 import { trafficSettings } from '../proxy/traffic-settings.ts';
 import type { Collector } from './collector.ts';
-import { KubeProxyReader } from './kubeproxy/reader.ts';
-import { SYNC_METRICS } from './kubeproxy/sync-metrics.ts';
+import { KubeProxyReader } from '../sources/kube-proxy.ts';
+import { SYNC_METRICS } from './kubeproxy-syncs.ts';
 
 /** On a shared page these series describe the whole k3s process, so they are left out. */
 function ownPage({ snapshot }: MetricInput): Page | undefined {

@@ -1,5 +1,5 @@
 import type { Collector } from './collector.ts';
-import { MigrationFlowReader } from './migration-flows/reader.ts';
+import { MigrationFlowReader } from '../witnesses/node-port-use/witness.ts';
 
 export const migrationFlowsCollector: Collector<'migration_flows'> = {
   name: 'migration_flows',

@@ -15,8 +15,8 @@ import { servesNodePorts } from '../proxy/node-ports.ts';
 import { factsOf, Unavailable } from '../model/reading.ts';
 import type { ReadContext, Reader } from '../model/collector.ts';
 import { syncsOf } from '../model/history.ts';
-import { type LastSync, LegacySchedule } from './rules/legacy-schedule.ts';
-import { hasNftables, isOwnNftTable, probeSetting, readOwnRules } from './rules/own-rules.ts';
+import { type LastSync, LegacySchedule } from '../sources/programmed/legacy-schedule.ts';
+import { hasNftables, isOwnNftTable, probeSetting, readOwnRules } from '../sources/programmed/own-rules.ts';
 import { SHARE_OF_CORE } from '../model/cpu-budget.ts';
 import type { Collector } from './collector.ts';
 

@@ -1,6 +1,6 @@
 import { factsOf } from '../model/reading.ts';
 import type { Collector } from './collector.ts';
-import { ServiceFlowReader } from './service-flows/reader.ts';
+import { ServiceFlowReader } from '../witnesses/flows/witness.ts';
 
 export const serviceFlowsCollector: Collector<'service_flows'> = {
   name: 'service_flows',
@@ -9,7 +9,7 @@ export const serviceFlowsCollector: Collector<'service_flows'> = {
   needs: ['kubeproxy', 'network'],
   async open(options, { audit }) {
     if (!audit || 'state' in audit) return new ServiceFlowReader(options);
-    const { AuditReader } = await import('./audit/audit-reader.ts');
+    const { AuditReader } = await import('../witnesses/drift/witness.ts');
     return new ServiceFlowReader(options, audit instanceof AuditReader ? audit.connection : undefined);
   },
   metrics: [

@@ -13,7 +13,7 @@ export const servicePathsCollector: Collector<'service_paths'> = {
   // Whoever turns that off does not want the rules read, or runs without the capability.
   needs: ['rules'],
   async open(options, earlier) {
-    const { PathReader } = await import('./trace/path-reader.ts');
+    const { PathReader } = await import('../witnesses/paths/witness.ts');
     return new PathReader(options, earlier);
   },
   metrics: [

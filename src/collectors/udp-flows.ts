@@ -8,8 +8,8 @@ export const udpFlowsCollector: Collector<'udp_flows'> = {
   capabilities: ['NET_ADMIN'],
   needs: ['audit'],
   async open(options, { audit }) {
-    const { AuditReader } = await import('./audit/audit-reader.ts');
-    const { UdpFlowReader } = await import('./audit/udp-flow-reader.ts');
+    const { AuditReader } = await import('../witnesses/drift/witness.ts');
+    const { UdpFlowReader } = await import('../witnesses/stale-udp/witness.ts');
     if (!(audit instanceof AuditReader)) throw new TypeError("udp_flows needs the audit's view of the cluster");
     return new UdpFlowReader(audit, options);
   },

@@ -1,8 +1,8 @@
-import { clusterOf } from '../collectors/trace/cluster.ts';
-import { explain } from '../collectors/trace/explain.ts';
+import { clusterOf } from '../diagnosis/cluster.ts';
+import { explain } from '../diagnosis/explain.ts';
 import { printable } from '../lib/text.ts';
 import type { Explanation } from '../model/explanation.ts';
-import type { Question } from '../proxy/explain/question.ts';
+import type { Question } from '../diagnosis/question.ts';
 import type { Wiring } from './wiring.ts';
 
 /** Answers from this node's kernel, with what the collectors have read. */

@@ -1,7 +1,7 @@
 import { MINUTE } from '../lib/duration.ts';
 import { BadQuestion, type Explanation } from '../model/explanation.ts';
 import { gapFromError } from '../model/reading.ts';
-import { parseQuestion, type Question } from '../proxy/explain/question.ts';
+import { parseQuestion, type Question } from '../diagnosis/question.ts';
 import { ROUTES } from '../web/routes.ts';
 import { isExplanation } from './answer-shapes.ts';
 import { UsageError } from './arguments.ts';

@@ -1,7 +1,7 @@
 // Reports lasting faults to the API server, as a condition of this Node and as Events.
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
-import type { AuditReader } from '../collectors/audit/audit-reader.ts';
+import type { AuditReader } from '../witnesses/drift/witness.ts';
 import { ConditionJudge, type ConditionTiming, conditionToWrite } from '../engine/node-report/condition.ts';
 import { EventJudge, EventQueue } from '../engine/node-report/events.ts';
 import { ApiClient } from '../io/kubernetes/client.ts';

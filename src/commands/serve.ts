@@ -9,14 +9,14 @@ import { WaitingRoom } from '../lib/waiting-room.ts';
 import { Monitor } from '../engine/monitor.ts';
 import { type AppOptions, createApp } from '../web/app.ts';
 import { listen } from '../web/listener/listen.ts';
-import { parseQuestion } from '../proxy/explain/question.ts';
+import { parseQuestion } from '../diagnosis/question.ts';
 import { explainHere } from './explain-here.ts';
 import type { Settings } from './flags.ts';
 import { resolveListenHost } from './listen-host.ts';
 import { setOptimising } from './optimiser.ts';
 import { wire } from './wiring.ts';
 import { METRICS } from './catalogue.ts';
-import { KubeProxyReader } from '../collectors/kubeproxy/reader.ts';
+import { KubeProxyReader } from '../sources/kube-proxy.ts';
 
 const PATIENCE_MS = SECOND;
 

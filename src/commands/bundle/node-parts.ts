@@ -1,5 +1,5 @@
 // The files that are read from this machine: its kernel and its kube-proxy.
-import { hasNftables } from '../../collectors/rules/own-rules.ts';
+import { hasNftables } from '../../sources/programmed/own-rules.ts';
 import { LineSplitter } from '../../io/kernel/lines.ts';
 import { listHost } from '../../io/kernel/listings/host.ts';
 import { listIpsets } from '../../io/kernel/listings/ipsets.ts';

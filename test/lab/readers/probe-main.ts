@@ -2,7 +2,7 @@
 import { execSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { programmedReader } from '../../../src/collectors/audit/programmed/reader.ts';
+import { programmedReader } from '../../../src/sources/programmed/reader.ts';
 import { FAMILIES, type Family } from '../../../src/lib/ip.ts';
 import { dumpIpvs } from '../../../src/io/kernel/ipvs-netlink.ts';
 import { ipvsReader } from '../../../src/collectors/ipvs.ts';

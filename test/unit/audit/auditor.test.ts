@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { AuditLoop } from '../../../src/collectors/audit/audit-loop.ts';
+import { AuditLoop } from '../../../src/witnesses/drift/read-loop.ts';
 import {
   type Listing,
   NOT_PROGRAMMED,
@@ -7,7 +7,7 @@ import {
   packBackends,
   type Programmed,
 } from '../../../src/model/frontend.ts';
-import { Grace } from '../../../src/drift/progress.ts';
+import { Grace } from '../../../src/witnesses/drift/progress.ts';
 import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
 import { ClusterCache } from '../../../src/model/cluster-cache.ts';
 import { endpointSlice } from '../../lab/harness/objects.ts';

@@ -1,8 +1,8 @@
 // Shapes of cluster that once stalled the exporter or filled its memory. Work is counted, never timed.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { AuditLoop } from '../../../src/collectors/audit/audit-loop.ts';
-import { STEPS_A_SECOND } from '../../../src/drift/change-allowance.ts';
+import { AuditLoop } from '../../../src/witnesses/drift/read-loop.ts';
+import { STEPS_A_SECOND } from '../../../src/witnesses/drift/change-allowance.ts';
 import { collectGarbage } from '../../../src/lib/collect-garbage.ts';
 import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
 import { ClusterCache } from '../../../src/model/cluster-cache.ts';

@@ -8,7 +8,7 @@ import {
   healthPortsOf,
   problemOf,
   readyLocalEndpoints,
-} from '../../../src/drift/health-ports.ts';
+} from '../../../src/witnesses/health-ports/health-ports.ts';
 import { askHealthPort } from '../../../src/io/kube-proxy/health-port.ts';
 import { unpackEndpoints } from '../../../src/model/kubernetes-records.ts';
 import * as objects from '../../lab/harness/objects.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { SeenFlows } from '../../../src/drift/seen-flows.ts';
-import { type Connections, PathWatch, type ProgrammedService } from '../../../src/drift/silent-paths.ts';
+import { SeenFlows } from '../../../src/witnesses/flows/seen-flows.ts';
+import { type Connections, PathWatch, type ProgrammedService } from '../../../src/witnesses/flows/silent-paths.ts';
 
 const HOLD = 120;
 

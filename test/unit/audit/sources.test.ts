@@ -12,8 +12,8 @@ import { contextOf } from '../rules/context.ts';
 import { desiredOf, NODE, put, service } from './cluster.ts';
 import { FakeApi } from './fake-api.ts';
 import type { CollectorOptions } from '../../../src/collectors/collector.ts';
-import { AuditReader } from '../../../src/collectors/audit/audit-reader.ts';
-import { UdpFlowReader } from '../../../src/collectors/audit/udp-flow-reader.ts';
+import { AuditReader } from '../../../src/witnesses/drift/witness.ts';
+import { UdpFlowReader } from '../../../src/witnesses/stale-udp/witness.ts';
 import * as objects from '../../lab/harness/objects.ts';
 
 const node = objects.node(NODE, ['192.0.2.10']);

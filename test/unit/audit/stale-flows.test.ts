@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { flowFacts, MOST_TRACKED, StaleFlows } from '../../../src/drift/stale-flows.ts';
+import { flowFacts, MOST_TRACKED, StaleFlows } from '../../../src/witnesses/stale-udp/stale-flows.ts';
 import { MINUTE } from '../../../src/lib/duration.ts';
-import type { UdpFlow } from '../../../src/drift/stale-flows.ts';
+import type { UdpFlow } from '../../../src/witnesses/stale-udp/stale-flows.ts';
 import { type Endpoint, endpointSlice } from '../../lab/harness/objects.ts';
 import { desiredOf, service } from './cluster.ts';
 

@@ -1,6 +1,6 @@
 // The expected traits against the recorded rules of real builds, and of the layouts after them.
 import { describe, expect, it } from 'vitest';
-import { describe as inWords, describeClients } from '../../../src/drift/differences.ts';
+import { describe as inWords, describeClients } from '../../../src/witnesses/drift/differences.ts';
 import { differingTraits } from '../../../src/model/trait.ts';
 import type { RuleStore } from '../../../src/netfilter/table.ts';
 import { endpointSlice, type ServiceOptions } from '../../lab/harness/objects.ts';

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { UdpFlowReader } from '../../../src/collectors/audit/udp-flow-reader.ts';
+import { UdpFlowReader } from '../../../src/witnesses/stale-udp/witness.ts';
 import { dumpFlows } from '../../../src/io/kernel/flows.ts';
 import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
 import { endpointSlice } from '../../lab/harness/objects.ts';

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { isOpenShiftPort, metricsCandidates } from '../../../src/io/kube-proxy/addresses.ts';
-import { KubeProxyReader } from '../../../src/collectors/kubeproxy/reader.ts';
+import { KubeProxyReader } from '../../../src/sources/kube-proxy.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { KubeProxyReader } from '../../../src/collectors/kubeproxy/reader.ts';
+import { KubeProxyReader } from '../../../src/sources/kube-proxy.ts';
 import { freshPage, startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 

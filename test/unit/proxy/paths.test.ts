@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import type { BlockedPath } from '../../../src/model/path-facts.ts';
-import type { Blame } from '../../../src/proxy/explain/blame.ts';
-import { PathConfirmation } from '../../../src/proxy/paths/confirmation.ts';
-import { Distinctions } from '../../../src/proxy/paths/distinctions.ts';
-import { GroupRota } from '../../../src/proxy/paths/groups.ts';
-import { TracePace } from '../../../src/proxy/paths/pace.ts';
+import type { Blame } from '../../../src/diagnosis/blame.ts';
+import { PathConfirmation } from '../../../src/witnesses/paths/confirmation.ts';
+import { Distinctions } from '../../../src/witnesses/paths/distinctions.ts';
+import { GroupRota } from '../../../src/witnesses/paths/groups.ts';
+import { TracePace } from '../../../src/witnesses/paths/pace.ts';
 import { addressBytes, be16, cidrRange } from '../../../src/netfilter/bytes.ts';
-import { problemOf } from '../../../src/proxy/paths/intent.ts';
-import { sampleFrontends } from '../../../src/proxy/paths/sample.ts';
+import { problemOf } from '../../../src/witnesses/paths/intent.ts';
+import { sampleFrontends } from '../../../src/witnesses/paths/sample.ts';
 import { readLabel } from '../../../src/proxy/rules/dispatch.ts';
 
 const MINUTE = 60_000;

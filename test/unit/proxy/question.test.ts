@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseQuestion } from '../../../src/proxy/explain/question.ts';
+import { parseQuestion } from '../../../src/diagnosis/question.ts';
 
 test.for([
   ['shop/checkout', { service: 'shop/checkout' }],

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { hasNftables } from '../../../src/collectors/rules/own-rules.ts';
+import { hasNftables } from '../../../src/sources/programmed/own-rules.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
 test("with /proc/kallsyms masked, kube-proxy's first sync shows nf_tables, and a restart does not hide it again", async () => {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { IpvsSets } from '../../../src/collectors/audit/programmed/ipvs-sets.ts';
-import { IpvsListing } from '../../../src/collectors/audit/programmed/ipvs-listing.ts';
+import { IpvsSets } from '../../../src/sources/programmed/ipvs-sets.ts';
+import { IpvsListing } from '../../../src/sources/programmed/ipvs-listing.ts';
 import { inAnyCidr } from '../../../src/lib/cidrs.ts';
 import { FAMILIES } from '../../../src/lib/ip.ts';
 import { PROTOCOL_NUMBER, protocolFromName } from '../../../src/lib/protocol.ts';

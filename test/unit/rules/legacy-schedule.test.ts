@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { type LastSync, LegacySchedule, type Standing } from '../../../src/collectors/rules/legacy-schedule.ts';
+import { type LastSync, LegacySchedule, type Standing } from '../../../src/sources/programmed/legacy-schedule.ts';
 import { MINUTE, SECOND } from '../../../src/lib/duration.ts';
 
 const ENTRIES = 270_000;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { buildListing } from '../../../src/collectors/audit/programmed/listing.ts';
-import { listRules } from '../../../src/collectors/audit/programmed/rules.ts';
+import { buildListing } from '../../../src/sources/programmed/listing.ts';
+import { listRules } from '../../../src/sources/programmed/rules.ts';
 import { DumpInterrupted } from '../../../src/io/kernel/netlink/messages.ts';
 import { GET, MAX_ELEMENTS, MAX_ITEMS, NftTable, type Transport } from '../../../src/io/kernel/rules/nftables.ts';
 import { FAMILIES } from '../../../src/lib/ip.ts';

@@ -1,5 +1,5 @@
 // The recorded rules of a build, read as the collectors read them, with room to damage them on the way.
-import { probeSetting } from '../../../src/collectors/rules/own-rules.ts';
+import { probeSetting } from '../../../src/sources/programmed/own-rules.ts';
 import { nftTables } from '../../../src/io/kernel/rules/nftables.ts';
 import { nftChains } from '../../../src/io/kernel/rules/ruleset.ts';
 import type { Family } from '../../../src/lib/ip.ts';

@@ -1,0 +1,183 @@
+import { tracksInUse, waitMs } from '../proxy/syncs.ts';
+import { FAMILIES } from '../lib/ip.ts';
+import { isFamilyInUse } from '../proxy/families.ts';
+import type { ByScope, Page, SyncScope } from '../model/kube-proxy-facts.ts';
+import { factsOf } from '../model/reading.ts';
+import type { Emit, Labels, Metric, MetricInput } from '../model/metric.ts';
+
+const familyLabel = (scope: string): Labels => ({ ip_family: scope === 'shared' ? undefined : scope });
+
+function emitByScope<Value>(emit: Emit<Value>, values: ByScope<Value>, labels?: Labels): void {
+  for (const [scope, value] of Object.entries(values)) emit(value, { ...labels, ...familyLabel(scope) });
+}
+
+function fromPage<Value>(collect: (page: Page, emit: Emit<Value>) => void) {
+  return ({ snapshot }: MetricInput, emit: Emit<Value>): void => {
+    if (snapshot.kubeproxy.state === 'ok') collect(snapshot.kubeproxy.facts.page, emit);
+  };
+}
+
+function byScope<Value>(pick: (page: Page) => ByScope<Value>) {
+  return fromPage<Value>((page, emit) => emitByScope(emit, pick(page)));
+}
+
+/** From 1.33 a failure counter appears at 1, and increase() would miss that first failure. */
+function fromZero(pick: (page: Page) => ByScope<number>) {
+  return fromPage<number>((page, emit) => {
+    const scopes: readonly SyncScope[] = page.perFamily ? FAMILIES : ['shared'];
+    for (const scope of scopes) emit(pick(page)[scope] ?? 0, familyLabel(scope));
+  });
+}
+
+export const SYNC_METRICS: readonly Metric[] = [
+  {
+    name: 'kube_proxy_sync_proxy_rules_last_timestamp_seconds',
+    type: 'gauge',
+    labels: ['ip_family'],
+    help: "When the last good sync ended, by the node's clock. It does not move on a healthy idle node. Absent before the first sync.",
+    collect: byScope((page) => page.syncedAt),
+  },
+  {
+    name: 'kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds',
+    type: 'gauge',
+    labels: ['ip_family'],
+    help: "When a change last asked for a sync, by the node's clock. From 1.19.",
+    collect: byScope((page) => page.queuedAt),
+  },
+  {
+    name: 'kube_proxy_sync_wait_seconds',
+    type: 'gauge',
+    labels: ['ip_family'],
+    help: 'A lower bound on how long the oldest change has waited for a sync, in each family in use. 0 when none is waiting.',
+    collect(input, emit) {
+      const facts = factsOf(input.snapshot.kubeproxy);
+      const { run } = input.history;
+      if (!facts || !run) return;
+      for (const [scope, track] of tracksInUse(input, run)) {
+        emit(waitMs(input, run, facts, scope, track) / 1000, familyLabel(scope));
+      }
+    },
+  },
+  {
+    name: 'kube_proxy_sync_age_seconds',
+    type: 'gauge',
+    labels: ['ip_family'],
+    help: 'Time since the last good sync, measured on the node, in each family in use. Up to an hour is normal when idle.',
+    collect(input, emit) {
+      const { run } = input.history;
+      if (input.snapshot.kubeproxy.state !== 'ok' || !run) return;
+      for (const [scope, { syncedAt }] of tracksInUse(input, run)) {
+        emit(syncedAt === undefined ? undefined : (input.now - syncedAt) / 1000, familyLabel(scope));
+      }
+    },
+  },
+  {
+    name: 'kube_proxy_family_in_use',
+    type: 'gauge',
+    labels: ['ip_family'],
+    help: "Whether the address family is the node's primary one, or has a proxier and either pods or Services. Absent when that is not known.",
+    collect(input, emit) {
+      if (!input.history.lastKnown) return;
+      for (const family of FAMILIES) emit(isFamilyInUse(input, family), { ip_family: family });
+    },
+  },
+  {
+    name: 'kube_proxy_sync_duration_seconds',
+    type: 'histogram',
+    labels: ['ip_family'],
+    bounds: [0.016, 0.064, 0.128, 0.256, 0.512, 1.024, 2.048, 4.096, 8.192, 16.384],
+    help: "How long syncs took, failed ones too. kube-proxy's buckets end at 16 s, so alert on the mean.",
+    collect: byScope((page) => page.syncDuration),
+  },
+  {
+    name: 'kube_proxy_sync_kind_duration_seconds',
+    type: 'summary',
+    labels: ['kind', 'ip_family'],
+    help: 'How long full and partial syncs took. From 1.28, not in IPVS mode.',
+    collect: fromPage((page, emit) => {
+      emitByScope(emit, page.fullSyncDuration, { kind: 'full' });
+      emitByScope(emit, page.partialSyncDuration, { kind: 'partial' });
+    }),
+  },
+  {
+    name: 'kube_proxy_network_programming_duration_seconds',
+    type: 'histogram',
+    labels: ['ip_family'],
+    bounds: [0.25, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300],
+    help: "Time from a pod or Service change to its rules being in place. It includes any offset between the node's and the control plane's clocks.",
+    collect: byScope((page) => page.programmingDuration),
+  },
+  {
+    name: 'kube_proxy_sync_failures_total',
+    type: 'counter',
+    labels: ['ip_family'],
+    help: 'Syncs in which iptables-restore or nft failed.',
+    collect: fromZero((page) => page.syncFailures),
+  },
+  {
+    name: 'kube_proxy_sync_partial_failures_total',
+    type: 'counter',
+    labels: ['ip_family'],
+    help: 'Partial iptables restores that failed and forced a full one.',
+    collect: fromZero((page) => page.partialSyncFailures),
+  },
+  {
+    name: 'kube_proxy_sync_cleanup_failures_total',
+    type: 'counter',
+    labels: ['ip_family'],
+    help: 'Failed attempts to delete stale nftables chains.',
+    collect: fromZero((page) => page.cleanupFailures),
+  },
+  {
+    name: 'kube_proxy_changes_total',
+    type: 'counter',
+    labels: ['resource'],
+    help: 'Events that kube-proxy got for each resource (service, endpoint). Its own 15-minute resync counts too.',
+    collect: fromPage<number>((page, emit) =>
+      Object.entries(page.changes).forEach(([resource, count]) => emit(count, { resource })),
+    ),
+  },
+  {
+    name: 'kube_proxy_changes_pending',
+    type: 'gauge',
+    labels: ['resource'],
+    help: 'Changes that no sync has picked up. A failed sync picks them up too.',
+    collect: fromPage<number>((page, emit) =>
+      Object.entries(page.pendingChanges).forEach(([resource, count]) => emit(count, { resource })),
+    ),
+  },
+  {
+    name: 'kube_proxy_iptables_rules',
+    type: 'gauge',
+    labels: ['table', 'ip_family'],
+    help: 'Rules that kube-proxy says it owns. iptables mode, from 1.21.',
+    collect: fromPage<number>((page, emit) =>
+      Object.entries(page.iptablesRules).forEach(([table, values]) => emitByScope(emit, values, { table })),
+    ),
+  },
+  {
+    name: 'kube_proxy_services_without_local_endpoints',
+    type: 'gauge',
+    labels: ['traffic_policy', 'ip_family'],
+    help: 'Service ports with a Local traffic policy (internal, external) and no endpoint on this node. From 1.24.',
+    collect: fromPage<number>((page, emit) =>
+      Object.entries(page.withoutLocalEndpoints).forEach(([policy, values]) =>
+        emitByScope(emit, values, { traffic_policy: policy }),
+      ),
+    ),
+  },
+  {
+    name: 'kube_proxy_conntrack_reconciler_duration_seconds',
+    type: 'summary',
+    labels: ['ip_family'],
+    help: 'How long kube-proxy took to clear stale UDP flows. From 1.33.',
+    collect: byScope((page) => page.reconcilerDuration),
+  },
+  {
+    name: 'kube_proxy_conntrack_reconciler_deleted_entries_total',
+    type: 'counter',
+    labels: ['ip_family'],
+    help: 'Stale UDP flows that kube-proxy deleted. From 1.33.',
+    collect: byScope((page) => page.reconcilerDeleted),
+  },
+];

@@ -1,0 +1,118 @@
+import { yieldIfBusy } from '../../lib/yield.ts';
+import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
+import type { Listener } from '../../model/cluster-cache.ts';
+import type { ReadContext } from '../../model/collector.ts';
+import { type Audit, Auditor, type Timing } from './auditor.ts';
+import { CHECKPOINT_PATIENCE_GRACES, viewNeededAsOf, withoutUnprovenLeftovers } from '../api-confirmation.ts';
+import type { Witness } from '../../sources/cluster.ts';
+import { cpuMeter } from '../../collectors/pacing.ts';
+import { Desired } from '../../proxy/desired.ts';
+import type { ProgrammedReader } from '../../model/frontend.ts';
+import { progressOf } from './progress.ts';
+import type { NodeProfile } from '../../proxy/node-profile.ts';
+import type { Steps } from './steps.ts';
+
+async function inTurns<Result>(steps: Steps<Result>, signal: AbortSignal): Promise<Result> {
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    await yieldIfBusy(signal);
+  }
+}
+
+/** Reads the kernel, the API server and the clocks for an `Auditor`, which makes every decision. */
+export class AuditLoop {
+  readonly desired: Desired;
+  private readonly auditor: Auditor;
+  private readonly unindexed: Set<string>;
+
+  constructor(
+    private readonly view: Witness & Pick<ClusterView, 'cache' | 'reflectors'>,
+    profile: NodeProfile,
+    private readonly reader: ProgrammedReader,
+    private readonly timing: Timing,
+  ) {
+    this.desired = new Desired(view.cache, profile);
+    this.auditor = new Auditor(this.desired, view.reflectors, timing);
+    this.unindexed = new Set(view.cache.services.keys());
+    view.cache.listeners.add(this.onChange);
+  }
+
+  private readonly onChange: Listener = (service, before) =>
+    this.auditor.scanner.onChange(service, before, performance.now());
+
+  close(): void {
+    this.view.cache.listeners.delete(this.onChange);
+  }
+
+  /** Every Service's frontends are known. */
+  get indexed(): boolean {
+    return this.unindexed.size === 0;
+  }
+
+  /** The estimated size of the cache, and of what differs from it. */
+  get bytes(): number {
+    return this.view.cache.bytes + this.auditor.scanner.pending.bytes;
+  }
+
+  get nextDecisionAt(): number {
+    return this.auditor.nextDecisionAt;
+  }
+
+  async audit(context: ReadContext, graceMs: number, force = false): Promise<Audit> {
+    const { auditor, desired } = this;
+    const { signal } = context;
+    auditor.graceMs = graceMs;
+    for (const service of this.unindexed) {
+      desired.update(service, undefined);
+      this.unindexed.delete(service);
+      await yieldIfBusy(signal);
+    }
+    auditor.scanner.noteSize(await this.reader.size(desired.profile.families, context));
+    const revision = await this.reader.revision?.(desired.profile.families, context);
+    const now = performance.now();
+    if (force || (!auditor.scanner.renewsPass(revision, now) && auditor.grantsRead(now))) {
+      await this.readKernel(context, graceMs);
+      await this.askApiServer(force ? 0 : CHECKPOINT_PATIENCE_GRACES * this.timing.graceMs, signal);
+    }
+    return inTurns(auditor.audit(), signal);
+  }
+
+  private async readKernel(context: ReadContext, graceMs: number): Promise<void> {
+    const { scanner } = this.auditor;
+    const { signal, history } = context;
+    const listing = await this.reader.list(this.desired.profile.families, context);
+    const progress = { IPv4: progressOf(history, 'IPv4'), IPv6: progressOf(history, 'IPv6') };
+    const round = { listing, progress, graceMs };
+    const spentMs = cpuMeter();
+    for (const key of await inTurns(scanner.compareDispatch(round), signal)) {
+      scanner.compareLeftover(key, await listing.resolve(key, signal), round, performance.now());
+    }
+
+    const plan = scanner.plan(round);
+    const next = (): string | undefined => scanner.next(round, plan, plan.whole ? 0 : spentMs(), performance.now());
+    for (let service = next(); service !== undefined; service = next()) {
+      await yieldIfBusy(signal);
+      const reading = scanner.startService(service);
+      for (const [key, asked] of reading.expectations) {
+        const found = await listing.resolve(key, signal, asked.client, asked.traits);
+        scanner.compareFrontend(reading, key, { asked, found }, round, performance.now());
+      }
+      scanner.endService(reading, round, plan);
+    }
+    scanner.endRound(round, plan, spentMs(), performance.now());
+  }
+
+  private async askApiServer(patienceMs: number, signal: AbortSignal): Promise<void> {
+    const { auditor, view } = this;
+    let candidates = await inTurns(auditor.candidates(), signal);
+    const neededAsOf = viewNeededAsOf(candidates);
+    if (neededAsOf !== undefined) {
+      const knownAsOf = await view.catchUp(neededAsOf, patienceMs, signal);
+      // Catching up may have brought news.
+      candidates = withoutUnprovenLeftovers(await inTurns(auditor.candidates(), signal), knownAsOf);
+    }
+    const asked = auditor.question(candidates, performance.now());
+    if (!asked) return;
+    await inTurns(auditor.takeAnswer(candidates, asked, await view.confirm(asked, signal), performance.now()), signal);
+  }
+}

@@ -1,0 +1,193 @@
+import { retryInterrupted } from '../../io/kernel/netlink/socket.ts';
+import { answeredFlowsTo } from '../../io/kernel/service-flows.ts';
+import { MINUTE, SECOND } from '../../lib/duration.ts';
+import { type Family, joinHostPort } from '../../lib/ip.ts';
+import type { ReadContext, Reader, Readers } from '../../model/collector.ts';
+import { migrationPeriodMs } from '../../model/cpu-budget.ts';
+import type { MigrationPaths } from '../../model/migration-facts.ts';
+import type { BlockedPath, PathFacts, PathOrigin } from '../../model/path-facts.ts';
+import { Unavailable } from '../../model/reading.ts';
+import { addressBytes } from '../../netfilter/bytes.ts';
+import { familyIn, subjectsAtAddress } from '../../diagnosis/subject.ts';
+import { familiesWithTraffic } from '../../proxy/families.ts';
+import { PathConfirmation, type Sighting } from './confirmation.ts';
+import { type Need, TracePace } from './pace.ts';
+import type { CollectorOptions } from '../../collectors/collector.ts';
+import { cpuMeter } from '../../collectors/pacing.ts';
+import { type Basis, ChangeWatch, TABLES, tablesDigest } from './read-changes.ts';
+import { clusterOf } from '../../diagnosis/cluster.ts';
+import { MigrationRound } from './read-migration.ts';
+import { NodeTracer } from '../../diagnosis/node-tracer.ts';
+import { type BlockedTrace, PathRound } from './read-round.ts';
+import { PathSampler, readDistinctions } from './read-groups.ts';
+
+/** Runs the sampled traces when the rules, routes or links have changed, and otherwise rarely. */
+export class PathReader implements Reader<PathFacts> {
+  readonly deadlineMs = 2 * MINUTE;
+  readonly #confirmation = new PathConfirmation();
+  readonly #sampler = new PathSampler();
+  readonly #watch: ChangeWatch;
+  readonly #pace: TracePace;
+  #last?: PathFacts;
+  /** A bridge or a gateway port is there, and no pod has shown behind it yet. That changes no link or route. */
+  #awaitsPods = false;
+  /** Without the API server, these are all that shows an idle pod behind a gateway port. */
+  #backends: string[] = [];
+  // Nodes start at different places, so that a fleet covers many Services at once.
+  #round = Math.floor(Math.random() * 2 ** 20);
+  #migration?: { paths: MigrationPaths; mode: string; isBehind: boolean; dueAt: number; round: number };
+
+  constructor(
+    private readonly options: CollectorOptions,
+    private readonly earlier: Partial<Readers>,
+  ) {
+    this.#watch = new ChangeWatch(options.paths);
+    this.#pace = new TracePace(options.intervalMs);
+  }
+
+  readonly periodMs = (): number => Math.max(SECOND, this.options.intervalMs);
+
+  async read(given: ReadContext): Promise<PathFacts> {
+    const { oneShot, nodeIp } = this.options;
+    if (process.platform !== 'linux') throw new Unavailable('absent', 'this host does not run Linux');
+    const context = { ...given, policy: { nodeIp } };
+    const changedBy = await this.#watch.look(context, !this.#pace.allows('due', performance.now()));
+    if (changedBy && this.#migration) this.#migration.isBehind = true;
+    const last = this.#last;
+    if (last && !oneShot && !this.#pace.allows(await this.#need(last, changedBy, context), performance.now()))
+      return changedBy === 'others' ? { ...last, outdated: true } : last;
+
+    const [tracedAt, spentMs] = [performance.now(), cpuMeter()];
+    // A round that fails must not leave the facts of the one before it standing.
+    this.#last = undefined;
+    // An attempt that was cut short has used up its groups' turns.
+    let attempts = last ? 0 : 1;
+    const { round, sightings } = await retryInterrupted(() =>
+      this.#trace(attempts++ > 0 ? 'others' : changedBy, context, last),
+    );
+    this.#round++;
+    // One report reads twice, a moment apart.
+    const { blocked, settling } = this.#confirmation.update(sightings, oneShot ? 0 : this.options.graceMs, tracedAt);
+    const { frontends, traces, sysctlOff } = round;
+    const isWhollyCut = (paths: readonly BlockedPath[], origin: PathOrigin): number =>
+      paths.filter((path) => path.origin === origin && !path.backends).length;
+    const allCutOff = (['node', 'pod'] as const).some((origin) => {
+      const traced = Object.values(traces[origin]).reduce((sum, count) => sum + count);
+      return isWhollyCut(blocked, origin) > 0 && isWhollyCut([...blocked, ...settling], origin) === traced;
+    });
+    const [undecidable, migration] = [[...round.undecidable], this.#migration?.paths];
+    this.#pace.spend(spentMs(), tracedAt);
+    return (this.#last = {
+      tracedAt,
+      frontends,
+      traces,
+      blocked,
+      settling,
+      allCutOff,
+      undecidable,
+      sysctlOff,
+      migration,
+    });
+  }
+
+  async #need(last: PathFacts, changedBy: 'kube-proxy' | 'others' | undefined, context: ReadContext): Promise<Need> {
+    if (changedBy === 'others' || (last.settling.length > 0 && last.blocked.length === 0)) return 'urgent';
+    if (this.#confirmation.troubled.length > 0) return 'troubled';
+    // The migration's traces may have sat out the round that followed the last change.
+    const migrationIsDue = this.#migration?.isBehind && performance.now() >= this.#migration.dueAt;
+    if (changedBy || migrationIsDue || this.#sampler.isBehind || last.frontends.sampled === 0) return 'due';
+    return this.#awaitsPods && (await this.#hasPods(await this.#open(context, last), context)) ? 'due' : 'none';
+  }
+
+  async #open(context: ReadContext, last: PathFacts | undefined): Promise<NodeTracer> {
+    const cluster = context.snapshot.audit.state === 'ok' ? await clusterOf(this.earlier, context) : '';
+    // A dropped connection leaves no flow, so conntrack soon forgets the clients that are cut off.
+    const clients = [...(last?.blocked ?? []), ...(last?.settling ?? [])].flatMap(({ client }) => client ?? []);
+    const known = typeof cluster === 'string' ? undefined : cluster;
+    return NodeTracer.open(this.options.paths, context, {
+      cluster: known,
+      candidates: [...clients, ...(known ? [] : this.#backends)],
+    });
+  }
+
+  async #hasPods(tracer: NodeTracer, context: ReadContext): Promise<boolean> {
+    const origins = await Promise.all(familiesWithTraffic(context).map((family) => tracer.origins(family)));
+    return origins.some((each) => each.pods().length > 0);
+  }
+
+  async #trace(
+    changedBy: 'kube-proxy' | 'others' | undefined,
+    context: ReadContext,
+    last: PathFacts | undefined,
+  ): Promise<{ round: PathRound; sightings: Sighting[] }> {
+    const families = familiesWithTraffic(context);
+    const tracer = await this.#open(context, last);
+    const basis: Basis = {
+      digests: new Map([[TABLES, tablesDigest(await tracer.kernel.nftTables())]]),
+      ipsets: new Map(),
+    };
+    const distinctions = [];
+    for (const family of families) distinctions.push([family, await readDistinctions(tracer, family, basis)] as const);
+    this.#sampler.begin(this.#watch.traced(basis) ? 'others' : changedBy);
+
+    const round = new PathRound(tracer, this.#round);
+    for (const [family, told] of distinctions) {
+      const groups = await this.#sampler.choose(tracer, family, await tracer.listings(family), told);
+      await round.run(family, this.#confirmation.troubled, groups, told);
+    }
+    const { podBridges, gatewayPorts } = tracer.kernel.topology;
+    this.#awaitsPods = podBridges.length + gatewayPorts.length > 0 && !(await this.#hasPods(tracer, context));
+    this.#backends = gatewayPorts.length > 0 ? [...round.onLinkBackends] : [];
+    await this.#traceMigration(tracer, families, context);
+    return { round, sightings: await this.#withEvidence(tracer, round.blocked, context) };
+  }
+
+  /** Uses the rules that a round has already read, since reading them is most of a trace's cost. */
+  async #traceMigration(tracer: NodeTracer, families: readonly Family[], context: ReadContext): Promise<void> {
+    const { paths, intervalMs } = this.options;
+    const mode = context.history.lastKnown?.mode;
+    const last = (this.#migration = this.#migration?.mode === mode ? this.#migration : undefined);
+    if ((mode !== 'iptables' && mode !== 'ipvs') || (last && performance.now() < last.dueAt)) return;
+    const [round, spentMs] = [(last?.round ?? this.#round) + 1, cpuMeter()];
+    const traced = await MigrationRound.run(tracer, paths, context, families, round, last?.paths);
+    // Before kube-proxy's first sync there is nothing to trace, and the next round must look again.
+    const synced = (await Promise.all(families.map((family) => tracer.listings(family)))).flat().length > 0;
+    const dueAt = synced ? traced.tracedAt + migrationPeriodMs(spentMs(), intervalMs) : 0;
+    this.#migration = { paths: traced, mode, isBehind: false, dueAt, round };
+  }
+
+  /** Adds the flows that were answered on each path, and the names of Services that the rules do not give. */
+  async #withEvidence(tracer: NodeTracer, blocked: readonly BlockedTrace[], context: ReadContext): Promise<Sighting[]> {
+    if (blocked.length === 0) return [];
+    const frontends = blocked.map(({ subject }) => subject.frontend);
+    // Without conntrack's word, the trace stands.
+    const dump = await answeredFlowsTo(this.options.paths, frontends, context.signal).catch(() => undefined);
+    const { cluster } = tracer;
+    const sightings: Sighting[] = [];
+    for (const {
+      key,
+      subject: { frontend, endpoints },
+      path,
+      captor,
+    } of blocked) {
+      const { localPods } = await tracer.origins(familyIn(frontend.address));
+      const originOf = (source: string, backend: string): PathOrigin => {
+        const address = addressBytes(source);
+        if (tracer.kernel.linksHolding(address).length > 0) return 'node';
+        return source === backend ? 'hairpin' : localPods.at(source) ? 'pod' : 'outside';
+      };
+      const flows = (dump?.flows.get(frontend) ?? [])
+        .filter(({ source, replySource }) => originOf(source, replySource) === path.origin)
+        .map(({ id, replySource, replySourcePort }) => ({ id, reached: joinHostPort(replySource, replySourcePort) }));
+      const cutOff = path.backends ?? endpoints.map(({ address }) => address);
+      const onPath = flows.filter(({ reached }) => cutOff.includes(reached));
+      const unproven = captor !== undefined && !flows.some(({ reached }) => reached === captor);
+      const [known] =
+        cluster && !frontend.service ? subjectsAtAddress(cluster, frontend, frontend.kind === 'NodePort') : [];
+      const named: BlockedPath = { ...path, service: known?.frontend.service ?? path.service };
+      const answered = dump?.complete ? new Set(onPath.map(({ id }) => id)) : undefined;
+      sightings.push({ key, path: named, answered, unproven });
+    }
+    return sightings;
+  }
+}
