@@ -1,11 +1,13 @@
-import { factsOf } from '../model/reading.ts';
+import { factsOf, type Gap } from '../model/reading.ts';
 import { emitEach, type MetricInput } from '../model/metric.ts';
 import { type AuditFacts, type Comparison, MOST_NAMED } from '../model/audit-facts.ts';
 import { SECOND } from '../lib/duration.ts';
 import type { Collector } from './collector.ts';
-import { existsSync } from 'node:fs';
 
-const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
+export const NO_API_ACCESS: Gap = {
+  state: 'disabled',
+  why: 'the audit needs API access (--kubeconfig, or audit.enabled in the chart)',
+};
 const MOST_LOAD_BALANCERS = 5;
 
 const audit = ({ snapshot }: MetricInput): AuditFacts | undefined => factsOf(snapshot.audit);
@@ -19,12 +21,10 @@ export const auditCollector: Collector<'audit'> = {
   reads: "the API server's Services, against the kernel's rules",
   capabilities: ['NET_ADMIN'],
   needs: [],
-  async open(options) {
-    if (!options.kubeconfig && !(process.env.KUBERNETES_SERVICE_HOST && existsSync(POD_TOKEN)))
-      return { state: 'disabled', why: 'the audit needs API access (--kubeconfig, or audit.enabled in the chart)' };
-    // The Kubernetes client takes memory from the moment it is loaded.
-    const { AuditReader } = await import('../witnesses/drift/witness.ts');
-    return new AuditReader(options);
+  async open(options, { cluster }) {
+    if (!cluster) return NO_API_ACCESS;
+    const { DriftWitness } = await import('../witnesses/drift/witness.ts');
+    return new DriftWitness(options, cluster);
   },
   // The Prometheus operator puts `namespace` and `service` on the target, so a Service is named by `service_name`.
   metrics: [

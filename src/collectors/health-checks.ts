@@ -1,16 +1,15 @@
 import { factsOf } from '../model/reading.ts';
 import type { Collector } from './collector.ts';
+import { NO_API_ACCESS } from './audit.ts';
 
 export const healthChecksCollector: Collector<'health_checks'> = {
   name: 'health_checks',
   reads: "the answers of this node's health-check NodePorts",
   capabilities: [],
   needs: ['audit'],
-  async open(options, { audit }) {
-    const { AuditReader } = await import('../witnesses/drift/witness.ts');
-    const { HealthPortReader } = await import('../witnesses/health-ports/witness.ts');
-    if (!(audit instanceof AuditReader)) throw new TypeError("health_checks needs the audit's view of the cluster");
-    return new HealthPortReader(audit, options);
+  async open(options, { cluster }) {
+    const { HealthPortWitness } = await import('../witnesses/health-ports/witness.ts');
+    return cluster ? new HealthPortWitness(options, cluster) : NO_API_ACCESS;
   },
   metrics: [
     {

@@ -4,7 +4,6 @@ import type { MetricInput } from '../model/metric.ts';
 import { isExpected } from '../proxy/expected.ts';
 import { trafficSettings } from '../proxy/traffic-settings.ts';
 import type { Collector } from './collector.ts';
-import { KubeProxyReader } from '../sources/kube-proxy.ts';
 import { SYNC_METRICS } from './kubeproxy-syncs.ts';
 
 /** On a shared page these series describe the whole k3s process, so they are left out. */
@@ -19,7 +18,7 @@ export const kubeproxyCollector: Collector<'kubeproxy'> = {
   capabilities: [],
   needs: [],
   isRequired: isExpected,
-  open: ({ kubeProxy, nodeIp, log }) => new KubeProxyReader({ ...kubeProxy, nodeIp, log }),
+  open: (_, { kubeProxy }) => kubeProxy,
   metrics: [
     {
       name: 'kube_proxy_up',

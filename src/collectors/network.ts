@@ -7,7 +7,8 @@ import { IPVS_INTERFACE } from '../model/network.ts';
 import { readAddresses, readDefaultRoutes, readLinks } from '../io/kernel/interfaces.ts';
 import { afterIpvsSync, pacedReader } from './pacing.ts';
 import { describeTopology } from '../topology/links.ts';
-import type { Collector, CollectorOptions } from './collector.ts';
+import type { Collector } from './collector.ts';
+import type { NodeOptions } from '../sources/sources.ts';
 
 const LOOKUP_PERIOD_MS = 5 * MINUTE;
 
@@ -30,7 +31,7 @@ class RememberedLookup {
   }
 }
 
-function networkReader({ nodeIp }: CollectorOptions): Reader<NetworkFacts> {
+function networkReader({ nodeIp }: NodeOptions): Reader<NetworkFacts> {
   let apiName: RememberedLookup | undefined;
   return pacedReader(async ({ signal, history }) => {
     const [links, addresses] = [await readLinks(signal), await readAddresses(signal)];

@@ -1,17 +1,9 @@
 // Measures what reads cost, and holds them to the budget in model/cpu-budget.ts.
 import { isDeepStrictEqual } from 'node:util';
+import { cpuMeter } from '../lib/cpu-meter.ts';
 import { SECOND } from '../lib/duration.ts';
 import type { ReadContext, Reader } from '../model/collector.ts';
 import { PERIOD_MS, SHARE_OF_CORE, timeToEarnMs } from '../model/cpu-budget.ts';
-
-/** Starts a stopwatch of this process's CPU, in milliseconds. */
-export function cpuMeter(): () => number {
-  const start = process.cpuUsage();
-  return () => {
-    const { user, system } = process.cpuUsage(start);
-    return (user + system) / 1000;
-  };
-}
 
 /** The period at which a repeated read stays within a share of one core. */
 export class AdaptivePeriod {

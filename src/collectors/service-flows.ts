@@ -1,17 +1,13 @@
 import { factsOf } from '../model/reading.ts';
 import type { Collector } from './collector.ts';
-import { ServiceFlowReader } from '../witnesses/flows/witness.ts';
+import { FlowWitness } from '../witnesses/flows/witness.ts';
 
 export const serviceFlowsCollector: Collector<'service_flows'> = {
   name: 'service_flows',
   reads: 'which TCP connections to Services get no answer',
   capabilities: ['NET_ADMIN'],
   needs: ['kubeproxy', 'network'],
-  async open(options, { audit }) {
-    if (!audit || 'state' in audit) return new ServiceFlowReader(options);
-    const { AuditReader } = await import('../witnesses/drift/witness.ts');
-    return new ServiceFlowReader(options, audit instanceof AuditReader ? audit.connection : undefined);
-  },
+  open: (options, sources) => new FlowWitness(options, sources),
   metrics: [
     {
       name: 'kube_proxy_service_flows_unanswered',

@@ -12,9 +12,9 @@ export const servicePathsCollector: Collector<'service_paths'> = {
   capabilities: ['NET_ADMIN'],
   // Whoever turns that off does not want the rules read, or runs without the capability.
   needs: ['rules'],
-  async open(options, earlier) {
-    const { PathReader } = await import('../witnesses/paths/witness.ts');
-    return new PathReader(options, earlier);
+  async open(options, sources) {
+    const { PathWitness } = await import('../witnesses/paths/witness.ts');
+    return new PathWitness(options, sources);
   },
   metrics: [
     {

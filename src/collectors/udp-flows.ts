@@ -1,17 +1,16 @@
 import { factsOf } from '../model/reading.ts';
 import type { Collector } from './collector.ts';
 import { emitEach } from '../model/metric.ts';
+import { NO_API_ACCESS } from './audit.ts';
 
 export const udpFlowsCollector: Collector<'udp_flows'> = {
   name: 'udp_flows',
   reads: 'UDP flows to Services, against their endpoints',
   capabilities: ['NET_ADMIN'],
   needs: ['audit'],
-  async open(options, { audit }) {
-    const { AuditReader } = await import('../witnesses/drift/witness.ts');
-    const { UdpFlowReader } = await import('../witnesses/stale-udp/witness.ts');
-    if (!(audit instanceof AuditReader)) throw new TypeError("udp_flows needs the audit's view of the cluster");
-    return new UdpFlowReader(audit, options);
+  async open(options, { cluster, conntrack }) {
+    const { StaleUdpWitness } = await import('../witnesses/stale-udp/witness.ts');
+    return cluster ? new StaleUdpWitness(options, cluster, conntrack) : NO_API_ACCESS;
   },
   metrics: [
     {

@@ -15,12 +15,13 @@ export const EXPLAIN_EXIT_CODES = { delivered: 0, blocked: 1, depends: 3 } as co
 const DEADLINE_MS = 2 * MINUTE;
 
 async function readNode(settings: Settings, question: Question): Promise<Explanation> {
-  const [{ wire }, { explainHere }] = await Promise.all([import('./wiring.ts'), import('./explain-here.ts')]);
+  const [{ wire }, diagnosis] = await Promise.all([import('./wiring.ts'), import('../diagnosis/explain.ts')]);
   const log = createLogger(settings['log.level'] === 'debug' ? 'debug' : 'error', settings['log.format']);
   const wiring = await wire(settings, log, true);
   try {
     await wiring.scheduler.readInOrder(undefined, ['kubeproxy', 'network']);
-    return await explainHere(wiring, question, AbortSignal.timeout(DEADLINE_MS));
+    const context = { ...wiring.scheduler.observe(true), signal: AbortSignal.timeout(DEADLINE_MS) };
+    return await diagnosis.explain(question, wiring.options, wiring.sources, context);
   } catch (error) {
     if (error instanceof BadQuestion) throw error;
     const { state, why, fix = '' } = gapFromError(error);

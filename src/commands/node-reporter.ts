@@ -1,7 +1,6 @@
 // Reports lasting faults to the API server, as a condition of this Node and as Events.
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
-import type { AuditReader } from '../witnesses/drift/witness.ts';
 import { ConditionJudge, type ConditionTiming, conditionToWrite } from '../engine/node-report/condition.ts';
 import { EventJudge, EventQueue } from '../engine/node-report/events.ts';
 import { ApiClient } from '../io/kubernetes/client.ts';
@@ -70,7 +69,7 @@ function reportEvents(
   };
 }
 
-function connect({ options, readers, scheduler }: Wiring, flag: string): ApiClient {
+function connect({ options, sources, scheduler }: Wiring, flag: string): ApiClient {
   if (!options.kubeconfig && !hasPodToken()) {
     throw new UsageError(`${flag} needs credentials for the API server: give --kubeconfig, or mount the pod's token.`);
   }
@@ -83,7 +82,7 @@ function connect({ options, readers, scheduler }: Wiring, flag: string): ApiClie
   // A bad kubeconfig or address is an error now, and not on the day of a fault.
   servers.pick();
   // The audit knows more ways to the API server.
-  return (readers.audit as Partial<AuditReader>).connection?.client ?? new ApiClient(credentials, servers);
+  return sources.cluster?.client ?? new ApiClient(credentials, servers);
 }
 
 /** Throws if it has no credentials or no node name. After that, a failed write is only logged. */

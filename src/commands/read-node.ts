@@ -26,6 +26,7 @@ export async function readNode(settings: Settings): Promise<Assessment> {
     await scheduler.readInOrder();
     await sleep(BETWEEN_SAMPLES_MS);
     await scheduler.readInOrder();
+    await scheduler.settle();
     // The audit, which is read last, may take longer than the other readings stay fresh.
     await scheduler.sample(settings['kube-proxy.timeout'] + SECOND);
     return assess(scheduler.observe(true), judging);

@@ -9,14 +9,13 @@ import { WaitingRoom } from '../lib/waiting-room.ts';
 import { Monitor } from '../engine/monitor.ts';
 import { type AppOptions, createApp } from '../web/app.ts';
 import { listen } from '../web/listener/listen.ts';
-import { parseQuestion } from '../diagnosis/question.ts';
-import { explainHere } from './explain-here.ts';
 import type { Settings } from './flags.ts';
 import { resolveListenHost } from './listen-host.ts';
 import { setOptimising } from './optimiser.ts';
 import { wire } from './wiring.ts';
 import { METRICS } from './catalogue.ts';
-import { KubeProxyReader } from '../sources/kube-proxy.ts';
+import { explain } from '../diagnosis/explain.ts';
+import { parseQuestion } from '../diagnosis/question.ts';
 
 const PATIENCE_MS = SECOND;
 
@@ -24,7 +23,7 @@ const PATIENCE_MS = SECOND;
 export async function serve(settings: Settings, log: Logger): Promise<void> {
   const stopped = new Promise<string>((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
   const wiring = await wire(settings, log, false);
-  const { scheduler, judging, readers, options } = wiring;
+  const { scheduler, judging, sources, options } = wiring;
   // An audit makes many short-lived objects in a small young heap. Waking threads for each collection costs more than
   // it saves, and the few rules that are kept must not make V8 allocate all the others in the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring --no-parallel-scavenge --no-minor-gc-task');
@@ -49,11 +48,6 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
     return monitor.sample(deadline - performance.now(), onHangUp);
   };
 
-  // The relay works with the collector turned off, if it is told where kube-proxy is.
-  const kubeProxy =
-    readers.kubeproxy instanceof KubeProxyReader
-      ? readers.kubeproxy
-      : new KubeProxyReader({ ...options.kubeProxy, log });
   const app = createApp({
     telemetryPath: settings['web.telemetry-path'],
     metrics: METRICS,
@@ -67,10 +61,10 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
     async explain(target, from, signal) {
       const question = parseQuestion(target, from);
       await starting;
-      return explainHere(wiring, question, signal);
+      return explain(question, options, sources, { ...scheduler.observe(true), signal });
     },
     isReady: () => ready,
-    openProxyPage: settings['kube-proxy.relay'] ? (signal) => kubeProxy.openPage(signal) : undefined,
+    openProxyPage: settings['kube-proxy.relay'] ? (signal) => sources.kubeProxy.openPage(signal) : undefined,
   });
   const { host, warning } = resolveListenHost(settings['web.listen-address'].host, process.env);
   if (warning) log.warn(warning);

@@ -2,23 +2,23 @@ import { hostname, totalmem } from 'node:os';
 import type { Logger } from 'pino';
 import { CHECKS } from '../checks/all.ts';
 import { COLLECTORS } from '../collectors/all.ts';
-import { type CollectorOptions, openCollectors } from '../collectors/collector.ts';
+import { openCollectors } from '../collectors/collector.ts';
 import type { Judging } from '../engine/assess.ts';
 import { readingLog } from '../engine/reading-log.ts';
 import { Scheduler } from '../engine/scheduler.ts';
 import { tableBytesThatFit } from '../io/kernel/rules/large-tables.ts';
 import { limitLegacyTables } from '../io/kernel/rules/legacy.ts';
 import { SECOND } from '../lib/duration.ts';
-import type { Readers } from '../model/collector.ts';
 import type { History } from '../model/history.ts';
+import { type NodeOptions, openSources, type Sources } from '../sources/sources.ts';
 import type { Settings } from './flags.ts';
 
 /** `check` cannot wait a minute, and a working kube-proxy follows within a second or two. */
 const ONE_SHOT_GRACE_MS = 5 * SECOND;
 
 export interface Wiring {
-  readonly options: CollectorOptions;
-  readonly readers: Readers;
+  readonly options: NodeOptions;
+  readonly sources: Sources;
   readonly scheduler: Scheduler;
   readonly judging: Judging;
 }
@@ -34,7 +34,7 @@ export async function wire(settings: Settings, log: Logger, oneShot: boolean): P
   const givenName = settings['node-name'] || process.env.NODE_NAME;
   const nodeName = ({ lastKnown }: History): string =>
     givenName || lastKnown?.config?.nodeName || hostname().toLowerCase();
-  const options: CollectorOptions = {
+  const options: NodeOptions = {
     paths: { procfs: settings['path.procfs'], sysfs: settings['path.sysfs'] },
     log,
     oneShot,
@@ -51,8 +51,9 @@ export async function wire(settings: Settings, log: Logger, oneShot: boolean): P
     graceMs: Math.min(settings['audit.grace'], oneShot ? ONE_SHOT_GRACE_MS : Infinity),
     memoryBudgetBytes: settings['audit.memory-budget'],
   };
-  const readers = await openCollectors(COLLECTORS, (name) => settings[`collector.${name}`], options);
-  const audits = !('state' in readers.audit);
+  const sources = await openSources(options, settings['collector.audit']);
+  const readers = await openCollectors(COLLECTORS, (name) => settings[`collector.${name}`], options, sources);
+  const audits = sources.cluster !== undefined;
   limitLegacyTables(settings['iptables.legacy-size-limit'] ?? tableBytesThatFit(memoryLimitBytes(), audits));
   const staleAfterMs = settings['sync.stale-after'];
   const restMs = Math.min(options.intervalMs, options.graceMs / 2);
@@ -66,5 +67,5 @@ export async function wire(settings: Settings, log: Logger, oneShot: boolean): P
     hostname: hostname(),
   };
   const judging = { checks: CHECKS, policy, nodeName, disabledChecks: settings['check.disable'] ?? [] };
-  return { options, readers, scheduler, judging };
+  return { options, sources, scheduler, judging };
 }

@@ -1,5 +1,4 @@
 // Answers one question of `explain`.
-import type { KernelPaths } from '../io/kernel/procfs.ts';
 import type { ClusterCache } from '../model/cluster-cache.ts';
 import { retryInterrupted } from '../io/kernel/netlink/socket.ts';
 import { splitHostPort } from '../lib/ip.ts';
@@ -14,6 +13,8 @@ import { familyIn, type Subject } from './subject.ts';
 import { findSubjects, MOST_FRONTENDS } from './find-subjects.ts';
 import { flowNotes } from './flow-notes.ts';
 import { NodeTracer } from './node-tracer.ts';
+import { gapFromError } from '../model/reading.ts';
+import type { NodeOptions, Sources } from '../sources/sources.ts';
 
 const MOST_ENDPOINTS = 1000;
 const NO_SERVICES: Omit<Explanation, 'node' | 'target'> = {
@@ -26,14 +27,6 @@ const NO_SERVICES: Omit<Explanation, 'node' | 'target'> = {
     'Fix: Run check, which says whether the rules were removed or kube-proxy has not written them.',
   ],
 };
-
-export interface ExplainOptions {
-  readonly node: string;
-  readonly paths: KernelPaths;
-  readonly context: ReadContext;
-  /** The API server's Services, or why they are not at hand. */
-  readonly cluster: ClusterCache | string;
-}
 
 /** One pod, and a local backend too, whose connections to its own Service turn back to it. */
 async function somePods(tracer: NodeTracer, { frontend, endpoints }: Subject): Promise<Origin[]> {
@@ -62,7 +55,14 @@ async function originsFor(tracer: NodeTracer, subject: Subject, { from, target }
   return [{ kind: 'node' }, ...(await somePods(tracer, subject)), ...outside];
 }
 
-async function answer(question: Question, { node, paths, context, cluster }: ExplainOptions): Promise<Explanation> {
+/** `cluster` holds the API server's Services, or says why they are not at hand. */
+async function answer(
+  question: Question,
+  { paths, nodeName }: NodeOptions,
+  cluster: ClusterCache | string,
+  context: ReadContext,
+): Promise<Explanation> {
+  const node = printable(nodeName(), 253);
   const services = typeof cluster === 'string' ? undefined : cluster;
   const tracer = await NodeTracer.open(paths, context, { cluster: services });
   const all = await findSubjects(tracer, question, services);
@@ -120,6 +120,17 @@ async function answer(question: Question, { node, paths, context, cluster }: Exp
 }
 
 /** Throws `BadQuestion`, or as a collector does when the kernel cannot be read. */
-export function explain(question: Question, options: ExplainOptions): Promise<Explanation> {
-  return retryInterrupted(() => answer(question, options));
+export async function explain(
+  question: Question,
+  options: NodeOptions,
+  sources: Sources,
+  context: ReadContext,
+): Promise<Explanation> {
+  const { audit } = context.snapshot;
+  const cluster = await sources.cluster?.current(context).then(
+    ({ cache }) => cache,
+    (error: unknown) => gapFromError(error).why,
+  );
+  const whyOff = audit.state === 'disabled' ? audit.why : 'the audit is off';
+  return retryInterrupted(() => answer(question, options, cluster ?? whyOff, context));
 }

@@ -1,6 +1,7 @@
 // What real connections show beyond the node's edge, where a trace ends.
 import type { KernelPaths } from '../io/kernel/procfs.ts';
-import { dumpUnansweredFlows } from '../io/kernel/service-flows.ts';
+import { dumpFlows } from '../io/kernel/flows.ts';
+import { onUnanswered, UNANSWERED } from '../io/kernel/service-flows.ts';
 import { REFUSALS_WATCHED_MS, watchRefusedFlows } from '../io/kernel/trace/refused-flows.ts';
 import { joinHostPort } from '../lib/ip.ts';
 import type { Explanation } from '../model/explanation.ts';
@@ -31,7 +32,7 @@ export async function flowNotes(
   try {
     await Promise.all([
       watchRefusedFlows(paths, signal, countIn(refused)),
-      dumpUnansweredFlows(paths, { families }, soon, countIn(unanswered)),
+      dumpFlows(paths, { ...UNANSWERED, families }, soon, onUnanswered(paths, countIn(unanswered))),
     ]);
   } catch (error) {
     return { notes: [`Real connections were not looked at: ${gapFromError(error).why}.`] };

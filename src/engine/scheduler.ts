@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration, MINUTE, SECOND } from '../lib/duration.ts';
 import { WaitingRoom } from '../lib/waiting-room.ts';
 import type { Readers } from '../model/collector.ts';
@@ -9,6 +9,7 @@ import type { CollectorName, Snapshot } from '../model/snapshot.ts';
 import type { Observation } from '../model/view.ts';
 import { advanceHistory } from './history/history.ts';
 import { endsWithin, Slot } from './slot.ts';
+import { readerOf } from './witness-reader.ts';
 
 type Listener = (name: CollectorName, reading: Reading<unknown>) => void;
 
@@ -34,6 +35,8 @@ interface Round {
 const QUIET_SAMPLE_MS = 16 * SECOND;
 /** A wait that ends this much too late shows that the exporter itself did not run. */
 const STALL_MS = 250;
+/** One report waits this often, and no longer each time, for verdicts that need a later sample. */
+const ONE_REPORT = { waits: 3, longestMs: 30 * SECOND };
 const TOO_OLD: Gap = { state: 'pending', why: 'its last reading is too old' };
 const STALLED: Gap = { state: 'pending', why: 'the exporter itself was held up' };
 
@@ -60,8 +63,10 @@ export class Scheduler {
   ) {
     this.#listeners = [onReading];
     for (const name of Object.keys(readers) as CollectorName[]) {
-      const reader = readers[name];
-      if ('read' in reader) this.#slots.push(new Slot(name, reader, (slot) => this.#record(slot)));
+      const opened = readers[name];
+      if ('state' in opened) continue;
+      const reader = 'sample' in opened ? readerOf<unknown>(opened) : opened;
+      this.#slots.push(new Slot(name, reader, (slot) => this.#record(slot)));
     }
     this.#scraped = this.#slots.filter(({ reader }) => reader.periodMs === undefined);
     this.#resting = this.#slots.filter(({ reader }) => reader.periodMs !== undefined && reader.rests);
@@ -77,6 +82,22 @@ export class Scheduler {
   async readInOrder(patienceMs = 10 * MINUTE, only?: readonly CollectorName[]): Promise<void> {
     for (const slot of this.#slots)
       if (only?.includes(slot.name) ?? true) await endsWithin(this.#read(slot), patienceMs);
+  }
+
+  /** For one report: samples again for the witnesses whose verdicts wait for that, all in one wait. */
+  async settle(): Promise<void> {
+    for (let waits = 0; waits < ONE_REPORT.waits; waits++) {
+      const waiting = this.#slots
+        .map((slot) => ({ slot, ms: slot.reader.decidesInMs?.() ?? Infinity }))
+        .filter(({ ms }) => ms <= ONE_REPORT.longestMs);
+      if (waiting.length === 0) return;
+      // Timers may fire a moment early.
+      await sleep(Math.max(...waiting.map(({ ms }) => ms)) + 10);
+      await this.readInOrder(
+        undefined,
+        [...this.#scraped, ...waiting.map(({ slot }) => slot)].map(({ name }) => name),
+      );
+    }
   }
 
   /** Keeps background readers on their periods, and the others sampled whether or not anyone scrapes. */

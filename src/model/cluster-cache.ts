@@ -79,3 +79,11 @@ export class ClusterCache {
     }
   }
 }
+
+/** What direct reads of the API server say of the cache. */
+export interface Confirmation {
+  /** The Services on which they and the watches agree. */
+  readonly agreed: readonly string[];
+  /** Nothing disagreed, so the watches are trusted for the other Services too. */
+  readonly current: boolean;
+}

@@ -28,11 +28,28 @@ export interface Reader<Facts> {
   readonly startsFirst?: boolean;
   /** Throws `Unavailable` where it knows why there are no facts; any other error counts as a failure. */
   read(context: ReadContext): Facts | Promise<Facts>;
+  /** A verdict waits for a further read after this long. One report waits for that too. */
+  decidesInMs?(): number | undefined;
   close?(): void;
 }
 
+/** A reader whose evidence needs memory. It never waits: it says when it wants to sample, and the engine does the rest. */
+export interface Witness<Facts, Sample = unknown> {
+  readonly deadlineMs: number;
+  /** Does the I/O. It throws as a reader does. */
+  sample(context: ReadContext): Promise<Sample>;
+  /** Does none, and reads no clock. Undefined asks for another sample at once, such as the API server's confirmation. */
+  advance(sample: Sample, now: number): Facts | undefined;
+  nextInMs(now: number): number;
+  /** As a reader's. */
+  decidesInMs?(now: number): number | undefined;
+  close?(): void;
+}
+
+export type Opened<Facts> = Reader<Facts> | Witness<Facts> | Gap;
+
 /** Each collector's reader, or the reason why it is off, in the order of the first read. */
-export type Readers = { readonly [Name in CollectorName]: Reader<FactsByCollector[Name]> | Gap };
+export type Readers = { readonly [Name in CollectorName]: Opened<FactsByCollector[Name]> };
 
 /** What a collector says about itself. Flags, metrics and the references are derived from it. */
 export interface CollectorDeclaration<Name extends CollectorName = CollectorName> {

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Logger } from 'pino';
 import { formatDuration, HOUR, SECOND } from '../lib/duration.ts';
 import { joinHostPort } from '../lib/ip.ts';
 import { messageOf } from '../lib/text.ts';
@@ -11,17 +10,14 @@ import { Servers } from '../io/kubernetes/servers.ts';
 import { Unavailable } from '../model/reading.ts';
 import type { ReadContext } from '../model/collector.ts';
 import { selectorsOf } from '../proxy/versions.ts';
-import type { Confirmation } from '../witnesses/api-confirmation.ts';
+import type { ClusterCache, Confirmation } from '../model/cluster-cache.ts';
+import type { Desired } from '../proxy/desired.ts';
+import type { NodeOptions } from './sources.ts';
 
-export interface ConnectionOptions {
-  readonly kubeconfig?: string;
-  readonly apiServer?: string;
-  readonly nodeName: () => string;
-  readonly intervalMs: number;
-  readonly memoryBudgetBytes: number;
-  readonly oneShot: boolean;
-  readonly log: Logger;
-}
+type Options = Pick<
+  NodeOptions,
+  'kubeconfig' | 'apiServer' | 'nodeName' | 'intervalMs' | 'memoryBudgetBytes' | 'oneShot' | 'log'
+>;
 
 const RETRY_OVER_BUDGET_MS = HOUR;
 const LONGEST_START_DELAY_MS = 10 * SECOND;
@@ -37,39 +33,25 @@ function apiFailure(error: unknown): Unavailable {
   return new Unavailable('failed', messageOf(error), fix);
 }
 
-/** Both throw if the API server does not answer. */
-export interface Witness {
-  confirm(services: readonly string[], signal: AbortSignal): Promise<Confirmation>;
-  /** Returns the time up to which every Service is known, having tried to bring that to `at`. */
-  catchUp(at: number, patienceMs: number, signal: AbortSignal): Promise<number>;
-}
-
-/** The view's direct reads, with their failures told as a collector's. */
-export function witnessOf(view: ClusterView): Witness {
-  const explain =
-    (signal: AbortSignal) =>
-    (error: unknown): never => {
-      signal.throwIfAborted();
-      throw apiFailure(error);
-    };
-  return {
-    confirm: (services, signal) => view.confirm(services, signal).catch(explain(signal)),
-    catchUp: (at, patienceMs, signal) => view.catchUp(at, patienceMs, signal).catch(explain(signal)),
+const asFailure =
+  (signal: AbortSignal) =>
+  (error: unknown): never => {
+    signal.throwIfAborted();
+    throw apiFailure(error);
   };
-}
 
 /** Holds the view of the cluster while it fits the memory budget, and says when it cannot be relied on. */
-export class Connection {
+export class ClusterSource {
   readonly client: ApiClient;
+  /** What the running kube-proxy should program, and how long it may take. The drift witness works it out for all. */
+  expected?: { readonly desired: Desired; readonly graceMs: number };
+  /** Called when a view is given up, so that nothing keeps its memory. */
+  onDrop?: () => void;
   private view?: ClusterView;
   private kubeProxyHosts: readonly string[] = [];
   private overBudgetAt = -Infinity;
 
-  constructor(
-    private readonly options: ConnectionOptions,
-    /** Called when a view is given up, so that nothing keeps its memory. */
-    private readonly onDrop: () => void,
-  ) {
+  constructor(private readonly options: Options) {
     const credentials = new Credentials(options.kubeconfig);
     const learned = (): string[] => [
       ...this.kubeProxyHosts,
@@ -115,6 +97,28 @@ export class Connection {
     return view;
   }
 
+  /** As `current`, for a witness that builds on the audit. That reports why the view is of no use, and one failure is enough. */
+  follow(context: ReadContext): Promise<ClusterView> {
+    return this.current(context).catch((error: unknown) => {
+      throw error instanceof Unavailable ? new Unavailable('pending', error.gap.why, error.gap.fix) : error;
+    });
+  }
+
+  /** For one that can do without. */
+  async cacheIfCurrent(context: ReadContext): Promise<ClusterCache | undefined> {
+    if (context.snapshot.audit.state !== 'ok') return undefined;
+    return (await this.current(context).catch(() => undefined))?.cache;
+  }
+
+  confirm(view: ClusterView, services: readonly string[], signal: AbortSignal): Promise<Confirmation> {
+    return view.confirm(services, signal).catch(asFailure(signal));
+  }
+
+  /** Returns the time up to which every Service is known, having tried to bring that to `at`. */
+  catchUp(view: ClusterView, at: number, patienceMs: number, signal: AbortSignal): Promise<number> {
+    return view.catchUp(at, patienceMs, signal).catch(asFailure(signal));
+  }
+
   private readonly onGrowth = (bytes: number): void => {
     if (bytes <= this.options.memoryBudgetBytes || !this.view) return;
     this.options.log.warn({ services: this.view.cache.services.size }, 'the audit has passed its memory budget');
@@ -135,6 +139,6 @@ export class Connection {
   close(): void {
     this.view?.stop();
     this.view = undefined;
-    this.onDrop();
+    this.onDrop?.();
   }
 }

@@ -1,19 +1,10 @@
-// A watch can be open and silent, and the kernel is then the one that is right. So drift needs the API server's word.
+// A watch can be open and silent, and the kernel is then the one that is right. So a fault needs the API server's word.
 import type { UnknownReason } from '../model/audit-facts.ts';
-import type { PendingDrift } from './drift/pending-drift.ts';
+import type { Confirmation } from '../model/cluster-cache.ts';
 
 const MOST_ASKED = 3;
 /** A fault that stands is confirmed again after this many graces. Until then, further Services join it unasked. */
-export const CONFIRMATION_LASTS_GRACES = 5;
-/** A watch's bookmarks come about once a minute, which is the default grace. */
-export const CHECKPOINT_PATIENCE_GRACES = 1.5;
-
-export interface Confirmation {
-  /** The Services on which a direct read and the watches agree. */
-  readonly agreed: readonly string[];
-  /** Nothing disagreed, so the watches are trusted for the other Services too. */
-  readonly current: boolean;
-}
+const LASTS_GRACES = 5;
 
 export const STALE_VIEW: UnknownReason = {
   reason: 'stale_view',
@@ -25,13 +16,38 @@ export function sampleOf(services: readonly string[]): string[] {
   return [...new Set(services)].slice(0, MOST_ASKED);
 }
 
-/** A leftover may belong to a Service that the watch missed. This is how new the view must be to rule that out. */
-export function viewNeededAsOf(candidates: readonly PendingDrift[]): number | undefined {
-  const leftovers = candidates.filter(({ expected }) => !expected);
-  const seenAt = leftovers.map((each) => (each.confirmed ? each.unchangedSince : each.oldest));
-  return seenAt.length > 0 ? seenAt.reduce((a, b) => Math.max(a, b)) : undefined;
-}
+export class ApiConfirmation {
+  #confirmedAt = -Infinity;
+  #question?: string[];
 
-export function withoutUnprovenLeftovers(candidates: readonly PendingDrift[], knownAsOf: number): PendingDrift[] {
-  return candidates.filter((each) => each.confirmed || each.expected || each.oldest <= knownAsOf);
+  holds(graceMs: number, now: number): boolean {
+    return now - this.#confirmedAt < LASTS_GRACES * graceMs;
+  }
+
+  note({ current }: Confirmation, now: number): void {
+    this.#confirmedAt = current ? now : -Infinity;
+  }
+
+  /** The suspects that stand. Undefined if the API server must be asked first: see `takeQuestion`. */
+  sift<Suspect extends { readonly service: string }>(
+    suspects: Suspect[],
+    answer: Confirmation | undefined,
+    graceMs: number,
+    now: number,
+  ): { standing: Suspect[]; unknownReason?: UnknownReason } | undefined {
+    if (answer) this.note(answer, now);
+    if (suspects.length === 0) this.#confirmedAt = -Infinity;
+    if (answer && !answer.current)
+      return { standing: suspects.filter(({ service }) => answer.agreed.includes(service)), unknownReason: STALE_VIEW };
+    if (answer || suspects.length === 0 || this.holds(graceMs, now)) return { standing: suspects };
+    this.#question = sampleOf(suspects.map(({ service }) => service));
+    return undefined;
+  }
+
+  /** The Services that the next sample is to ask about, if any. */
+  takeQuestion(): string[] | undefined {
+    const question = this.#question;
+    this.#question = undefined;
+    return question;
+  }
 }

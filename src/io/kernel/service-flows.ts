@@ -3,7 +3,7 @@ import { SECOND } from '../../lib/duration.ts';
 import { FAMILIES, type Family, familyOf } from '../../lib/ip.ts';
 import type { Protocol } from '../../lib/protocol.ts';
 import type { Flow } from '../../model/flow.ts';
-import { dumpFlows, type FlowFilter } from './flows.ts';
+import { dumpFlows } from './flows.ts';
 import { type KernelPaths, readSmallFile } from './procfs.ts';
 
 /** By then the client has sent its SYN a second time, and a healthy backend has long answered. */
@@ -34,18 +34,19 @@ export function timeInState(
       : undefined;
 }
 
-/** Streams the TCP flows whose SYN has had no answer for some seconds. A refusal leaves no flow behind. */
-export function dumpUnansweredFlows(
+/** The flows that `onUnanswered` takes. */
+export const UNANSWERED = { protocol: 'TCP', replied: false } as const;
+
+/** Passes on those whose SYN has had no answer for some seconds. A refusal leaves no flow behind. */
+export function onUnanswered(
   paths: KernelPaths,
-  filter: Pick<FlowFilter, 'families' | 'destinationPort'>,
-  signal: AbortSignal,
   onFlow: (flow: Flow, waitedMs: number) => void | 'stop',
-): Promise<{ complete: boolean }> {
+): (flow: Flow) => void | 'stop' {
   const waited = timeInState(paths, 'SYN_SENT');
-  return dumpFlows(paths, { ...filter, protocol: 'TCP', replied: false }, signal, (flow) => {
+  return (flow) => {
     const waitedMs = waited(flow) ?? 0;
     return waitedMs >= PATIENCE_MS ? onFlow(flow, waitedMs) : undefined;
-  });
+  };
 }
 
 function familiesOf(destinations: readonly Destination[]): Family[] {

@@ -1,5 +1,5 @@
 import type { Family } from '../../lib/ip.ts';
-import { cpuMeter } from '../../collectors/pacing.ts';
+import { cpuMeter } from '../../lib/cpu-meter.ts';
 import { yieldIfBusy } from '../../lib/yield.ts';
 import { type FrontendKey, type Listing, NOT_PROGRAMMED } from '../../model/frontend.ts';
 

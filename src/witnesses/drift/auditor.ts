@@ -1,6 +1,6 @@
 import { listSome } from '../../lib/text.ts';
 import { Credit, URGENCY } from '../../model/cpu-budget.ts';
-import { type Confirmation, CONFIRMATION_LASTS_GRACES, sampleOf, STALE_VIEW } from '../api-confirmation.ts';
+import { ApiConfirmation, sampleOf, STALE_VIEW } from '../api-confirmation.ts';
 import type { Desired } from '../../proxy/desired.ts';
 import { describe, type Difference, frontendInWords, kindOf, problemOf } from './differences.ts';
 import { type Comparison, MOST_NAMED, type UnknownReason } from '../../model/audit-facts.ts';
@@ -9,6 +9,7 @@ import { summarise } from './summary.ts';
 import type { Steps } from './steps.ts';
 import { Scanner } from './scanner.ts';
 import type { PendingDrift } from './pending-drift.ts';
+import type { Confirmation } from '../../model/cluster-cache.ts';
 
 export interface Timing {
   readonly intervalMs: number;
@@ -29,12 +30,23 @@ export interface Audit {
   readonly unknownReason?: UnknownReason;
 }
 
+/** A leftover may belong to a Service that the watch missed. This is how new the view must be to rule that out. */
+export function viewNeededAsOf(candidates: readonly PendingDrift[]): number | undefined {
+  const leftovers = candidates.filter(({ expected }) => !expected);
+  const seenAt = leftovers.map((each) => (each.confirmed ? each.unchangedSince : each.oldest));
+  return seenAt.length > 0 ? seenAt.reduce((a, b) => Math.max(a, b)) : undefined;
+}
+
+export function withoutUnprovenLeftovers(candidates: readonly PendingDrift[], knownAsOf: number): PendingDrift[] {
+  return candidates.filter((each) => each.confirmed || each.expected || each.oldest <= knownAsOf);
+}
+
 /** Judges one run of kube-proxy on one node: when to read the kernel, and when a difference has become drift. */
 export class Auditor {
   readonly scanner: Scanner;
   /** The configured grace, as slow syncs have stretched it. */
   graceMs: number;
-  private confirmedAt = -Infinity;
+  private readonly api = new ApiConfirmation();
   private viewIsStale = false;
   private readonly credit = new Credit();
 
@@ -123,10 +135,7 @@ export class Auditor {
 
   /** Returns the Services to ask the API server about, or undefined if the candidates need no confirmation. */
   question(candidates: PendingDrift[], now: number): string[] | undefined {
-    const trusted =
-      !this.viewIsStale &&
-      candidates.some(({ confirmed }) => confirmed) &&
-      now - this.confirmedAt < CONFIRMATION_LASTS_GRACES * this.timing.graceMs;
+    const trusted = candidates.some(({ confirmed }) => confirmed) && this.api.holds(this.timing.graceMs, now);
     this.viewIsStale = false;
     if (trusted || candidates.length === 0) {
       for (const entry of candidates) entry.confirmed = true;
@@ -144,7 +153,7 @@ export class Auditor {
     { agreed, current }: Confirmation,
     now: number,
   ): Steps {
-    this.confirmedAt = now;
+    this.api.note({ agreed, current }, now);
     this.viewIsStale = !current;
     for (const entry of candidates) {
       const { service = '' } = entry;

@@ -1,16 +1,23 @@
 import { yieldIfBusy } from '../../lib/yield.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
-import type { Listener } from '../../model/cluster-cache.ts';
+import type { Confirmation, Listener } from '../../model/cluster-cache.ts';
 import type { ReadContext } from '../../model/collector.ts';
-import { type Audit, Auditor, type Timing } from './auditor.ts';
-import { CHECKPOINT_PATIENCE_GRACES, viewNeededAsOf, withoutUnprovenLeftovers } from '../api-confirmation.ts';
-import type { Witness } from '../../sources/cluster.ts';
-import { cpuMeter } from '../../collectors/pacing.ts';
+import { type Audit, Auditor, type Timing, viewNeededAsOf, withoutUnprovenLeftovers } from './auditor.ts';
+import { cpuMeter } from '../../lib/cpu-meter.ts';
 import { Desired } from '../../proxy/desired.ts';
 import type { ProgrammedReader } from '../../model/frontend.ts';
 import { progressOf } from './progress.ts';
 import type { NodeProfile } from '../../proxy/node-profile.ts';
 import type { Steps } from './steps.ts';
+
+/** A watch's bookmarks come about once a minute, which is the default grace. */
+const CHECKPOINT_PATIENCE_GRACES = 1.5;
+
+/** The view of the cluster, and its direct reads, which throw if the API server does not answer. */
+interface Cluster extends Pick<ClusterView, 'cache' | 'reflectors'> {
+  confirm(services: readonly string[], signal: AbortSignal): Promise<Confirmation>;
+  catchUp(at: number, patienceMs: number, signal: AbortSignal): Promise<number>;
+}
 
 async function inTurns<Result>(steps: Steps<Result>, signal: AbortSignal): Promise<Result> {
   for (let step = steps.next(); ; step = steps.next()) {
@@ -26,7 +33,7 @@ export class AuditLoop {
   private readonly unindexed: Set<string>;
 
   constructor(
-    private readonly view: Witness & Pick<ClusterView, 'cache' | 'reflectors'>,
+    private readonly view: Cluster,
     profile: NodeProfile,
     private readonly reader: ProgrammedReader,
     private readonly timing: Timing,
@@ -44,11 +51,6 @@ export class AuditLoop {
     this.view.cache.listeners.delete(this.onChange);
   }
 
-  /** Every Service's frontends are known. */
-  get indexed(): boolean {
-    return this.unindexed.size === 0;
-  }
-
   /** The estimated size of the cache, and of what differs from it. */
   get bytes(): number {
     return this.view.cache.bytes + this.auditor.scanner.pending.bytes;
@@ -58,15 +60,20 @@ export class AuditLoop {
     return this.auditor.nextDecisionAt;
   }
 
+  /** Works out the frontends of the Services that were there before it. */
+  async index(signal: AbortSignal): Promise<void> {
+    for (const service of this.unindexed) {
+      this.desired.update(service, undefined);
+      this.unindexed.delete(service);
+      await yieldIfBusy(signal);
+    }
+  }
+
   async audit(context: ReadContext, graceMs: number, force = false): Promise<Audit> {
     const { auditor, desired } = this;
     const { signal } = context;
     auditor.graceMs = graceMs;
-    for (const service of this.unindexed) {
-      desired.update(service, undefined);
-      this.unindexed.delete(service);
-      await yieldIfBusy(signal);
-    }
+    await this.index(signal);
     auditor.scanner.noteSize(await this.reader.size(desired.profile.families, context));
     const revision = await this.reader.revision?.(desired.profile.families, context);
     const now = performance.now();

@@ -1,25 +1,20 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { MINUTE, SECOND } from '../../lib/duration.ts';
+import { MINUTE } from '../../lib/duration.ts';
 import { releaseFreedMemory } from '../../io/kernel/libc.ts';
-import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
 import { factsOf } from '../../model/reading.ts';
-import type { ReadContext, Reader } from '../../model/collector.ts';
+import type { ReadContext, Witness } from '../../model/collector.ts';
 import { AuditLoop } from './read-loop.ts';
-import type { Timing } from './auditor.ts';
-import { Connection, type ConnectionOptions, witnessOf } from '../../sources/cluster.ts';
 import type { AuditFacts } from '../../model/audit-facts.ts';
 import { programmedReader } from '../../sources/programmed/reader.ts';
 import type { ClusterCache } from '../../model/cluster-cache.ts';
 import { readyLocalEndpoints } from '../health-ports/health-ports.ts';
 import { Grace } from './progress.ts';
 import { familiesWithServices, profileNode } from '../../proxy/node-profile.ts';
+import type { ClusterSource } from '../../sources/cluster.ts';
+import type { NodeOptions } from '../../sources/sources.ts';
+import { whileWaitingMs } from '../timing.ts';
 
 type Judgement = Pick<AuditFacts, 'comparison' | 'unknownReason'>;
-
-/** While it waits for the API server or for kube-proxy, a read costs nothing. */
-export const WAITING_PERIOD_MS = SECOND;
-export const LONGEST_ONE_SHOT_WAIT_MS = 30 * SECOND;
 
 function localPolicyBackends(cache: ClusterCache): AuditFacts['localPolicyBackends'] {
   const backends = [];
@@ -30,37 +25,49 @@ function localPolicyBackends(cache: ClusterCache): AuditFacts['localPolicyBacken
   return backends;
 }
 
-export class AuditReader implements Reader<AuditFacts> {
+/** The rules do not fit in memory, so its sample is not kept: it is streamed through the pure `Auditor`. */
+export class DriftWitness implements Witness<AuditFacts, AuditFacts> {
   readonly deadlineMs = 3 * MINUTE;
-  readonly connection: Connection;
   /** Absent while there is nothing to judge against. */
-  loop?: AuditLoop;
-  graceMs: number;
+  private loop?: AuditLoop;
+  private graceMs: number;
   private readonly grace: Grace;
   private loopKey = '';
-  /** As of the last read: the period is asked for many times in a scrape, and this looks at every difference. */
   private nextDecisionAt = 0;
+  private isSettling = false;
 
-  constructor(private readonly options: ConnectionOptions & Timing & { paths: KernelPaths }) {
-    this.connection = new Connection(options, () => this.endLoop());
+  constructor(
+    private readonly options: NodeOptions,
+    private readonly cluster: ClusterSource,
+  ) {
+    cluster.onDrop = () => this.endLoop();
     this.grace = new Grace(options.graceMs);
     this.graceMs = options.graceMs;
   }
 
-  readonly periodMs = (): number => {
-    const untilDecisionMs = this.loop ? this.nextDecisionAt - performance.now() : 0;
-    return Math.min(this.options.intervalMs, Math.max(WAITING_PERIOD_MS, untilDecisionMs));
-  };
+  advance(facts: AuditFacts): AuditFacts {
+    this.nextDecisionAt = this.loop?.nextDecisionAt ?? 0;
+    return facts;
+  }
 
-  async read(context: ReadContext): Promise<AuditFacts> {
-    const view = await this.connection.current(context);
+  nextInMs(now: number): number {
+    return Math.min(this.options.intervalMs, Math.max(whileWaitingMs(this.options), this.nextDecisionAt - now));
+  }
+
+  decidesInMs(): number | undefined {
+    return this.isSettling ? this.graceMs : undefined;
+  }
+
+  async sample(context: ReadContext): Promise<AuditFacts> {
+    this.isSettling = false;
+    const view = await this.cluster.current(context);
     const judgement = await this.judge(view, context);
     const { cache } = view;
-    const { clockOffsetMs } = this.connection.client;
+    const { clockOffsetMs } = this.cluster.client;
     return {
       ...judgement,
       families: familiesWithServices(cache, context),
-      apiAddresses: this.connection.apiEndpoints().map(({ address }) => address),
+      apiAddresses: this.cluster.apiEndpoints().map(({ address }) => address),
       localPolicyBackends: localPolicyBackends(cache),
       deletingLoadBalancers: [...cache.deleting]
         .sort(([a, first], [b, second]) => first - second || (a < b ? -1 : 1))
@@ -70,7 +77,7 @@ export class AuditReader implements Reader<AuditFacts> {
   }
 
   private async judge(view: ClusterView, context: ReadContext): Promise<Judgement> {
-    const { options } = this;
+    const { options, cluster } = this;
     const durations = factsOf(context.snapshot.kubeproxy)?.page.syncDuration ?? {};
     const minSyncPeriodMs = context.history.lastKnown?.config?.minSyncPeriodMs ?? 0;
     this.graceMs = this.grace.update(durations, minSyncPeriodMs, performance.now());
@@ -90,24 +97,22 @@ export class AuditReader implements Reader<AuditFacts> {
     const { cache, reflectors } = view;
     // The first pass is the peak, and the lists that came before it have left much unused.
     if (!this.loop) releaseFreedMemory();
-    const loop = (this.loop ??= new AuditLoop({ cache, reflectors, ...witnessOf(view) }, profile, reader, options));
-    let judgement = await loop.audit(context, this.graceMs, options.oneShot);
-    if (options.oneShot && judgement.unknownReason?.reason === 'settling' && this.graceMs <= LONGEST_ONE_SHOT_WAIT_MS) {
-      // Timers may fire a moment early.
-      await sleep(this.graceMs + 10, undefined, { signal: context.signal });
-      judgement = await loop.audit(context, this.graceMs, true);
-    }
-    this.nextDecisionAt = loop.nextDecisionAt;
+    const reads = { confirm: cluster.confirm.bind(cluster, view), catchUp: cluster.catchUp.bind(cluster, view) };
+    const loop = (this.loop ??= new AuditLoop({ cache, reflectors, ...reads }, profile, reader, options));
+    await loop.index(context.signal);
+    if (loop === this.loop) cluster.expected = { desired: loop.desired, graceMs: this.graceMs };
+    const judgement = await loop.audit(context, this.graceMs, options.oneShot);
+    this.isSettling = judgement.unknownReason?.reason === 'settling';
     return { ...judgement, unknownReason: unknownReason ?? judgement.unknownReason };
   }
 
   private endLoop(): void {
     this.loop?.close();
-    this.loop = undefined;
+    this.loop = this.cluster.expected = undefined;
     this.nextDecisionAt = 0;
   }
 
   close(): void {
-    this.connection.close();
+    this.cluster.close();
   }
 }

@@ -5,7 +5,6 @@ import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import { getRoute } from '../../io/kernel/routes.ts';
 import type { ClusterCache } from '../../model/cluster-cache.ts';
 import type { ReadContext } from '../../model/collector.ts';
-import type { NetworkInterface } from '../../model/network.ts';
 import type { FlowOrigin } from '../../model/service-flow-facts.ts';
 import { addressBytes, addressText, subnetOf } from '../../netfilter/bytes.ts';
 import { isOnAnotherNode } from '../../topology/backends.ts';
@@ -13,7 +12,6 @@ import { describeTopology } from '../../topology/links.ts';
 import { findPods, placedEndpoints } from '../../sources/pods.ts';
 
 export interface Locator {
-  readonly links: readonly NetworkInterface[];
   /** Undefined for an address that is not on this node. */
   originOf(address: string): FlowOrigin | undefined;
   /** Undefined for a backend on this node. An outside host is left out, as is one to which there is no route. */
@@ -57,7 +55,6 @@ export async function readLocator(
   }
 
   return {
-    links: network.links,
     originOf,
     async locate(backends) {
       const placed = await placedEndpoints(backends.size > 0 ? cache : undefined, (each) => backends.has(each), signal);

@@ -1,6 +1,7 @@
 // Decides when unanswered connections are the node's trouble, and not an application's or a NetworkPolicy's.
 import { type FrontendKey, parseFrontendKey } from '../../model/frontend.ts';
 import type { FlowOrigin, SilentPath } from '../../model/service-flow-facts.ts';
+import { Lasting } from '../lasting.ts';
 
 /** Where a backend on another node is, as seen from this one. */
 export interface Remote {
@@ -60,7 +61,7 @@ export class PathWatch {
   /** By path, and by client. */
   #answeredAt = new Map<string, number>();
   /** By path and frontend. */
-  #silentSince = new Map<string, number>();
+  readonly #silence = new Lasting();
   readonly #remoteAnsweredAt = { onLink: -Infinity, routed: -Infinity };
 
   constructor(
@@ -72,13 +73,13 @@ export class PathWatch {
 
   /** Something is silent now, whether or not for long enough. */
   get isTiming(): boolean {
-    return this.#silentSince.size > 0;
+    return this.#silence.isTiming;
   }
 
   /** `answered` holds the connections that are new since the last round. Returns the widest paths first. */
   round(unanswered: readonly Connections[], answered: readonly Connections[], now: number): Suspect[] {
     this.#noteAnswers(unanswered, answered);
-    const silentSince = new Map<string, number>();
+    const silentForMs = this.#silence.round(now);
     const suspects = new Map<string, Suspect & { unanswered: Connections[] }>();
     for (const scope of SCOPES) {
       for (const each of unanswered) {
@@ -87,16 +88,12 @@ export class PathWatch {
         const answeredAt = this.#answeredAt.get(path ?? '') ?? -Infinity;
         // An entry stays for two minutes after its path has been repaired.
         if (!path || !remote || each.at <= answeredAt) continue;
-        const key = `${path} ${each.frontend}`;
-        const since = Math.max(this.#silentSince.get(key) ?? now, answeredAt);
-        silentSince.set(key, since);
-        if (now - since < this.holdMs) continue;
+        if (Math.min(silentForMs(`${path} ${each.frontend}`), now - answeredAt) < this.holdMs) continue;
         const suspect = suspects.get(path) ?? { scope, origin, remote, unanswered: [] };
         suspects.set(path, suspect);
         suspect.unanswered.push(each);
       }
     }
-    this.#silentSince = silentSince;
     return [...suspects.values()].filter((suspect) => spansFrontends(suspect.unanswered));
   }
 

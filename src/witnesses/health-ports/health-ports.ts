@@ -2,12 +2,7 @@
 import type { Family } from '../../lib/ip.ts';
 import type { ClusterCache } from '../../model/cluster-cache.ts';
 import { LOCAL, READY, type SliceRecord, unpackEndpoints } from '../../model/kubernetes-records.ts';
-import type { HealthPortProblem, WrongHealthPort } from '../../model/port-facts.ts';
-
-/** A round asks this many in turn, and at most as many again that were wrong before. */
-export const PORTS_A_ROUND = 16;
-/** It also asks up to this many whose right answer has changed since they were last asked. */
-const MOST_CHANGED = 256;
+import type { HealthPortProblem } from '../../model/port-facts.ts';
 
 export interface HealthPort {
   readonly service: string;
@@ -74,53 +69,4 @@ export function problemOf(service: string, answer: HealthAnswer, ready: number):
   if (ready === 0) return 'says_healthy';
   // kube-proxy knows of the endpoints, and withdraws the node on purpose, as it does while its own syncs are stuck.
   return count > 0 ? undefined : 'says_unhealthy';
-}
-
-const keyOf = ({ service, family }: HealthPort): string => `${service} ${family}`;
-const rightAnswerOf = ({ port, ready }: HealthPort): string => `${port} ${ready && ready.length > 0}`;
-
-/** Chooses the ports to ask, and times the wrong ones. */
-export class HealthPortWatch {
-  readonly #wrong = new Map<string, { since: number; expected: string; port: WrongHealthPort }>();
-  /** What each port should have answered when it was last asked. */
-  readonly #asked = new Map<string, string>();
-  #next = 0;
-
-  get isTiming(): boolean {
-    return this.#wrong.size > 0;
-  }
-
-  /** Those that were never asked, or whose right answer has changed since. */
-  unchecked(ports: readonly HealthPort[]): HealthPort[] {
-    return ports.filter((port) => this.#asked.get(keyOf(port)) !== rightAnswerOf(port));
-  }
-
-  choose(ports: readonly HealthPort[]): HealthPort[] {
-    const again = ports.filter((port) => this.#wrong.has(keyOf(port))).slice(0, PORTS_A_ROUND);
-    const [kept, present] = [new Set(again.map(keyOf)), new Set(ports.map(keyOf))];
-    for (const key of this.#wrong.keys()) if (!kept.has(key)) this.#wrong.delete(key);
-    for (const key of this.#asked.keys()) if (!present.has(key)) this.#asked.delete(key);
-    const start = this.#next < ports.length ? this.#next : 0;
-    this.#next = start + PORTS_A_ROUND;
-    return [...new Set([...again, ...this.unchecked(ports).slice(0, MOST_CHANGED), ...ports.slice(start, this.#next)])];
-  }
-
-  note(port: HealthPort, target: string, answer: HealthAnswer, now: number): void {
-    const [key, { service, ready }] = [keyOf(port), port];
-    this.#asked.set(key, rightAnswerOf(port));
-    const problem = ready && problemOf(service, answer, ready.length);
-    if (!problem) return void this.#wrong.delete(key);
-    // After a change of endpoints, kube-proxy gets its time to follow again.
-    const expected = [target, ...ready].join(' ');
-    const before = this.#wrong.get(key);
-    this.#wrong.set(key, {
-      since: before?.expected === expected ? before.since : now,
-      expected,
-      port: { service, target, problem, status: answer?.status, readyEndpoints: ready.length },
-    });
-  }
-
-  overdue(graceMs: number, now: number): WrongHealthPort[] {
-    return [...this.#wrong.values()].filter(({ since }) => now - since >= graceMs).map(({ port }) => port);
-  }
 }

@@ -1,23 +1,16 @@
-import { dumpFlows } from '../../io/kernel/flows.ts';
 import { IPVS_INTERFACE } from '../../model/network.ts';
 import { readAddresses, readLinks } from '../../io/kernel/interfaces.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { FAMILIES, familyOf } from '../../lib/ip.ts';
-import type { ReadContext, Reader, Readers } from '../../model/collector.ts';
+import type { ReadContext, Witness } from '../../model/collector.ts';
 import { migrationPeriodMs } from '../../model/cpu-budget.ts';
 import { frontendKey } from '../../model/frontend.ts';
-import {
-  type MigrationPaths,
-  type MigrationFlowFacts,
-  type NodePortUse,
-  USE_REMEMBERED_MS,
-} from '../../model/migration-facts.ts';
+import { type MigrationFlowFacts, type NodePortUse, USE_REMEMBERED_MS } from '../../model/migration-facts.ts';
 import { factsOf } from '../../model/reading.ts';
 import { isLocalhost, narrowsToPrimary, servesLocalhost } from '../../proxy/migration/lost-addresses.ts';
 import { primaryAddresses } from '../../proxy/node-ports.ts';
-import type { CollectorOptions } from '../../collectors/collector.ts';
-import { cpuMeter } from '../../collectors/pacing.ts';
-import { clusterOf } from '../../diagnosis/cluster.ts';
+import { cpuMeter } from '../../lib/cpu-meter.ts';
+import type { NodeOptions, Sources } from '../../sources/sources.ts';
 
 const MOST_ADDRESSES = 32;
 
@@ -26,41 +19,46 @@ async function ownAddresses(signal: AbortSignal): Promise<Set<string>> {
   return new Set((await readAddresses(signal)).flatMap(({ index, address }) => (index === ipvs ? [] : address)));
 }
 
-/** Looks rarely, and only where the answer matters, so it remembers what it saw. */
-export class MigrationFlowReader implements Reader<MigrationFlowFacts> {
+/** Absent where the answer does not matter. */
+type Look = (MigrationFlowFacts & { readonly costMs: number }) | undefined;
+
+/** Looks rarely, so it remembers what it saw. */
+export class NodePortUseWitness implements Witness<MigrationFlowFacts, Look> {
   readonly deadlineMs = MINUTE;
-  readonly #uses = new Map<string, NodePortUse>();
-  #primary: readonly string[] = [];
-  #complete = true;
+  #facts: MigrationFlowFacts = { uses: [], primaryAddresses: [], complete: true };
   #dueAt = 0;
 
   constructor(
-    private readonly options: Pick<CollectorOptions, 'paths' | 'intervalMs' | 'nodeIp'>,
-    private readonly earlier: Partial<Readers>,
+    private readonly options: Pick<NodeOptions, 'intervalMs' | 'nodeIp'>,
+    private readonly sources: Sources,
   ) {}
 
-  readonly periodMs = (): number => Math.max(SECOND, this.options.intervalMs, this.#dueAt - performance.now());
-
-  async read(context: ReadContext): Promise<MigrationFlowFacts> {
-    const ports = factsOf(context.snapshot.service_paths)?.migration;
-    if (ports && ports.nodePorts.length + ports.healthCheckPorts.length > 0) await this.#look(ports, context);
-    for (const { address, seenAt } of this.#uses.values()) {
-      if (performance.now() - seenAt > USE_REMEMBERED_MS || this.#primary.includes(address)) this.#uses.delete(address);
-    }
-    return { uses: [...this.#uses.values()], primaryAddresses: this.#primary, complete: this.#complete };
+  advance(look: Look, now: number): MigrationFlowFacts {
+    const { primaryAddresses: primary, complete } = look ?? this.#facts;
+    if (look) this.#dueAt = now + migrationPeriodMs(look.costMs, this.options.intervalMs);
+    const newest = new Map([...this.#facts.uses, ...(look?.uses ?? [])].map((use) => [use.address, use]));
+    const uses = [...newest.values()].filter(
+      ({ address, seenAt }) => now - seenAt <= USE_REMEMBERED_MS && !primary.includes(address),
+    );
+    return (this.#facts = { uses: uses.slice(0, MOST_ADDRESSES), primaryAddresses: primary, complete });
   }
 
-  async #look(ports: MigrationPaths, context: ReadContext): Promise<void> {
-    const { paths, intervalMs, nodeIp } = this.options;
+  nextInMs(now: number): number {
+    return Math.max(SECOND, this.options.intervalMs, this.#dueAt - now);
+  }
+
+  async sample(context: ReadContext): Promise<Look> {
+    const ports = factsOf(context.snapshot.service_paths)?.migration;
+    if (!ports || ports.nodePorts.length + ports.healthCheckPorts.length === 0) return undefined;
+    const { nodeIp } = this.options;
     const { snapshot, history, signal } = context;
     const uncounted = servesLocalhost(history) && !factsOf(snapshot.kubeproxy)?.countedUses?.localhostNodePorts;
     const narrows = narrowsToPrimary(history);
-    if (!uncounted && !narrows) return;
+    if (!uncounted && !narrows) return undefined;
 
-    const cache = snapshot.audit.state === 'ok' ? await clusterOf(this.earlier, context) : '';
+    const cluster = await this.sources.cluster?.cacheIfCurrent(context);
     const spentMs = cpuMeter();
-    const cluster = typeof cache === 'string' ? undefined : cache;
-    const primary = (this.#primary = primaryAddresses({ snapshot, history, policy: { nodeIp }, cluster }));
+    const primary = primaryAddresses({ snapshot, history, policy: { nodeIp }, cluster });
     const own = await ownAddresses(signal);
     // Without a primary address to compare with, no address can be called a second one.
     const isLost = (address: string): boolean =>
@@ -74,20 +72,15 @@ export class MigrationFlowReader implements Reader<MigrationFlowFacts> {
         [...own].some((address) => familyOf(address) === family && isLost(address)),
     );
 
-    this.#complete = true;
-    if (families.length > 0) {
-      const seenAt = performance.now();
-      const { complete } = await dumpFlows(paths, { families, replied: true }, signal, (flow) => {
-        const { family, protocol, source: client, destination: address, destinationPort: port } = flow;
-        if (!isLost(address)) return;
-        const key = frontendKey({ family, protocol, port });
-        // The exporter's own probes of the health checks are no use.
-        const isUse = flow.translated ? nodePorts.has(key) : healthCheckPorts.has(key) && !own.has(client);
-        const hasRoom = this.#uses.has(address) || this.#uses.size < MOST_ADDRESSES;
-        if (isUse && hasRoom) this.#uses.set(address, { address, port, client, seenAt });
-      });
-      this.#complete = complete;
-    }
-    this.#dueAt = performance.now() + migrationPeriodMs(spentMs(), intervalMs);
+    const uses = new Map<string, NodePortUse>();
+    const { complete } = await this.sources.conntrack.walk({ families, replied: true }, signal, (flow, seenAt) => {
+      const { family, protocol, source: client, destination: address, destinationPort: port } = flow;
+      if (!isLost(address)) return;
+      const key = frontendKey({ family, protocol, port });
+      // The exporter's own probes of the health checks are no use.
+      const isUse = flow.translated ? nodePorts.has(key) : healthCheckPorts.has(key) && !own.has(client);
+      if (isUse && uses.size < MOST_ADDRESSES) uses.set(address, { address, port, client, seenAt });
+    });
+    return { uses: [...uses.values()], primaryAddresses: primary, complete, costMs: spentMs() };
   }
 }

@@ -17,6 +17,7 @@ import { readForeignRules } from './foreign-rules.ts';
 import { isOwnTable } from '../../proxy/rules/own-chains.ts';
 import { hasNftables } from '../../sources/programmed/own-rules.ts';
 import { isForeignTable } from '../../diagnosis/node-tracer.ts';
+import type { Changer } from './judge.ts';
 
 /** What a round of traces read of other owners' rules. */
 export interface Basis {
@@ -41,12 +42,12 @@ async function builtInSizes(paths: KernelPaths, family: Family): Promise<number[
 export class ChangeWatch {
   #last?: Look;
   #basis: Basis = { digests: new Map(), ipsets: new Map() };
-  #changedBy?: 'kube-proxy' | 'others';
+  #changedBy?: Changer;
 
   constructor(private readonly paths: KernelPaths) {}
 
   /** Who has changed something since the last traces. `isWorthTelling` is whether the two differ to the caller. */
-  async look(context: ReadContext, isWorthTelling: boolean): Promise<'kube-proxy' | 'others' | undefined> {
+  async look(context: ReadContext, isWorthTelling: boolean): Promise<Changer | undefined> {
     const [last, now] = [this.#last, await this.#read(context)];
     if (now.surroundings !== last?.surroundings || (await this.#haveIpsetsChanged(context))) this.#changedBy = 'others';
     else if (now.rules !== last.rules && this.#changedBy !== 'others') {

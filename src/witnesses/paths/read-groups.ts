@@ -14,6 +14,7 @@ import { LEAK } from '../../proxy/rules/programmed.ts';
 import type { FamilyListing } from '../../sources/programmed/listing.ts';
 import type { Basis } from './read-changes.ts';
 import type { NodeTracer } from '../../diagnosis/node-tracer.ts';
+import type { Changer } from './judge.ts';
 
 /** Without the API server, a frontend's backends are known only by following its rules. A round does so for this many. */
 const SWEPT_A_ROUND = { frontends: 256, backends: 4000 };
@@ -48,7 +49,7 @@ export class PathSampler {
     return this.#rota.isBehind || [...this.#sweeps.values()].some(({ left }) => left > 0);
   }
 
-  begin(changedBy: 'kube-proxy' | 'others' | undefined): void {
+  begin(changedBy: Changer | undefined): void {
     this.#rota.begin(changedBy === 'others');
     if (changedBy) for (const sweep of this.#sweeps.values()) sweep.left = Infinity;
   }

@@ -2,7 +2,7 @@ import { retryInterrupted } from '../../io/kernel/netlink/socket.ts';
 import { answeredFlowsTo } from '../../io/kernel/service-flows.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { type Family, joinHostPort } from '../../lib/ip.ts';
-import type { ReadContext, Reader, Readers } from '../../model/collector.ts';
+import type { ReadContext, Witness } from '../../model/collector.ts';
 import { migrationPeriodMs } from '../../model/cpu-budget.ts';
 import type { MigrationPaths } from '../../model/migration-facts.ts';
 import type { BlockedPath, PathFacts, PathOrigin } from '../../model/path-facts.ts';
@@ -10,25 +10,22 @@ import { Unavailable } from '../../model/reading.ts';
 import { addressBytes } from '../../netfilter/bytes.ts';
 import { familyIn, subjectsAtAddress } from '../../diagnosis/subject.ts';
 import { familiesWithTraffic } from '../../proxy/families.ts';
-import { PathConfirmation, type Sighting } from './confirmation.ts';
-import { type Need, TracePace } from './pace.ts';
-import type { CollectorOptions } from '../../collectors/collector.ts';
-import { cpuMeter } from '../../collectors/pacing.ts';
+import type { Sighting } from './confirmation.ts';
+import { cpuMeter } from '../../lib/cpu-meter.ts';
 import { type Basis, ChangeWatch, TABLES, tablesDigest } from './read-changes.ts';
-import { clusterOf } from '../../diagnosis/cluster.ts';
 import { MigrationRound } from './read-migration.ts';
 import { NodeTracer } from '../../diagnosis/node-tracer.ts';
 import { type BlockedTrace, PathRound } from './read-round.ts';
 import { PathSampler, readDistinctions } from './read-groups.ts';
+import type { NodeOptions, Sources } from '../../sources/sources.ts';
+import { type Changer, PathJudge, type PathSample } from './judge.ts';
 
 /** Runs the sampled traces when the rules, routes or links have changed, and otherwise rarely. */
-export class PathReader implements Reader<PathFacts> {
+export class PathWitness implements Witness<PathFacts, PathSample> {
   readonly deadlineMs = 2 * MINUTE;
-  readonly #confirmation = new PathConfirmation();
+  readonly #judge: PathJudge;
   readonly #sampler = new PathSampler();
   readonly #watch: ChangeWatch;
-  readonly #pace: TracePace;
-  #last?: PathFacts;
   /** A bridge or a gateway port is there, and no pod has shown behind it yet. That changes no link or route. */
   #awaitsPods = false;
   /** Without the API server, these are all that shows an idle pod behind a gateway port. */
@@ -38,75 +35,58 @@ export class PathReader implements Reader<PathFacts> {
   #migration?: { paths: MigrationPaths; mode: string; isBehind: boolean; dueAt: number; round: number };
 
   constructor(
-    private readonly options: CollectorOptions,
-    private readonly earlier: Partial<Readers>,
+    private readonly options: NodeOptions,
+    private readonly sources: Sources,
   ) {
     this.#watch = new ChangeWatch(options.paths);
-    this.#pace = new TracePace(options.intervalMs);
+    this.#judge = new PathJudge(options);
   }
 
-  readonly periodMs = (): number => Math.max(SECOND, this.options.intervalMs);
-
-  async read(given: ReadContext): Promise<PathFacts> {
-    const { oneShot, nodeIp } = this.options;
+  async sample(given: ReadContext): Promise<PathSample> {
     if (process.platform !== 'linux') throw new Unavailable('absent', 'this host does not run Linux');
-    const context = { ...given, policy: { nodeIp } };
-    const changedBy = await this.#watch.look(context, !this.#pace.allows('due', performance.now()));
+    const [judge, context] = [this.#judge, { ...given, policy: { nodeIp: this.options.nodeIp } }];
+    const changedBy = await this.#watch.look(context, !judge.pace.allows('due', performance.now()));
     if (changedBy && this.#migration) this.#migration.isBehind = true;
-    const last = this.#last;
-    if (last && !oneShot && !this.#pace.allows(await this.#need(last, changedBy, context), performance.now()))
-      return changedBy === 'others' ? { ...last, outdated: true } : last;
+    const last = judge.facts;
+    const isBehind = changedBy === undefined && (await this.#isBehind(context, last));
+    if (!judge.wantsRound(changedBy, isBehind, performance.now())) return { changedBy };
 
     const [tracedAt, spentMs] = [performance.now(), cpuMeter()];
     // A round that fails must not leave the facts of the one before it standing.
-    this.#last = undefined;
+    judge.facts = undefined;
     // An attempt that was cut short has used up its groups' turns.
     let attempts = last ? 0 : 1;
     const { round, sightings } = await retryInterrupted(() =>
       this.#trace(attempts++ > 0 ? 'others' : changedBy, context, last),
     );
     this.#round++;
-    // One report reads twice, a moment apart.
-    const { blocked, settling } = this.#confirmation.update(sightings, oneShot ? 0 : this.options.graceMs, tracedAt);
     const { frontends, traces, sysctlOff } = round;
-    const isWhollyCut = (paths: readonly BlockedPath[], origin: PathOrigin): number =>
-      paths.filter((path) => path.origin === origin && !path.backends).length;
-    const allCutOff = (['node', 'pod'] as const).some((origin) => {
-      const traced = Object.values(traces[origin]).reduce((sum, count) => sum + count);
-      return isWhollyCut(blocked, origin) > 0 && isWhollyCut([...blocked, ...settling], origin) === traced;
-    });
     const [undecidable, migration] = [[...round.undecidable], this.#migration?.paths];
-    this.#pace.spend(spentMs(), tracedAt);
-    return (this.#last = {
-      tracedAt,
-      frontends,
-      traces,
-      blocked,
-      settling,
-      allCutOff,
-      undecidable,
-      sysctlOff,
-      migration,
-    });
+    return { round: { tracedAt, frontends, traces, undecidable, sysctlOff, migration, sightings, costMs: spentMs() } };
   }
 
-  async #need(last: PathFacts, changedBy: 'kube-proxy' | 'others' | undefined, context: ReadContext): Promise<Need> {
-    if (changedBy === 'others' || (last.settling.length > 0 && last.blocked.length === 0)) return 'urgent';
-    if (this.#confirmation.troubled.length > 0) return 'troubled';
+  advance(sample: PathSample): PathFacts | undefined {
+    return this.#judge.advance(sample);
+  }
+
+  nextInMs(): number {
+    return Math.max(SECOND, this.options.intervalMs);
+  }
+
+  async #isBehind(context: ReadContext, last: PathFacts | undefined): Promise<boolean> {
     // The migration's traces may have sat out the round that followed the last change.
     const migrationIsDue = this.#migration?.isBehind && performance.now() >= this.#migration.dueAt;
-    if (changedBy || migrationIsDue || this.#sampler.isBehind || last.frontends.sampled === 0) return 'due';
-    return this.#awaitsPods && (await this.#hasPods(await this.#open(context, last), context)) ? 'due' : 'none';
+    if (migrationIsDue || this.#sampler.isBehind) return true;
+    return this.#awaitsPods && this.#hasPods(await this.#open(context, last), context);
   }
 
   async #open(context: ReadContext, last: PathFacts | undefined): Promise<NodeTracer> {
-    const cluster = context.snapshot.audit.state === 'ok' ? await clusterOf(this.earlier, context) : '';
+    const cluster = await this.sources.cluster?.cacheIfCurrent(context);
     // A dropped connection leaves no flow, so conntrack soon forgets the clients that are cut off.
     const clients = [...(last?.blocked ?? []), ...(last?.settling ?? [])].flatMap(({ client }) => client ?? []);
-    const known = typeof cluster === 'string' ? undefined : cluster;
     return NodeTracer.open(this.options.paths, context, {
-      cluster: known,
-      candidates: [...clients, ...(known ? [] : this.#backends)],
+      cluster,
+      candidates: [...clients, ...(cluster ? [] : this.#backends)],
     });
   }
 
@@ -116,7 +96,7 @@ export class PathReader implements Reader<PathFacts> {
   }
 
   async #trace(
-    changedBy: 'kube-proxy' | 'others' | undefined,
+    changedBy: Changer | undefined,
     context: ReadContext,
     last: PathFacts | undefined,
   ): Promise<{ round: PathRound; sightings: Sighting[] }> {
@@ -133,7 +113,7 @@ export class PathReader implements Reader<PathFacts> {
     const round = new PathRound(tracer, this.#round);
     for (const [family, told] of distinctions) {
       const groups = await this.#sampler.choose(tracer, family, await tracer.listings(family), told);
-      await round.run(family, this.#confirmation.troubled, groups, told);
+      await round.run(family, this.#judge.confirmation.troubled, groups, told);
     }
     const { podBridges, gatewayPorts } = tracer.kernel.topology;
     this.#awaitsPods = podBridges.length + gatewayPorts.length > 0 && !(await this.#hasPods(tracer, context));

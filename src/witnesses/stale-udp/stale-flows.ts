@@ -28,6 +28,7 @@ export interface UdpFlow {
 /** Takes in the flows of one dump. Nothing counts until it has ended. */
 export interface Dump {
   add(flow: UdpFlow, now: number): void;
+  isEmpty(): boolean;
   end(now: number): void;
 }
 
@@ -78,7 +79,7 @@ export class StaleFlows {
       this.tracked = found;
       this.firstDumpEndedAt ??= now;
     };
-    return { add, end };
+    return { add, end, isEmpty: () => found.size === 0 };
   }
 
   private frontendOf(flow: UdpFlow, nodePortAddresses: readonly string[]): FrontendKey | undefined {
