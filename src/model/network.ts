@@ -4,6 +4,12 @@ import type { InterfaceAddress } from './kernel-facts.ts';
 
 export const IPVS_INTERFACE = 'kube-ipvs0';
 
+export interface OtherEnd {
+  /** The id by which this namespace knows the other. */
+  readonly namespace: number;
+  readonly index: number;
+}
+
 export interface NetworkInterface {
   index: number;
   name: string;
@@ -11,8 +17,8 @@ export interface NetworkInterface {
   kind?: string;
   /** The bridge or bond that it is a port of. */
   master?: number;
-  /** Its other end is in another network namespace. */
-  crossesNamespaces: boolean;
+  /** Only if that is in another network namespace. */
+  otherEnd?: OtherEnd;
   /** As in linux/if_arp.h. */
   hardwareType: number;
   promiscuous: boolean;

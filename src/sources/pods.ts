@@ -1,5 +1,6 @@
 // Gathers what topology/ needs to tell this node's pods from other addresses.
 import { dumpFlows } from '../io/kernel/flows.ts';
+import { readAddressesAt } from '../io/kernel/interfaces.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { getRoute } from '../io/kernel/routes.ts';
 import { FAMILIES } from '../lib/ip.ts';
@@ -13,6 +14,7 @@ import type { Topology } from '../topology/links.ts';
 import { type Pod, Pods } from '../topology/pods.ts';
 
 const MOST_CLIENTS = 256;
+const MOST_PORTS_ASKED = 3;
 
 export interface PlacedEndpoint {
   readonly node: string;
@@ -56,6 +58,24 @@ async function conntrackClients(paths: KernelPaths, signal: AbortSignal): Promis
   return clients;
 }
 
+/** Pods that are cut off, or only quiet, leave no neighbour entries. Their own namespaces still know their addresses. */
+async function askPorts({ links }: Network, topology: Topology, signal: AbortSignal): Promise<Map<number, string[]>> {
+  const found = new Map<number, string[]>();
+  for (const bridge of links.filter((link) => topology.podBridges.some(({ name }) => name === link.name))) {
+    const ports = links.filter(({ master, running, otherEnd }) => master === bridge.index && running && otherEnd);
+    // The newest, since a leaked link is an old one.
+    for (const { index, otherEnd } of ports.slice(-MOST_PORTS_ASKED)) {
+      // A pod can end at any time.
+      const addresses = otherEnd ? await readAddressesAt(otherEnd, signal).catch(() => []) : [];
+      found.set(
+        index,
+        addresses.map(({ address }) => address),
+      );
+    }
+  }
+  return found;
+}
+
 export async function findPods(sources: PodSources, { history, signal }: ReadContext): Promise<Pods> {
   const { paths, network, topology, cache, runtimeBridges, candidates = [] } = sources;
   const { clusterCidrs: podRanges = [], podBridge } = history.lastKnown?.config ?? {};
@@ -75,5 +95,8 @@ export async function findPods(sources: PodSources, { history, signal }: ReadCon
     if (index !== undefined) behindGateway.push({ address, index });
   }
   const isElsewhere = (address: string): boolean => placed.get(address)?.local === false;
-  return new Pods(network, topology, { podRanges, podBridge, runtimeBridges, isElsewhere, behindGateway });
+  const hints = { podRanges, podBridge, runtimeBridges, isElsewhere, behindGateway };
+  const pods = new Pods(network, topology, hints);
+  if (FAMILIES.some((family) => pods.living(family).length > 0)) return pods;
+  return new Pods(network, topology, { ...hints, behindPort: await askPorts(network, topology, signal) });
 }

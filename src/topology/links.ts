@@ -102,7 +102,7 @@ export function describeTopology(
     })),
     gatewayPorts: links.filter(isGatewayPort).map(({ name }) => name),
     hasUnbridgedPods: links.some(
-      (link) => link.up && isPodLink(link) && link.crossesNamespaces && !isBridged(link) && !isUplink(link),
+      (link) => link.up && isPodLink(link) && link.otherEnd && !isBridged(link) && !isUplink(link),
     ),
     ebpfDataplane: ebpfDataplaneOf(links),
     serviceAddresses: new Set(bound.filter((address) => !heldElsewhere.has(address))),

@@ -23,13 +23,15 @@ export interface PodHints {
   readonly isElsewhere?: (address: string) => boolean;
   /** The local endpoints and conntrack's clients that are routed to a gateway port. Nothing else shows pods there. */
   readonly behindGateway?: readonly Pod[];
+  /** The addresses on the other end of a bridge's port, by the port. They show a pod that the node has never reached. */
+  readonly behindPort?: ReadonlyMap<number, readonly string[]>;
 }
 
 const LINK_LOCAL = /^(169\.254\.|fe80:)/;
 
 /** A leaked veth keeps its neighbour entry, but its route goes with its pod. */
 const isPodsEnd = (link: NetworkInterface | undefined): link is NetworkInterface =>
-  link !== undefined && isPodLink(link) && link.running && link.crossesNamespaces;
+  link !== undefined && isPodLink(link) && link.running && link.otherEnd !== undefined;
 
 /** Those on one bridge, and whether a port of it leads to other nodes' pods, as with Weave Net. */
 function onBridge(network: Network, bridge: number, hints: PodHints): { pods: Pod[]; shared: boolean } {
@@ -47,8 +49,9 @@ function onBridge(network: Network, bridge: number, hints: PodHints): { pods: Po
       ownerOfLink(port.name, 'overlay') !== undefined ||
       new Set(behind.map(({ hardware }) => hardware)).size > 1 ||
       behind.some(({ address }) => hints.isElsewhere?.(address));
+    const addresses = hints.behindPort?.get(port.index) ?? behind.map(({ address }) => address);
     if (isTrunk) shared = true;
-    else pods.push(...behind.map(({ address }) => ({ address, index: bridge })));
+    else pods.push(...addresses.map((address) => ({ address, index: bridge })));
   }
   return { pods, shared };
 }

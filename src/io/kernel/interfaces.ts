@@ -1,4 +1,4 @@
-import type { DefaultRoute, LinkAddress, NetworkInterface } from '../../model/network.ts';
+import type { DefaultRoute, LinkAddress, NetworkInterface, OtherEnd } from '../../model/network.ts';
 import { attribute, type Attribute } from '../../lib/netlink-attributes.ts';
 import { familyFromNumber, routeDump } from './netlink/requests.ts';
 import { collect } from './netlink/socket.ts';
@@ -8,6 +8,7 @@ const LINK = {
   get: 18,
   headerBytes: 16,
   name: 3,
+  peer: 5,
   master: 10,
   info: 18,
   extMask: 29,
@@ -23,7 +24,7 @@ const LINK_INFO = {
   bridgeCallsIptables: 36,
   bridgeCallsIp6tables: 37,
 };
-const ADDRESS = { get: 22, headerBytes: 8, peer: 1, local: 2 };
+const ADDRESS = { get: 22, headerBytes: 8, peer: 1, local: 2, namespace: 10 };
 const ROUTE = { get: 26, headerBytes: 12, oif: 4, gateway: 5, multipath: 9, via: 18 };
 const NEXT_HOP_BYTES = 8;
 const IFF = { up: 0x1, loopback: 0x8, running: 0x40, noArp: 0x80 };
@@ -38,12 +39,13 @@ export function decodeLink(payload: Attribute): NetworkInterface {
   const kind = info?.find(LINK_INFO.kind)?.text();
   const bridge = kind === 'bridge' ? info?.find(LINK_INFO.data) : undefined;
   const port = info?.find(LINK_INFO.masterKind)?.text() === 'bridge' ? info.find(LINK_INFO.portData) : undefined;
+  const namespace = link.find(LINK.peerNamespace)?.u32();
   return {
     index: payload.u32(4),
     name: link.need(LINK.name).text(),
     kind,
     master: link.find(LINK.master)?.u32(),
-    crossesNamespaces: link.find(LINK.peerNamespace) !== undefined,
+    otherEnd: namespace === undefined ? undefined : { namespace, index: link.find(LINK.peer)?.u32() ?? 0 },
     hardwareType: payload.u16(2),
     promiscuous: (link.find(LINK.promiscuity)?.u32() ?? 0) > 0,
     hairpin: port?.find(LINK_INFO.portHairpin)?.u8() === 1,
@@ -86,6 +88,15 @@ export function readLinks(signal: AbortSignal): Promise<NetworkInterface[]> {
 /** Unlike os.networkInterfaces(), this includes kube-ipvs0, which is down. */
 export function readAddresses(signal: AbortSignal): Promise<LinkAddress[]> {
   return collect(routeDump(ADDRESS.get, ADDRESS.headerBytes, 'listing addresses'), signal, decodeAddress);
+}
+
+/** The addresses on a link's other end, such as a pod's eth0. */
+export async function readAddressesAt({ namespace, index }: OtherEnd, signal: AbortSignal): Promise<LinkAddress[]> {
+  const id = Buffer.alloc(4);
+  id.writeUInt32LE(namespace);
+  const what = "listing a pod's addresses";
+  const request = routeDump(ADDRESS.get, ADDRESS.headerBytes, what, [attribute(ADDRESS.namespace, id)]);
+  return (await collect({ ...request, strict: true }, signal, decodeAddress)).filter((each) => each.index === index);
 }
 
 export async function readDefaultRoutes(signal: AbortSignal): Promise<DefaultRoute[]> {

@@ -19,6 +19,7 @@ export interface Libc {
   send: Transfer;
   recv: Transfer;
   getsockopt: { async(fd: number, level: number, option: number, value: Buffer, length: Buffer, done: Later): void };
+  setsockopt: (fd: number, level: number, option: number, value: Buffer, length: number) => number;
   close: { (fd: number): number; async(fd: number, done: Later): void };
   mallocTrim: (padding: number) => number;
   errno: () => number;
@@ -39,6 +40,7 @@ export function libc(): Libc {
       send: library.func('intptr_t send(int, const void *, size_t, int)'),
       recv: library.func('intptr_t recv(int, void *, size_t, int)'),
       getsockopt: library.func('int getsockopt(int, int, int, void *, void *)'),
+      setsockopt: library.func('int setsockopt(int, int, int, const void *, unsigned int)'),
       close: library.func('int close(int)'),
       mallocTrim: library.func('int malloc_trim(size_t)'),
       errno: () => koffi.errno(),

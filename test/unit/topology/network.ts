@@ -24,7 +24,7 @@ export function networkOf(specs: Record<string, Spec>): Network {
       up: true,
       running: true,
       arp: true,
-      crossesNamespaces: spec.kind === 'veth',
+      otherEnd: spec.kind === 'veth' ? { namespace: 0, index: 2 } : undefined,
       hardwareType: 1,
       promiscuous: false,
       hairpin: false,

@@ -12,6 +12,8 @@ const NLM_F_DUMP_INTR = 0x10;
 const NLM_F_DUMP = 0x300;
 
 export interface NetlinkRequest {
+  /** The kernel heeds a dump's filters only on a strict socket. */
+  readonly strict?: boolean;
   readonly protocol: number;
   readonly type: number;
   /** Asks for a whole list instead of one object. */

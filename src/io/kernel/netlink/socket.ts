@@ -9,6 +9,7 @@ import { decodeDatagram, DumpInterrupted, encodeRequest, type NetlinkRequest, ty
 const AF_NETLINK = 16;
 const SOCK_RAW_NONBLOCK_CLOEXEC = 3 | 0o4000 | 0o2000000;
 const MSG_TRUNC = 0x20;
+const [SOL_NETLINK, NETLINK_GET_STRICT_CHK] = [270, 12];
 // The kernel fills at most 32 KiB of a dump at a time; one object alone can be larger.
 const BUFFER_BYTES = 64 * 1024;
 // For each datagram, the kernel allocates and clears as much as the socket was ever offered. This fills 8 KiB.
@@ -73,6 +74,8 @@ export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMe
   try {
     socket.sequence = (socket.sequence + 1) >>> 0;
     const message = encodeRequest(request, socket.sequence);
+    if (request.strict && libc().setsockopt(socket.fd, SOL_NETLINK, NETLINK_GET_STRICT_CHK, Buffer.alloc(4, 1), 4) < 0)
+      throw systemError(request.what, libc().errno());
     // The kernel fills a dump's first batch during the send.
     const sent = await transfer(libc().send, socket.fd, message, 0, request.offThread);
     if (sent < 0) throw systemError(request.what, -sent);
@@ -97,7 +100,7 @@ export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMe
       (!request.dump || ['ENOENT', 'EPERM'].includes(errorCode(error) ?? ''));
     throw error;
   } finally {
-    if (drained) keepSocket(request.protocol, socket);
+    if (drained && !request.strict) keepSocket(request.protocol, socket);
     else discardSocket(socket);
   }
 }
