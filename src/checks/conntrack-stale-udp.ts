@@ -51,7 +51,7 @@ export const conntrackStaleUdp: Check = {
       details: examples.map(({ service, flow }) => `${service}: ${flow}`),
       remedy:
         "Delete the flows on this node with `conntrack -D -p udp --orig-dst ADDRESS`, or restart the clients. Then look in kube-proxy's log for why it did not delete them.",
-      services,
+      subjects: examples.map(({ service, client, backend }) => ({ service, client, backend })),
     });
   },
 };

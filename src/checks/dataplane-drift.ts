@@ -97,7 +97,7 @@ function judgeAudit(view: View): CheckResult {
         confidential.map((detail) => `${service}: ${detail}`),
       ),
       remedy: remedyFor(comparison, view),
-      services: drifted.map(({ service }) => service),
+      subjects: drifted.map(({ service }) => ({ service })),
     });
   }
   if (unknownReason) return { status: 'unknown', ...unknownReason };

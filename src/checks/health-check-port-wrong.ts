@@ -56,7 +56,7 @@ export const healthCheckPortWrong: Check = {
           summary: `The health-check NodePort of ${listSome([...new Set(wrong.map(({ service }) => service))])} misleads its load balancer: ${reasons[first.problem]}.`,
           details: wrong.slice(0, MOST_NAMED).map(describe),
           remedy: remedyFor(first),
-          services: wrong.map(({ service }) => service),
+          subjects: wrong.map(({ service }) => ({ service })),
         });
       }
       if (unknownReason) return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy);

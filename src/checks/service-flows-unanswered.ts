@@ -70,7 +70,7 @@ export const serviceFlowsUnanswered: Check = {
           summary: `Connections from ${originOf(worst)} to ${worst.services.length} Services get no answer from backends on ${listSome(worst.peers)}.`,
           details: silent.slice(0, MOST_DETAILED).map(describe),
           remedy: onlyFromNode && worst.scope === 'origin' ? SOURCE_REMEDY : NETWORK_REMEDY,
-          services: silent.flatMap(({ services }) => services),
+          subjects: silent.flatMap(({ subjects }) => subjects),
         });
       }
       if (unknownReason) return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy);

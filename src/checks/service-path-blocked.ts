@@ -9,8 +9,10 @@ import {
   type PathProblem,
 } from '../model/path-facts.ts';
 import { replacingDataplane } from '../proxy/replacement.ts';
+import { isNewerThanKnown } from '../proxy/versions.ts';
 import { type Check, type CheckResult, failing, ok, skipped, unknown, unread } from './check.ts';
 import { inKnownMode } from './derived/kube-proxy.ts';
+import { allowingForNewerVersion } from './derived/newer-version.ts';
 import { NOT_PROGRAMMED } from './derived/preventions.ts';
 
 export const CLIENTS: Record<PathOrigin, string> = {
@@ -91,6 +93,29 @@ function unblocked(facts: PathFacts, now: number): CheckResult {
   return { ...ok(summary, details), confidential: [...wholeRules(blockages), ...doubts] };
 }
 
+function faultOf(blocked: readonly BlockedPath[], allCutOff: boolean): CheckResult | undefined {
+  const blockages = blockagesOf(blocked);
+  const [gravest] = blockages;
+  if (!gravest) return undefined;
+  const { first } = gravest;
+  const isCritical =
+    allCutOff || blocked.some(({ essential, origin, backends }) => essential && !backends && origin !== 'hairpin');
+  return failing({
+    reason: first.problem,
+    severity: isCritical ? 'critical' : 'warning',
+    summary: describe(gravest),
+    details: [
+      ...blockages.slice(1, 8).map((blockage) => describe(blockage, 10)),
+      `Only a sample of the Services was traced. To see the whole path, run: ${explainCommand(first)}`,
+    ],
+    confidential: wholeRules(blockages.slice(0, 8)),
+    remedy: first.fix,
+    subjects: blocked.flatMap(({ service, client, link, backends }) =>
+      (backends?.length ? backends : [undefined]).map((backend) => ({ service, backend, client, link })),
+    ),
+  });
+}
+
 export const servicePathBlocked: Check = {
   id: 'service_path_blocked',
   severity: 'critical',
@@ -119,23 +144,15 @@ export const servicePathBlocked: Check = {
           'outdated',
           "The node's rules or routes have changed since the last traces, which are too costly to repeat yet.",
         );
-      const blockages = blockagesOf(blocked);
-      const [gravest] = blockages;
-      if (!gravest) return unblocked(reading.facts, view.now);
-      const { first } = gravest;
-      const isCritical =
-        allCutOff || blocked.some(({ essential, origin, backends }) => essential && !backends && origin !== 'hairpin');
-      return failing({
-        reason: first.problem,
-        severity: isCritical ? 'critical' : 'warning',
-        summary: describe(gravest),
-        details: [
-          ...blockages.slice(1, 8).map((blockage) => describe(blockage, 10)),
-          `Only a sample of the Services was traced. To see the whole path, run: ${explainCommand(first)}`,
-        ],
-        confidential: wholeRules(blockages.slice(0, 8)),
-        remedy: first.fix,
-        services: blocked.map(({ service }) => service),
-      });
+      const isNewer = isNewerThanKnown(view.history.lastKnown?.version);
+      const certain = blocked.filter(({ restsOnLayout }) => !(isNewer && restsOnLayout));
+      const result = faultOf(certain.length > 0 ? certain : blocked, allCutOff) ?? unblocked(reading.facts, view.now);
+      // Rules in a new layout can look like no Service at all.
+      const isBlind = isNewer && result.reason === 'no_services';
+      return allowingForNewerVersion(
+        view,
+        isBlind ? { ...result, status: 'unknown' } : result,
+        certain.length > 0 || (blocked.length === 0 && !isBlind),
+      );
     }),
 };

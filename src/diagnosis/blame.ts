@@ -30,6 +30,7 @@ export interface Blame {
   /** The packet of the handshake that it ended. */
   readonly turn: Packet['turn'];
   readonly owner?: string;
+  readonly link?: string;
   readonly isNetworkPolicy: boolean;
   readonly fix: string;
 }
@@ -155,6 +156,7 @@ export async function blameOf(branch: Branch): Promise<Blame | undefined> {
     what: step.what,
     cause,
     turn,
+    link: step.link,
     isNetworkPolicy: false,
     fix: FIXES[cause](step.link ?? 'the interface'),
   };

@@ -81,7 +81,7 @@ export class NodeTracer {
     private readonly options: TracerOptions,
   ) {
     [this.cluster, this.signal] = [options.cluster, context.signal];
-    this.#nodeIps = options.cluster?.node?.internalIps ?? [];
+    this.#nodeIps = options.cluster?.node?.nodeIps ?? [];
     this.#stores = STORES[context.history.lastKnown?.mode ?? ''] ?? ALL_STORES;
   }
 

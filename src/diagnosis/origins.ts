@@ -1,14 +1,6 @@
 // Where traces start: the node, its pods, and a client outside.
 import type { Family } from '../lib/ip.ts';
-import {
-  addressBytes,
-  addressText,
-  type ByteRange,
-  type Bytes,
-  cidrRange,
-  inRange,
-  u8,
-} from '../netfilter/bytes.ts';
+import { addressBytes, addressText, type ByteRange, type Bytes, cidrRange, inRange, u8 } from '../netfilter/bytes.ts';
 import type { Kernel } from '../netfilter/kernel.ts';
 import type { Link } from '../netfilter/packet.ts';
 import type { Origin } from '../netfilter/trace/trace.ts';

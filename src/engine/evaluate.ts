@@ -1,6 +1,7 @@
 import { messageOf, printable } from '../lib/text.ts';
 import { type Check, type CheckResult, skipped, unknown } from '../model/check.ts';
 import { MOST_NAMED } from '../model/audit-facts.ts';
+import type { FaultSubject } from '../model/fault-subject.ts';
 import type { View } from '../model/view.ts';
 import { type Finding, needsAttention } from '../model/finding.ts';
 
@@ -51,6 +52,17 @@ function causesOf(effect: Check, itsResult: CheckResult, results: Results): stri
     .map(([{ id }]) => id);
 }
 
+function affected(all: readonly FaultSubject[]): Pick<Finding, 'services' | 'subjects'> {
+  const distinct = new Map(all.map((subject) => [JSON.stringify(subject), subject]));
+  const printed = (subject: FaultSubject): FaultSubject =>
+    Object.fromEntries(Object.entries(subject).flatMap(([key, text]) => (text ? [[key, printable(text)]] : [])));
+  const services = new Set(all.flatMap(({ service }) => service ?? []));
+  return {
+    services: [...services].slice(0, MOST_NAMED).map((name) => printable(name)),
+    subjects: [...distinct.values()].slice(0, MOST_NAMED).map(printed),
+  };
+}
+
 export interface Evaluation {
   readonly findings: readonly Finding[];
   /** By the check's id. They stay out of the findings, so that no output can show them by mistake. */
@@ -76,9 +88,7 @@ export function evaluate(checks: readonly Check[], view: View, disabled: readonl
       details: (result.details ?? []).map((detail) => printable(detail)),
       remedy: printable(remedy ?? ''),
       causedBy,
-      ...(result.services && {
-        services: [...new Set(result.services)].slice(0, MOST_NAMED).map((name) => printable(name)),
-      }),
+      ...(result.subjects && affected(result.subjects)),
     };
   });
   return { findings, confidential: new Map([...results].map(([{ id }, { confidential }]) => [id, confidential])) };

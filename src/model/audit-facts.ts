@@ -1,3 +1,4 @@
+import type { FaultSubject } from './fault-subject.ts';
 import type { Family } from '../lib/ip.ts';
 import { TRAIT_KINDS } from './trait.ts';
 
@@ -89,7 +90,7 @@ export interface UdpFlowFacts {
   /** Flows to Services that are still in use past the grace. */
   stale: Record<StaleFlowKind, number>;
   /** At most MOST_NAMED. */
-  examples: { service: string; kind: StaleFlowKind; flow: string }[];
+  examples: (FaultSubject & { service: string; kind: StaleFlowKind; flow: string })[];
   /** Present when a lack of stale flows does not prove health. */
   unknownReason?: UnknownReason;
 }

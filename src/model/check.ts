@@ -1,3 +1,4 @@
+import type { FaultSubject } from './fault-subject.ts';
 import type { CollectorName } from './snapshot.ts';
 import type { View } from './view.ts';
 
@@ -21,8 +22,8 @@ export interface CheckResult {
    */
   readonly confidential?: readonly string[];
   readonly remedy?: string;
-  /** The Services that a fault affects, where they are known. */
-  readonly services?: readonly string[];
+  /** What a fault affects, the gravest first. */
+  readonly subjects?: readonly FaultSubject[];
   /** Where it differs from the check's. */
   readonly severity?: Severity;
   /**

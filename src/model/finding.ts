@@ -1,6 +1,7 @@
 import type { Severity, Status } from './check.ts';
 import type { Coverage } from './coverage.ts';
 import type { CheckEvent } from './event.ts';
+import type { FaultSubject } from './fault-subject.ts';
 
 export interface Finding {
   readonly id: string;
@@ -14,6 +15,8 @@ export interface Finding {
   readonly causedBy?: readonly string[];
   /** Some of the Services that the fault affects, where they are known. */
   readonly services?: readonly string[];
+  /** Some of what the fault affects, where that is known. */
+  readonly subjects?: readonly FaultSubject[];
   /** Since when it has had this status, in RFC 3339, as far as this process saw. An older exporter's report lacks it. */
   readonly since?: string;
 }

@@ -43,7 +43,7 @@ export interface SliceRecord {
 export interface NodeRecord {
   readonly zone?: string;
   /** In kube-proxy's order of preference: the InternalIPs, and then the ExternalIPs. */
-  readonly internalIps: readonly string[];
+  readonly nodeIps: readonly string[];
   readonly podCidrs?: readonly string[];
   /** Those of its addresses and pod ranges. */
   readonly families: readonly Family[];

@@ -17,6 +17,8 @@ export interface BlockedPath {
   readonly origin: PathOrigin;
   /** The address of a pod that was traced. */
   readonly client?: string;
+  /** The link that is to blame, or else the one that the client is behind. */
+  readonly link?: string;
   /** Present if other backends are reached: those that are not. It is empty where a share reaches no backend. */
   readonly backends?: readonly string[];
   /** It is the API server's Service or the cluster's DNS. */
@@ -27,6 +29,8 @@ export interface BlockedPath {
   /** The same with all that the rule says. It is confidential. */
   readonly wholeRule?: string;
   readonly fix: string;
+  /** It rests on what kube-proxy's own rules should be, which a newer version may change. */
+  readonly restsOnLayout?: boolean;
 }
 
 export interface PathFacts {

@@ -1,4 +1,5 @@
 import type { UnknownReason } from './audit-facts.ts';
+import type { FaultSubject } from './fault-subject.ts';
 
 /** Who opened a connection. Those from outside the node are never judged. */
 export type FlowOrigin = 'node' | 'pod';
@@ -14,6 +15,8 @@ export interface SilentPath {
   peers: string[];
   /** `namespace/name`, or the address where the rules name no Service. */
   services: string[];
+  /** One silent connection for each of the Services. */
+  subjects: FaultSubject[];
   flows: number;
   /** The source addresses that the backends are asked to answer. */
   leavesAs: string[];

@@ -60,7 +60,7 @@ export function primaryFamily(evidence: FamilyEvidence): Family | undefined {
   return (
     familyOf(evidence.policy?.nodeIp ?? '') ??
     (isUnspecified(bindAddress) ? undefined : familyOf(bindAddress)) ??
-    familyOf(evidence.cluster?.node?.internalIps[0] ?? '') ??
+    familyOf(evidence.cluster?.node?.nodeIps[0] ?? '') ??
     only((family) => hasAddress(evidence, family)) ??
     only((family) => podRanges(evidence, family).length > 0) ??
     only((family) => evidence.history.run?.syncs[family] && hasProxier(evidence, family))

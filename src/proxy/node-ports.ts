@@ -46,7 +46,7 @@ const firstOfEachFamily = (addresses: readonly string[]): string[] =>
 
 /** One for each family. Where nothing states it, it is the one that kubelet picks: the first by the default route. */
 export function primaryAddresses(evidence: FamilyEvidence): string[] {
-  const stated = statedAddresses(evidence, evidence.cluster?.node?.internalIps ?? []);
+  const stated = statedAddresses(evidence, evidence.cluster?.node?.nodeIps ?? []);
   const uplinks = uplinkAddresses(evidence);
   const besideStated = uplinks.filter((addresses) => addresses.some((address) => stated.includes(address)));
   return firstOfEachFamily([...stated, ...besideStated.flat(), ...uplinks.flat()]);

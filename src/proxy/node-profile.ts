@@ -80,7 +80,7 @@ export function profileNode(
   const unknownReason = unsynced ? { reason: 'no_first_sync', summary } : undefined;
   if (families.length === 0) return { unknownReason };
 
-  const served = nodePortAddresses(context, node.internalIps).map(familyOf);
+  const served = nodePortAddresses(context, node.nodeIps).map(familyOf);
   const nodePortFamilies = families.filter((family) => served.includes(family));
   const { config } = lastKnown;
   const localRanges = localRangesOf(node, config);

@@ -124,7 +124,7 @@ export function nodeRecord({ metadata, spec, status }: V1Node): NodeRecord {
   const all = [...addresses.map(({ address }) => address), ...(spec?.podCIDRs ?? [])];
   return {
     zone: metadata?.labels?.['topology.kubernetes.io/zone'],
-    internalIps: parseIps([...ofType('InternalIP'), ...ofType('ExternalIP')]),
+    nodeIps: parseIps([...ofType('InternalIP'), ...ofType('ExternalIP')]),
     podCidrs: spec?.podCIDRs,
     families: FAMILIES.filter((family) => all.some((text) => familyOf(text.split('/')[0] ?? '') === family)),
   };

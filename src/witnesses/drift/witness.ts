@@ -87,7 +87,7 @@ export class DriftWitness implements Witness<AuditFacts, AuditFacts> {
     if (key !== this.loopKey) this.endLoop();
     this.loopKey = key;
     if (!profile) return { unknownReason };
-    const reader = programmedReader(profile.mode, options.paths, () => view.cache.node?.internalIps ?? []);
+    const reader = programmedReader(profile.mode, options.paths, () => view.cache.node?.nodeIps ?? []);
     if (!reader) {
       return {
         unknownReason: { reason: 'unknown_mode', summary: `This exporter does not know the mode "${profile.mode}".` },

@@ -125,12 +125,17 @@ export class PathWatch {
       // An answer from another node's own address says nothing of the network of pods.
       const { onLink, routed } = this.#remoteAnsweredAt;
       const othersAnswer = this.#isRecent(remote.onLink ? Math.max(onLink, routed) : routed, now);
+      const examples = new Map(current.map((each) => [programmed.get(each.frontend)?.name, each]));
       paths.push({
         origin,
         scope,
         link: remote.link,
         peers: distinct(current.flatMap((each) => each.remote?.peer ?? [])),
         services: names,
+        subjects: names.map((service) => {
+          const { source: client, backend, remote: to } = examples.get(service) ?? {};
+          return { service, backend, client, peer: to?.peer.replace(/^node /, ''), link: remote.link };
+        }),
         flows: current.reduce((sum, { count }) => sum + count, 0),
         leavesAs: distinct(current.map(({ leavesAs }) => leavesAs)),
         isolated: !othersAnswer && names.length >= SERVICES_FOR_ISOLATION,

@@ -52,7 +52,7 @@ export class HealthPortWitness implements Witness<HealthPortFacts, HealthSample>
     if (question) return { graceMs, answer: await cluster.confirm(view, question, signal) };
 
     const addressOf = (family: Family): string | undefined =>
-      addressToAsk(family, view.cache.node?.internalIps ?? [], context);
+      addressToAsk(family, view.cache.node?.nodeIps ?? [], context);
     const perFamily = checksHealthPerFamily(history.lastKnown?.version);
     const ports = healthPortsOf(view.cache, desired.profile.families.filter(addressOf), perFamily);
     const asked = await mapConcurrently(this.#judge.choose(ports), 2 * PORTS_A_ROUND, async (port) => {

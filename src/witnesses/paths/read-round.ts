@@ -7,7 +7,7 @@ import { type BlockedPath, PATH_ORIGINS, type PathFacts, type PathOrigin } from 
 import { addressBytes, addressText } from '../../netfilter/bytes.ts';
 import { backendOf } from '../../netfilter/trace/branch.ts';
 import type { Origin, Trace } from '../../netfilter/trace/trace.ts';
-import { type Blame, blameOf, blameText, publicBlame } from '../../diagnosis/blame.ts';
+import { type Blame, blameOf, blameText, KUBE_PROXY, publicBlame } from '../../diagnosis/blame.ts';
 import { certainCuts } from '../../diagnosis/cuts.ts';
 import { familyIn, type Subject } from '../../diagnosis/subject.ts';
 import type { Distinctions } from './distinctions.ts';
@@ -192,17 +192,20 @@ export class PathRound {
     const { frontend } = subject;
     const address = joinHostPort(frontend.address, frontend.port);
     const target = frontend.protocol === 'TCP' ? address : `${address}/${frontend.protocol.toLowerCase()}`;
+    const problem = problemOf(blame, origin) ?? 'firewall';
     const path: BlockedPath = {
       service: printable(frontend.service ?? target, 130),
       target,
       origin,
       client: client.kind === 'pod' ? addressText(client.address) : undefined,
+      link: blame.link ?? (client.kind === 'node' ? undefined : client.link.name),
       backends,
       essential,
-      problem: problemOf(blame, origin) ?? 'firewall',
+      problem,
       obstacle: printable(publicBlame(blame), 400),
       wholeRule: blame.inFull && printable(blameText(blame), 600),
       fix: printable(blame.fix),
+      restsOnLayout: blame.owner === KUBE_PROXY || (problem === 'untranslated' && !blame.inFull),
     };
     this.blocked.push({ key, subject, path, captor });
   }

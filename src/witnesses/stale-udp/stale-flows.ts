@@ -34,6 +34,9 @@ export interface Dump {
 
 export interface TrackedFlow {
   readonly service: string;
+  readonly client: string;
+  /** Absent for a flow that was never translated. */
+  readonly backend?: string;
   readonly kind: StaleFlowKind;
   /** The Service's address, or the node's for a NodePort. */
   readonly destination: string;
@@ -106,6 +109,8 @@ export class StaleFlows {
     const backend = joinHostPort(flow.replySource, flow.replySourcePort);
     return {
       service: this.desired.ownersOf(key)[0] ?? key,
+      client: flow.source,
+      backend: flow.translated ? backend : undefined,
       kind: flow.translated ? 'stale_backend' : 'untranslated',
       destination: flow.destination,
       flow: flow.translated ? `${route} leads to ${backend}, which is not serving` : `${route} was never translated`,
@@ -142,6 +147,8 @@ export function flowFacts(flows: readonly TrackedFlow[]): UdpFlowFacts {
   const count = (kind: StaleFlowKind): number => flows.filter((flow) => flow.kind === kind).length;
   return {
     stale: { stale_backend: count('stale_backend'), untranslated: count('untranslated') },
-    examples: flows.slice(0, MOST_NAMED).map(({ service, kind, flow }) => ({ service, kind, flow })),
+    examples: flows
+      .slice(0, MOST_NAMED)
+      .map(({ service, client, backend, kind, flow }) => ({ service, client, backend, kind, flow })),
   };
 }

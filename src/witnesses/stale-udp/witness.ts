@@ -55,7 +55,7 @@ export class StaleUdpWitness implements Witness<UdpFlowFacts, Sample> {
     if (!judge.grantsDump(performance.now())) return allowance;
 
     const spentMs = cpuMeter();
-    const nodeAddresses = nodePortAddresses(context, view.cache.node?.internalIps ?? []);
+    const nodeAddresses = nodePortAddresses(context, view.cache.node?.nodeIps ?? []);
     const dump = judge.flows.startDump(nodeAddresses);
     const { families } = expected.desired.profile;
     const { complete } = await this.conntrack.walk({ families, protocol: 'UDP' }, signal, (flow, at) => {

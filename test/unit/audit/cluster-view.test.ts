@@ -58,7 +58,7 @@ describe('the view of the cluster', () => {
       allowWatchBookmarks: 'true',
       resourceVersion: '103',
     });
-    expect(view.cache.node).toMatchObject({ internalIps: ['192.0.2.10'] });
+    expect(view.cache.node).toMatchObject({ nodeIps: ['192.0.2.10'] });
     api.put(other);
     api.delete(web);
     await until(() => expect(names()).toEqual(['default/other']));

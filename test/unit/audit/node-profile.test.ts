@@ -13,7 +13,7 @@ function dualStack(build: string): SimulatedNode {
 
 function profileOf(node: SimulatedNode) {
   const cluster = new ClusterCache();
-  cluster.node = { internalIps: ['192.0.2.10'], families: ['IPv4'] };
+  cluster.node = { nodeIps: ['192.0.2.10'], families: ['IPv4'] };
   cluster.servicesByFamily.set('IPv4', 1).set('IPv6', 1);
   const { snapshot, history } = node.assess();
   const { profile, unknownReason } = profileNode(cluster, 'n1', { snapshot, history, signal: AbortSignal.abort() });

@@ -1,6 +1,16 @@
 import { expect, test } from 'vitest';
 import { isNewerThanKnown } from '../../../src/proxy/versions.ts';
-import { ruleSet, SimulatedNode } from '../../support/simulated-node.ts';
+import { pathFacts, ruleSet, SimulatedNode } from '../../support/simulated-node.ts';
+
+const BLOCKED = {
+  service: 'shop/a',
+  target: '10.96.1.1:80',
+  origin: 'node',
+  essential: false,
+  problem: 'untranslated',
+  obstacle: 'It ends here.',
+  fix: 'Mend it.',
+} as const;
 
 function newerNode(build = '1.34.3-nftables'): SimulatedNode {
   const node = new SimulatedNode(build);
@@ -67,4 +77,24 @@ test('no periodic sync is expected, but a change that waits is still found', () 
   node.queue();
   node.pass(300);
   expect(node.verdict('sync_stale')).toBe('failing work_waiting');
+});
+
+test.for([
+  ["another owner's rule", { blocked: [{ ...BLOCKED, problem: 'firewall' }] }, 'failing firewall'],
+  ["kube-proxy's own chain", { blocked: [{ ...BLOCKED, restsOnLayout: true }] }, 'unknown newer_version'],
+  [
+    'both',
+    {
+      blocked: [
+        { ...BLOCKED, restsOnLayout: true },
+        { ...BLOCKED, problem: 'route' },
+      ],
+    },
+    'failing route',
+  ],
+  ['rules that show no Service', { frontends: { sampled: 0, programmed: 0 } }, 'unknown newer_version'],
+] as const)('traces that end at %s', ([, facts, verdict]) => {
+  const node = newerNode();
+  node.kernel.service_paths = pathFacts(facts);
+  expect(node.verdict('service_path_blocked')).toBe(verdict);
 });

@@ -73,3 +73,15 @@ test('speaks only for the clients whose traces were decided', () => {
   expect(findingWith({ traces })).toMatchObject({ status: 'skipped', reason: 'undecidable' });
   expect(findingWith({ traces: { ...traces, node: delivered } }).summary).toMatch(/^Traces from the node itself to /);
 });
+
+test('gives what is cut off as data', () => {
+  const backends = ['10.244.2.5:53', '10.244.2.6:53'];
+  const { services, subjects } = findingWith({
+    blocked: [path({ link: 'cni0', backends }), path({ client: undefined })],
+  });
+  expect(services).toEqual(['shop/a']);
+  expect(subjects).toStrictEqual([
+    ...backends.map((backend) => ({ service: 'shop/a', backend, client: '10.244.1.7', link: 'cni0' })),
+    { service: 'shop/a' },
+  ]);
+});

@@ -43,7 +43,7 @@ describe("1.36's `primary`", () => {
     node.kernel.network.uplinks[0]!.addresses.push({ address: SECOND, prefixLength: 24 });
     Object.assign(node.kernel.network, { nodeIp, ownAddresses: ['127.0.0.1', PRIMARY, SECOND, TUNNEL] });
     const listed = Object.entries<string>(addresses).map(([type, address]) => ({ type, address }));
-    return nodePortAddresses(node.assess(), nodeRecord({ status: { addresses: listed } }).internalIps);
+    return nodePortAddresses(node.assess(), nodeRecord({ status: { addresses: listed } }).nodeIps);
   }
 
   test.each([

@@ -15,6 +15,12 @@ const MULTUS = { cni0: bridge(['10.9.0.2'], '10.9.0.1/24'), veth9: port('cni0', 
 test.each<[string, Record<string, Spec>, Partial<PodHints>, string[]]>([
   ["a finished pod's neighbour entry", { cni0: bridge([A, B]), veth1: port('cni0', A) }, {}, [A]],
   ['a bridge that has heard from nobody', { cni0: bridge([]), veth1: port('cni0') }, {}, []],
+  [
+    'a silent pod whose namespace was asked',
+    { cni0: bridge([]), veth1: port('cni0') },
+    { behindPort: new Map([[3, [A, 'fe80::1']]]) },
+    [A],
+  ],
   ['a leaked veth without a route', { [CALI]: { kind: 'veth', neighbours: [A] } }, {}, []],
   ['a veth that is down', { veth1: { kind: 'veth', routed: [A], running: false } }, {}, []],
   ['a veth within the node', { veth1: { kind: 'veth', routed: [A], otherEnd: undefined } }, {}, []],

@@ -1,0 +1,13 @@
+/** What a fault is about: whichever of these apply and are known. */
+export interface FaultSubject {
+  /** `namespace/name`, or the frontend's address where nothing names its Service. */
+  readonly service?: string;
+  /** `ip:port`. */
+  readonly backend?: string;
+  /** The address that the connections come from. */
+  readonly client?: string;
+  /** Another node's name, or else its subnet. */
+  readonly peer?: string;
+  /** An interface of this node. */
+  readonly link?: string;
+}
