@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { formatDuration, MINUTE, SECOND } from '../lib/duration.ts';
 import { WaitingRoom } from '../lib/waiting-room.ts';
 import type { Readers } from '../model/collector.ts';
@@ -92,7 +92,7 @@ export class Scheduler {
         .filter(({ ms }) => ms <= ONE_REPORT.longestMs);
       if (waiting.length === 0) return;
       // Timers may fire a moment early.
-      await sleep(Math.max(...waiting.map(({ ms }) => ms)) + 10);
+      await new Promise((waited) => setTimeout(waited, Math.max(...waiting.map(({ ms }) => ms)) + 10));
       await this.readInOrder(
         undefined,
         [...this.#scraped, ...waiting.map(({ slot }) => slot)].map(({ name }) => name),

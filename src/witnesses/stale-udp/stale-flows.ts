@@ -46,6 +46,8 @@ export interface TrackedFlow {
   expiresAt: number;
   /** A packet went through after this time. */
   usedAfter: number;
+  /** None went through after this time. */
+  idleSince: number;
 }
 
 /** Follows the UDP flows that lead nowhere, from one dump to the next. Times are `performance.now()` milliseconds. */
@@ -100,6 +102,7 @@ export class StaleFlows {
     if (known) {
       if (Math.abs(expiresAt - known.expiresAt) > EXPIRY_JITTER_MS) {
         known.usedAfter = known.seenAt;
+        known.idleSince = now;
         known.expiresAt = expiresAt;
       }
       known.seenAt = now;
@@ -118,6 +121,7 @@ export class StaleFlows {
       seenAt: now,
       expiresAt,
       usedAfter: -Infinity,
+      idleSince: now,
     };
   }
 
@@ -138,7 +142,7 @@ export class StaleFlows {
   isSettling(graceMs: number): boolean {
     const first = [...this.tracked.values()].filter(({ since }) => since <= (this.firstDumpEndedAt ?? Infinity));
     return first.some(
-      ({ since, seenAt, usedAfter }) => seenAt - Math.max(since, usedAfter) < graceMs || usedAfter - since >= graceMs,
+      ({ since, seenAt, usedAfter, idleSince }) => seenAt - idleSince < graceMs || usedAfter - since >= graceMs,
     );
   }
 }

@@ -4,11 +4,11 @@ import type { AddressInfo } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import {
   type HealthPort,
-  HealthPortWatch,
   healthPortsOf,
   problemOf,
   readyLocalEndpoints,
 } from '../../../src/witnesses/health-ports/health-ports.ts';
+import { HealthPortJudge } from '../../../src/witnesses/health-ports/judge.ts';
 import { askHealthPort } from '../../../src/io/kube-proxy/health-port.ts';
 import { unpackEndpoints } from '../../../src/model/kubernetes-records.ts';
 import * as objects from '../../lab/harness/objects.ts';
@@ -87,56 +87,77 @@ it("keeps each endpoint's node in step with its address", () => {
   ]);
 });
 
-describe('the watch', () => {
+describe('the judge', () => {
+  const GRACE = 60;
+  const AGREED = { current: true, agreed: [WEB] };
   const portsOf = (length: number): HealthPort[] =>
     Array.from({ length }, (_, index) => ({ ...PORT, service: `default/s${index}`, port: 30000 + index }));
 
-  /** Nothing answers, which is wrong only for a port with a ready endpoint. */
-  function round(watch: HealthPortWatch, ports: HealthPort[]): HealthPort[] {
-    const asked = watch.choose(ports);
-    for (const port of asked) watch.note(port, `127.0.0.1:${port.port}`, undefined, 0);
-    return asked;
+  /** Unless told otherwise nothing answers, which is wrong only for a port with a ready endpoint. */
+  function round(judge: HealthPortJudge, ports: HealthPort[], now = 0, { confirmation = AGREED, answers = {} } = {}) {
+    const asked = judge.choose(ports).map((port) => ({ port, target: port.family, answer: answers[port.family] }));
+    const facts = judge.advance({ graceMs: GRACE, ports, asked }, now);
+    const question = judge.api.takeQuestion();
+    return {
+      asked: asked.map(({ port }) => port),
+      question,
+      facts: facts ?? judge.advance({ graceMs: GRACE, answer: confirmation }, now)!,
+    };
   }
 
   it('takes every port at first, then in turn, and a wrong one every time', () => {
-    const [watch, ports] = [new HealthPortWatch(), portsOf(40).with(0, { ...PORT, ready: ['10.244.0.1'] })];
-    const rounds = [1, 2, 3, 4].map(() => round(watch, ports));
+    const [judge, ports] = [new HealthPortJudge(false), portsOf(40).with(0, { ...PORT, ready: ['10.244.0.1'] })];
+    const rounds = [1, 2, 3, 4].map(() => round(judge, ports).asked);
     expect(rounds.map(({ length }) => length)).toEqual([40, 17, 9, 16]);
     expect(new Set(rounds.slice(1).flat()).size).toBe(40);
   });
 
   it('takes a port out of turn once its right answer has changed', () => {
-    const [watch, ports] = [new HealthPortWatch(), portsOf(100)];
-    round(watch, ports);
+    const [judge, ports] = [new HealthPortJudge(false), portsOf(100)];
+    round(judge, ports);
     const changed = { ...ports[99]!, ready: ['10.244.0.1'] };
-    expect(round(watch, ports.with(99, changed))).toContain(changed);
+    expect(round(judge, ports.with(99, changed)).asked).toContain(changed);
   });
 
-  it('tells which ports a round had no room for', () => {
-    const [watch, ports] = [new HealthPortWatch(), portsOf(300)];
-    round(watch, ports);
-    expect(watch.unchecked(ports)).toHaveLength(44);
-    round(watch, ports);
-    expect(watch.unchecked(ports)).toEqual([]);
+  it('does not pass while a round had no room for some ports', () => {
+    const [judge, ports] = [new HealthPortJudge(false), portsOf(300)];
+    expect([1, 2].map(() => round(judge, ports).facts.unknownReason?.reason)).toEqual(['unchecked', undefined]);
   });
 
   it("times each family's port apart", () => {
-    const [watch, port] = [new HealthPortWatch(), { ...PORT, ready: ['fd00::1'] }];
-    watch.note({ ...port, family: 'IPv6' }, '[::1]:31000', undefined, 0);
-    watch.note(port, '127.0.0.1:31000', said(200, 1), 0);
-    expect(watch.overdue(0, 0)).toMatchObject([{ target: '[::1]:31000' }]);
+    const [judge, port] = [new HealthPortJudge(false), { ...PORT, ready: ['fd00::1'] }];
+    const at = (now: number) =>
+      round(judge, [{ ...port, family: 'IPv6' }, port], now, { answers: { IPv4: said(200, 1) } });
+    at(0);
+    expect(at(GRACE).facts.wrong).toMatchObject([{ target: 'IPv6' }]);
   });
 
   it('waits for the grace, afresh when the endpoints change, and forgets a deleted Service', () => {
-    const watch = new HealthPortWatch();
-    const overdueAt = (now: number, address: string) => {
-      watch.note({ ...PORT, ready: [address] }, '127.0.0.1:31000', undefined, now);
-      return watch.overdue(60, now).length;
-    };
-    expect([overdueAt(0, 'a'), overdueAt(59, 'a'), overdueAt(60, 'a')]).toEqual([0, 0, 1]);
-    expect([overdueAt(90, 'b'), overdueAt(150, 'b')]).toEqual([0, 1]);
-    watch.choose([]);
-    expect(watch.overdue(60, 150)).toEqual([]);
+    const judge = new HealthPortJudge(false);
+    const wrongAt = (now: number, address: string) =>
+      round(judge, [{ ...PORT, ready: [address] }], now).facts.wrong.length;
+    expect([wrongAt(0, 'a'), wrongAt(59, 'a'), wrongAt(60, 'a')]).toEqual([0, 0, 1]);
+    expect([wrongAt(90, 'b'), wrongAt(150, 'b')]).toEqual([0, 1]);
+    expect(round(judge, [], 150).facts.wrong).toEqual([]);
+  });
+
+  it('asks the API server before it names a fault, and again only after five graces', () => {
+    const [judge, ports] = [new HealthPortJudge(false), [{ ...PORT, ready: ['a'] }]];
+    const questions = [0, 1, 2, 5, 6].map((graces) => round(judge, ports, graces * GRACE).question);
+    expect(questions).toEqual([undefined, [WEB], undefined, undefined, [WEB]]);
+  });
+
+  it('blames its own watch when the API server disagrees with that', () => {
+    const [judge, ports] = [new HealthPortJudge(false), [{ ...PORT, ready: ['a'] }]];
+    round(judge, ports);
+    const { facts } = round(judge, ports, GRACE, { confirmation: { current: false, agreed: [] } });
+    expect(facts).toMatchObject({ wrong: [], unknownReason: { reason: 'stale_view' } });
+  });
+
+  it('has one report wait a grace for a wrong answer', () => {
+    const [judge, ports] = [new HealthPortJudge(true), [{ ...PORT, ready: ['a'] }]];
+    expect([round(judge, ports).facts.unknownReason?.reason, judge.decidesInMs()]).toEqual(['settling', GRACE]);
+    expect([round(judge, ports, GRACE).facts.wrong.length, judge.decidesInMs()]).toEqual([1, undefined]);
   });
 });
 

@@ -11,16 +11,19 @@ import { gapFromError } from '../../../src/model/reading.ts';
 import { contextOf } from '../rules/context.ts';
 import { desiredOf, NODE, put, service } from './cluster.ts';
 import { FakeApi } from './fake-api.ts';
-import type { CollectorOptions } from '../../../src/collectors/collector.ts';
-import { AuditReader } from '../../../src/witnesses/drift/witness.ts';
-import { UdpFlowReader } from '../../../src/witnesses/stale-udp/witness.ts';
+import { readerOf } from '../../../src/engine/witness-reader.ts';
+import { ClusterSource } from '../../../src/sources/cluster.ts';
+import { ConntrackSource } from '../../../src/sources/conntrack.ts';
+import type { NodeOptions } from '../../../src/sources/sources.ts';
+import { DriftWitness } from '../../../src/witnesses/drift/witness.ts';
+import { StaleUdpWitness } from '../../../src/witnesses/stale-udp/witness.ts';
 import * as objects from '../../lab/harness/objects.ts';
 
 const node = objects.node(NODE, ['192.0.2.10']);
 const kubernetes = service('kubernetes', '10.96.0.1');
 
-function collectors(api: FakeApi, options: Partial<CollectorOptions> = {}) {
-  const given: CollectorOptions = {
+function collectors(api: FakeApi, options: Partial<NodeOptions> = {}) {
+  const given: NodeOptions = {
     kubeProxy: { timeoutMs: 1000 },
     paths: {
       procfs: api.folder,
@@ -35,9 +38,12 @@ function collectors(api: FakeApi, options: Partial<CollectorOptions> = {}) {
     log: pino({ level: 'silent' }),
     ...options,
   };
-  const audit = new AuditReader(given);
-  const readers = { audit, udp_flows: new UdpFlowReader(audit, given) };
-  onTestFinished(() => audit.close());
+  const cluster = new ClusterSource(given);
+  const readers = {
+    audit: readerOf(new DriftWitness(given, cluster)),
+    udp_flows: readerOf(new StaleUdpWitness(given, cluster, new ConntrackSource(given.paths))),
+  };
+  onTestFinished(() => cluster.close());
   return async (history: History = contextOf('iptables').history) => {
     const context = { ...contextOf('iptables'), history };
     for (const name of ['audit', 'udp_flows'] as const) {

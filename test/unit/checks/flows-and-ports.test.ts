@@ -13,6 +13,7 @@ describe('service_flows_unanswered', () => {
     link: 'flannel.1',
     peers: ['node n2'],
     services: ['default/a', 'default/b'],
+    subjects: [{ service: 'default/a' }, { service: 'default/b' }],
     flows: 7,
     leavesAs: ['10.244.0.5'],
     isolated: false,

@@ -1,14 +1,15 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { COLLECTORS } from '../../../src/collectors/all.ts';
-import { type CollectorOptions, openCollectors } from '../../../src/collectors/collector.ts';
+import { openCollectors } from '../../../src/collectors/collector.ts';
 import type { CollectorName } from '../../../src/model/snapshot.ts';
+import { type NodeOptions, openSources } from '../../../src/sources/sources.ts';
 
-const options = { paths: { procfs: '/proc', sysfs: '/sys' }, kubeProxy: { timeoutMs: 1000 } } as CollectorOptions;
+const options = { paths: { procfs: '/proc', sysfs: '/sys' }, kubeProxy: { timeoutMs: 1000 } } as NodeOptions;
+const sources = await openSources(options, false);
 
 /** Why each collector that is off is off. */
 async function offWithout(turnedOff: CollectorName) {
-  vi.stubEnv('KUBERNETES_SERVICE_HOST', '');
-  const readers = await openCollectors(COLLECTORS, (name) => name !== turnedOff, options).finally(vi.unstubAllEnvs);
+  const readers = await openCollectors(COLLECTORS, (name) => name !== turnedOff, options, sources);
   return Object.fromEntries(Object.entries(readers).flatMap(([name, it]) => ('why' in it ? [[name, it.why]] : [])));
 }
 
@@ -28,5 +29,5 @@ test('turning a collector off leaves those that it needs on', async () => {
 
 test('a collector that stands before one that it needs is refused', async () => {
   const arp = COLLECTORS.filter(({ name }) => name === 'arp');
-  await expect(openCollectors(arp, () => true, options)).rejects.toThrow('the arp collector needs network');
+  await expect(openCollectors(arp, () => true, options, sources)).rejects.toThrow('the arp collector needs network');
 });

@@ -111,3 +111,41 @@ test('callers share one round, and one that gives up gets nothing', async () => 
   await vi.advanceTimersByTimeAsync(1000);
   expect([(await patient)?.isWhole, slow.mock.calls.length, cheap.mock.calls.length]).toEqual([true, 1, 1]);
 });
+
+/** It decides once it has been sampled so long after its first sample. */
+function witnessOf(needsMs: number) {
+  const times: number[] = [];
+  const leftMs = (now: number) => times[0]! + needsMs - now;
+  const witness = {
+    deadlineMs: 1000,
+    sample: async () => undefined,
+    advance: (_: undefined, now: number) => (times.push(now), {} as never),
+    nextInMs: () => 7000,
+    decidesInMs: (now: number) => (leftMs(times.at(-1)!) > 0 ? leftMs(now) : undefined),
+  };
+  return { witness, times };
+}
+
+test('a witness is sampled when it asks to be, and at once while it gives no facts', async () => {
+  const { witness, times } = witnessOf(0);
+  const advance = vi.fn(witness.advance).mockReturnValueOnce(undefined as never);
+  const scheduler = schedule({ udp_flows: { ...witness, advance } });
+  await scheduler.readInOrder();
+  expect(advance).toHaveBeenCalledTimes(2);
+  scheduler.start();
+  await vi.advanceTimersByTimeAsync(15_000);
+  scheduler.stop();
+  expect(times.map((time) => time - times[0]!)).toEqual([0, 7000, 14_000]);
+});
+
+test('one report waits once for all its witnesses, and not for one that needs minutes', async () => {
+  const [short, long, endless] = [witnessOf(2000), witnessOf(5000), witnessOf(120_000)];
+  const scheduler = schedule({ udp_flows: short.witness, health_checks: long.witness, service_flows: endless.witness });
+  await scheduler.readInOrder();
+  await Promise.all([scheduler.settle(), vi.advanceTimersByTimeAsync(60_000)]);
+  expect([short, long, endless].map(({ times }) => times.map((time) => time - times[0]!))).toEqual([
+    [0, 5010],
+    [0, 5010],
+    [0],
+  ]);
+});

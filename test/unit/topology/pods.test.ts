@@ -18,7 +18,7 @@ test.each<[string, Record<string, Spec>, Partial<PodHints>, string[]]>([
   [
     'a silent pod whose namespace was asked',
     { cni0: bridge([]), veth1: port('cni0') },
-    { behindPort: new Map([[3, [A, 'fe80::1']]]) },
+    { behindPort: new Map([[2, [A, 'fe80::1']]]) },
     [A],
   ],
   ['a leaked veth without a route', { [CALI]: { kind: 'veth', neighbours: [A] } }, {}, []],
