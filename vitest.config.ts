@@ -10,7 +10,7 @@ export default defineConfig({
     projects: [
       // Needs only Node.
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000, hookTimeout: MINUTE } },
-      // Needs promtool, amtool, helm or Chromium, but changes nothing in the kernel.
+      // Needs promtool, amtool, helm, kubectl or Chromium, but changes nothing in the kernel.
       {
         test: {
           name: 'tools',

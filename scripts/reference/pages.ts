@@ -1,6 +1,7 @@
 import { CHECKS } from '../../src/checks/all.ts';
 import type { Check } from '../../src/model/check.ts';
-import { environmentName, type Flag, FLAGS } from '../../src/commands/flags.ts';
+import { environmentName } from '../../src/model/settings.ts';
+import { type Flag, FLAGS } from '../../src/commands/flags.ts';
 import { spelling } from '../../src/commands/help.ts';
 import { CATALOGUE } from '../../src/commands/catalogue.ts';
 import { COLLECTORS } from '../../src/collectors/all.ts';

@@ -20,11 +20,9 @@ export interface FindingGroup {
 
 /** Every finding once, each effect under its first cause. The group that holds the worst finding comes first. */
 export function groupByCause(findings: readonly Finding[]): FindingGroup[] {
-  // A report from another process can hold anything here.
-  const causes = ({ causedBy }: Finding): readonly unknown[] => (Array.isArray(causedBy) ? causedBy : []);
   const sorted = worstFirst(findings);
-  const roots = findings.filter((finding) => finding.status === 'failing' && causes(finding).length === 0);
-  const rootOf = (finding: Finding): Finding => roots.find(({ id }) => causes(finding).includes(id)) ?? finding;
+  const roots = findings.filter((finding) => finding.status === 'failing' && finding.causedBy.length === 0);
+  const rootOf = (finding: Finding): Finding => roots.find(({ id }) => finding.causedBy.includes(id)) ?? finding;
   return [...new Set(sorted.map(rootOf))].map((finding) => ({
     finding,
     effects: sorted.filter((other) => other !== finding && rootOf(other) === finding),
@@ -36,7 +34,7 @@ export const formatTime = (time: string): string => time.replace(/T(\d\d:\d\d:\d
 
 /** A sentence on how long the finding has stood, or nothing where the report does not say. */
 export function howLong({ status, since }: Finding, { time }: Report): string {
-  const ms = msBetween(since ?? '', time ?? '');
+  const ms = msBetween(since ?? '', time);
   return ms >= SECOND ? `It has been ${status} for ${formatDuration(ms)}.` : '';
 }
 

@@ -1,12 +1,13 @@
 import { Command as Program, CommanderError, Option } from 'commander';
+import { UsageError } from '../lib/usage-error.ts';
 import { EXPORTER_VERSION } from '../lib/exporter-version.ts';
 import { messageOf } from '../lib/text.ts';
 import { boolean } from './flag-values.ts';
+import { environmentName } from '../model/settings.ts';
 import {
   CLUSTER_FLAGS,
   type Command,
   COMMANDS,
-  environmentName,
   type Flag,
   FLAGS,
   isFlagOf,
@@ -14,8 +15,6 @@ import {
   type Settings,
 } from './flags.ts';
 import { helpFor, overview } from './help.ts';
-
-export class UsageError extends Error {}
 
 const flagEntries = Object.entries<Flag>(FLAGS);
 

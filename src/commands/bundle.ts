@@ -4,7 +4,7 @@ import { networkInterfaces } from 'node:os';
 import type { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { messageOf, printable } from '../lib/text.ts';
-import { UsageError } from './arguments.ts';
+import { UsageError } from '../lib/usage-error.ts';
 import { type Entry, writeArchive } from './bundle/archive.ts';
 import { Contents, type Part } from './bundle/contents.ts';
 import { type Heading, indexText, isIncomplete } from './bundle/index-text.ts';
@@ -18,7 +18,8 @@ import {
   type ReportSource,
 } from './bundle/report-parts.ts';
 import type { Settings } from './flags.ts';
-import { askOrRead, type Target, targetsOf } from './remote-report.ts';
+import type { Target } from '../remote/url.ts';
+import { askOrRead, targetsOf } from './targets.ts';
 
 const SMALLEST_LIMIT = 64 * 1024;
 const NO_TERMINAL =

@@ -1,10 +1,10 @@
 import { type Report, statusOf } from '../model/finding.ts';
-import { askAll, formatAnswers, worstStatus } from './check-many.ts';
+import { disableChecks } from '../remote/disable-checks.ts';
+import { fetchReport, type Target } from '../remote/url.ts';
 import type { Settings } from './flags.ts';
-import { disableChecks } from './disable-checks.ts';
 import { print } from './print.ts';
-import { readNode } from './read-node.ts';
-import { askOrRead, fetchReport, type Target, targetsOf } from './remote-report.ts';
+import { assessNode } from './read-node.ts';
+import { askOrRead, targetsOf } from './targets.ts';
 import { formatReport } from './text-report.ts';
 
 export const CHECK_EXIT_CODES = { ok: 0, failing: 1, unknown: 3 } as const;
@@ -16,12 +16,9 @@ export async function check(settings: Settings): Promise<number> {
     disableChecks(await fetchReport(target), settings['check.disable'] ?? []);
 
   const targets = targetsOf(settings);
-  if (targets.length > 1) {
-    const answers = await askAll(targets, ask);
-    await print(settings, answers, formatAnswers);
-    return CHECK_EXIT_CODES[worstStatus(answers)];
-  }
-  const report = await askOrRead(targets[0], ask, async () => (await readNode(settings)).confidentialReport());
+  if (targets.length > 1)
+    return CHECK_EXIT_CODES[await (await import('./check-many.ts')).checkMany(settings, targets, ask)];
+  const report = await askOrRead(targets[0], ask, async () => (await assessNode(settings)).confidentialReport());
   await print(settings, report, formatReport);
   return CHECK_EXIT_CODES[statusOf(report.checks)];
 }

@@ -1,5 +1,6 @@
 import { nearest } from '../lib/nearest.ts';
-import { environmentName, FLAGS } from './flags.ts';
+import { environmentName } from '../model/settings.ts';
+import { FLAGS } from './flags.ts';
 
 const PREFIX = environmentName('');
 const SERVICE_LINK = /_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_\d+_(TCP|UDP|SCTP)(_(PROTO|PORT|ADDR))?)?)$/;

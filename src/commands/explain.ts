@@ -1,23 +1,21 @@
+import { parseQuestion, type Question } from '../diagnosis/question.ts';
 import { MINUTE } from '../lib/duration.ts';
+import { UsageError } from '../lib/usage-error.ts';
 import { BadQuestion, type Explanation } from '../model/explanation.ts';
 import { gapFromError } from '../model/reading.ts';
-import { parseQuestion, type Question } from '../diagnosis/question.ts';
-import { ROUTES } from '../web/routes.ts';
-import { isExplanation } from './answer-shapes.ts';
-import { UsageError } from './arguments.ts';
+import { fetchExplanation } from '../remote/url.ts';
 import { formatExplanation } from './explain-text.ts';
 import type { Settings } from './flags.ts';
-import { createLogger } from './logger.ts';
 import { print } from './print.ts';
-import { askExporter, askOrRead, describeStatus, type Target, targetsOf } from './remote-report.ts';
+import { readNode } from './read-node.ts';
+import { askOrRead, targetsOf } from './targets.ts';
+import type { Wiring } from './wiring.ts';
 
 export const EXPLAIN_EXIT_CODES = { delivered: 0, blocked: 1, depends: 3 } as const;
 const DEADLINE_MS = 2 * MINUTE;
 
-async function readNode(settings: Settings, question: Question): Promise<Explanation> {
-  const [{ wire }, diagnosis] = await Promise.all([import('./wiring.ts'), import('../diagnosis/explain.ts')]);
-  const log = createLogger(settings['log.level'] === 'debug' ? 'debug' : 'error', settings['log.format']);
-  const wiring = await wire(settings, log, true);
+async function trace(wiring: Wiring, question: Question): Promise<Explanation> {
+  const diagnosis = await import('../diagnosis/explain.ts');
   try {
     await wiring.scheduler.readInOrder(undefined, ['kubeproxy', 'network']);
     const context = { ...wiring.scheduler.observe(true), signal: AbortSignal.timeout(DEADLINE_MS) };
@@ -28,24 +26,7 @@ async function readNode(settings: Settings, question: Question): Promise<Explana
     const advice =
       state === 'denied' ? 'Run as uid 0 with the NET_ADMIN capability, or ask a running exporter with --url.' : fix;
     throw new Error(`cannot read this node: ${why}. ${advice}`.trim(), { cause: error });
-  } finally {
-    wiring.scheduler.stop();
   }
-}
-
-async function askRunning(exporter: Target, target: string, from: string | undefined): Promise<Explanation> {
-  const query = new URLSearchParams({ target, ...(from && { from }) }).toString();
-  const { status, body } = await askExporter(exporter, 'an explanation', ROUTES.explain, query);
-  if (status === 200 && isExplanation(body)) return body;
-  const { error } = (body ?? {}) as { error?: unknown };
-  if (typeof error === 'string' && (status === 400 || status === 404)) throw new UsageError(error);
-  const why =
-    typeof error === 'string'
-      ? error
-      : status === 200
-        ? "the answer is not an exporter's explanation"
-        : describeStatus(status);
-  throw new Error(`cannot get an explanation from ${exporter.name}: ${why}`);
 }
 
 /** Prints the way of a connection through this node, every node, or the one named by --url, and gives the exit code. */
@@ -58,8 +39,8 @@ export async function explain(settings: Settings, target: string): Promise<numbe
       return EXPLAIN_EXIT_CODES[await (await import('./cluster/explain.ts')).explainCluster(settings, target)];
     const explanation = await askOrRead(
       exporter,
-      (running) => askRunning(running, target, settings.from),
-      () => readNode(settings, question),
+      (running) => fetchExplanation(running, target, settings.from),
+      () => readNode(settings, (wiring) => trace(wiring, question)),
     );
     await print(settings, explanation, formatExplanation);
     return EXPLAIN_EXIT_CODES[explanation.status];

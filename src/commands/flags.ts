@@ -1,6 +1,7 @@
 import { parseEndpoint } from '../io/kube-proxy/addresses.ts';
 import { COLLECTORS } from '../collectors/all.ts';
 import type { CollectorName } from '../model/snapshot.ts';
+import { DEFAULT_LISTEN_ADDRESS } from '../model/settings.ts';
 import {
   boolean,
   byteSize,
@@ -61,7 +62,7 @@ const serving = group('Serving', ['serve'], {
   'web.listen-address': {
     value: 'host:port',
     parse: listenAddress,
-    default: ':10349',
+    default: DEFAULT_LISTEN_ADDRESS,
     help: 'Where to serve. No host means every address. If [$(NODE_IP)] arrives empty or unset, only 127.0.0.1 is served.',
   },
   'web.telemetry-path': {
@@ -315,9 +316,5 @@ export type Settings = {
   readonly [Name in keyof Flags]:
     ReturnType<Flags[Name]['parse']> | (Flags[Name] extends { default: string } ? never : undefined);
 };
-
-export function environmentName(flag: string): string {
-  return `KUBE_PROXY_EXPORTER_${flag.toUpperCase().replace(/[.-]/g, '_')}`;
-}
 
 export const isFlagOf = (command: Command, { commands = COMMANDS }: Flag): boolean => commands.includes(command);

@@ -1,5 +1,6 @@
 import { Help } from 'commander';
-import { type Command, COMMANDS, environmentName, type Flag, FLAGS, isFlagOf } from './flags.ts';
+import { environmentName } from '../model/settings.ts';
+import { type Command, COMMANDS, type Flag, FLAGS, isFlagOf } from './flags.ts';
 
 interface Page {
   readonly operands?: string;

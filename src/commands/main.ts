@@ -1,5 +1,6 @@
 import { messageOf, printable } from '../lib/text.ts';
-import { parseArguments, UsageError } from './arguments.ts';
+import { UsageError } from '../lib/usage-error.ts';
+import { parseArguments } from './arguments.ts';
 import { check, CHECK_EXIT_CODES } from './check.ts';
 import { unknownVariableWarnings } from './environment.ts';
 import { explain, EXPLAIN_EXIT_CODES } from './explain.ts';

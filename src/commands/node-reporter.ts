@@ -13,7 +13,7 @@ import { MINUTE, SECOND } from '../lib/duration.ts';
 import type { Check } from '../model/check.ts';
 import type { Assessment } from '../model/metric.ts';
 import { CONDITION_TYPE, type NodeCondition, type NodeEvent } from '../model/node-report.ts';
-import { UsageError } from './arguments.ts';
+import { UsageError } from '../lib/usage-error.ts';
 import type { Settings } from './flags.ts';
 import type { Wiring } from './wiring.ts';
 

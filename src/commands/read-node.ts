@@ -19,10 +19,14 @@ export async function wireOnce(settings: Settings): Promise<Wiring> {
   );
 }
 
-/** Reads and judges this node once, without a running exporter. */
-export async function readNode(settings: Settings): Promise<Assessment> {
-  const { scheduler, judging } = await wireOnce(settings);
-  try {
+/** Reads this node once, without a running exporter. */
+export async function readNode<Result>(settings: Settings, read: (wiring: Wiring) => Promise<Result>): Promise<Result> {
+  const wiring = await wireOnce(settings);
+  return read(wiring).finally(() => wiring.scheduler.stop());
+}
+
+export function assessNode(settings: Settings): Promise<Assessment> {
+  return readNode(settings, async ({ scheduler, judging }) => {
     await scheduler.readInOrder();
     await sleep(BETWEEN_SAMPLES_MS);
     await scheduler.readInOrder();
@@ -30,7 +34,5 @@ export async function readNode(settings: Settings): Promise<Assessment> {
     // The audit, which is read last, may take longer than the other readings stay fresh.
     await scheduler.sample(settings['kube-proxy.timeout'] + SECOND);
     return assess(scheduler.observe(true), judging);
-  } finally {
-    scheduler.stop();
-  }
+  });
 }

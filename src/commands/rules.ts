@@ -6,7 +6,7 @@ import { ruleGroups, toYaml } from '../../alerts/src/rules.ts';
 import { readSettings } from '../../alerts/src/settings-file.ts';
 import { DEFAULTS, type Settings as AlertSettings } from '../../alerts/src/settings.ts';
 import { messageOf, printable } from '../lib/text.ts';
-import { UsageError } from './arguments.ts';
+import { UsageError } from '../lib/usage-error.ts';
 import type { Settings } from './flags.ts';
 
 const STANDARD_STREAM = '-';

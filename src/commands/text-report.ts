@@ -25,11 +25,6 @@ const COLOURS = {
 } as const;
 const TAG_WIDTH = 10;
 
-function isEvent(event: Partial<CheckEvent> | null): event is CheckEvent {
-  const texts = [event?.time, event?.check, event?.severity, event?.summary];
-  return texts.every((text) => typeof text === 'string') && Array.isArray(event?.services);
-}
-
 /** For a terminal. A report may come from another process, so its text is made printable again. */
 export function formatReport(report: Report, colour: boolean): string {
   const paint = (tone: string, text: string): string =>
@@ -64,7 +59,7 @@ export function formatReport(report: Report, colour: boolean): string {
   const eventLine = (event: CheckEvent): string =>
     `  ${printable(formatTime(event.time))}  ${paint(tagOf(event), printable(tagOf(event)).padEnd(TAG_WIDTH))}` +
     printable(`${event.check}: ${describeEvent(event)}`);
-  const events = (Array.isArray(report.events) ? report.events : []).filter(isEvent).map(eventLine);
+  const events = report.events.map(eventLine);
 
   const verdict = paint(statusOf(report.checks), describeVerdict(report.checks));
   const title =

@@ -62,7 +62,7 @@ export class CheckTrack {
     return passes(status) ? !passes(before?.status) : before?.status !== status;
   }
 
-  #eventOf({ status, severity, reason, summary, services = [], causedBy = [] }: Finding, time: string): CheckEvent {
+  #eventOf({ status, severity, reason, summary, services = [], causedBy }: Finding, time: string): CheckEvent {
     const previous = this.#last?.finding.status;
     const event = { time, check: this.id, status, previous, severity, reason, summary, services, causedBy };
     if (!this.#fault || !passes(status)) return event;

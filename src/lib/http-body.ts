@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { errorCode } from './text.ts';
 
-function tooLarge(maxBytes: number): RangeError {
+export function tooLarge(maxBytes: number): RangeError {
   return new RangeError(`the answer is larger than the limit of ${maxBytes / 2 ** 20} MiB`);
 }
 

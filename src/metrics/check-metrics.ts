@@ -27,7 +27,7 @@ export const CHECK_METRICS: readonly Metric[] = [
     help: "Present while the check is unknown because of another check's fault.",
     collect: ({ findings }, emit) =>
       findings
-        .filter(({ status, causedBy }) => status === 'unknown' && causedBy?.length)
+        .filter(({ status, causedBy }) => status === 'unknown' && causedBy.length > 0)
         .forEach(({ id }) => emit(1, { check: id })),
   },
   {

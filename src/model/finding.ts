@@ -11,13 +11,13 @@ export interface Finding {
   readonly summary: string;
   readonly details: readonly string[];
   readonly remedy: string;
-  /** The failing checks that cause this one, the first cause first. An older exporter's report lacks it. */
-  readonly causedBy?: readonly string[];
+  /** The failing checks that cause this one, the first cause first. */
+  readonly causedBy: readonly string[];
   /** Some of the Services that the fault affects, where they are known. */
   readonly services?: readonly string[];
   /** Some of what the fault affects, where that is known. */
   readonly subjects?: readonly FaultSubject[];
-  /** Since when it has had this status, in RFC 3339, as far as this process saw. An older exporter's report lacks it. */
+  /** Since when it has had this status, in RFC 3339, as far as this process saw. The assessment adds it. */
   readonly since?: string;
 }
 
@@ -28,13 +28,13 @@ export interface Report {
   readonly node: string;
   readonly kubeProxy?: { readonly mode?: string; readonly version?: string };
   readonly checks: readonly Finding[];
-  /** An older exporter's report lacks this, the time, the coverage and the events. */
-  readonly status?: NodeStatus;
+  readonly status: NodeStatus;
   /** RFC 3339, by the node's clock. */
-  readonly time?: string;
+  readonly time: string;
+  /** A report of version 0.2.0 lacks it. */
   readonly coverage?: Coverage;
   /** The newest starts and ends of faults, the newest first. */
-  readonly events?: readonly CheckEvent[];
+  readonly events: readonly CheckEvent[];
 }
 
 /** The findings with this status that count against the node, which information never does. */

@@ -44,6 +44,7 @@ export function useExporter() {
   }
 
   return {
+    launch,
     start,
     run: (args: string[], env?: Record<string, string>) => launch(args, env).ended,
     async serve(args: string[], env?: Record<string, string>) {

@@ -5,6 +5,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import type { TLSSocket } from 'node:tls';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
@@ -35,17 +36,35 @@ export interface PodOptions {
 
 const failure = (code: number, message: string) =>
   JSON.stringify({ kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure', message, code });
+/** What `kubectl exec` asks first. */
+const DISCOVERY: Record<string, object> = {
+  '/api': { kind: 'APIVersions', versions: ['v1'] },
+  '/apis': { kind: 'APIGroupList', apiVersion: 'v1', groups: [] },
+  '/api/v1': {
+    kind: 'APIResourceList',
+    groupVersion: 'v1',
+    resources: [{ name: 'pods', singularName: 'pod', namespaced: true, kind: 'Pod', verbs: ['get', 'list'] }],
+  },
+};
 const textOf = (answer: unknown) => (typeof answer === 'string' ? answer : JSON.stringify(answer));
 
 export class SimulatedCluster {
   /** As `resource` for the cluster's scope, or `resource@namespace`. */
-  allows: (right: string) => boolean = () => true;
+  allows: (right: string, verb: string, request: IncomingMessage) => boolean = () => true;
   /** A firewall drops what the API server sends to the exporter's port. */
   portClosed = false;
   throttledLists = 0;
   readonly seen = { lists: [] as string[], proxied: [] as string[], executed: [] as string[], mostAtOnce: 0 };
   readonly folder = scratchFolder();
   readonly kubeconfig = join(this.folder, 'kubeconfig');
+  readonly server = createServer({
+    ...keyPair('server'),
+    ca: pem('ca.crt'),
+    requestCert: true,
+    rejectUnauthorized: false,
+  });
+  /** Where the API is, as behind Rancher. */
+  prefix = '';
   cluster = {};
   private readonly nodes: V1Node[] = [];
   private readonly pods = new Map<string, PodOptions & { object: V1Pod }>();
@@ -54,7 +73,8 @@ export class SimulatedCluster {
   static async start(): Promise<SimulatedCluster> {
     const self = new SimulatedCluster();
     const sockets = new WebSocketServer({ noServer: true });
-    const server = createServer(keyPair('server'), (request, response) => void self.answer(request, response));
+    const { server } = self;
+    server.on('request', (request, response) => void self.answer(request, response));
     server.on('upgrade', (request, socket, head) => {
       socket.on('error', () => {});
       const { url, namespace, pod, name } = self.parse(request);
@@ -90,7 +110,7 @@ export class SimulatedCluster {
               code === 0 ? { status: 'Success' } : { status: 'Failure', reason: 'NonZeroExitCode', details },
             ),
           );
-          stream.close();
+          stream.close(1000);
         });
       });
     });
@@ -145,12 +165,18 @@ export class SimulatedCluster {
         hostNetwork: pod.hostNetwork ?? true,
         containers: [{ name: 'sidecar' }, container],
       };
-      this.pods.set(`${namespace}/${name}`, { ...pod, object: { metadata, spec, status } });
+      this.pods.set(`${namespace}/${name}`, {
+        ...pod,
+        object: { apiVersion: 'v1', kind: 'Pod', metadata, spec, status },
+      });
     }
   }
 
   private parse(request: IncomingMessage) {
-    const url = new URL(request.url!, 'https://api');
+    const url = new URL(
+      request.url!.startsWith(this.prefix) ? request.url!.slice(this.prefix.length) : '/',
+      'https://api',
+    );
     const [, namespace, resource = '', name = '', rest] =
       /^\/api\/v1(?:\/namespaces\/([^/]+))?\/(\w+)(?:\/([^/:]+)(.*))?$/.exec(url.pathname) ?? [];
     return { url, namespace, resource, name, rest, pod: this.pods.get(`${namespace}/${name}`) };
@@ -162,8 +188,9 @@ export class SimulatedCluster {
     resource: string,
     namespace?: string,
   ): [number, string] | undefined {
-    if (request.headers.authorization !== `Bearer ${TOKEN}`) return [401, 'Unauthorized'];
-    if (this.allows(namespace ? `${resource}@${namespace}` : resource)) return undefined;
+    if (request.headers.authorization !== `Bearer ${TOKEN}` && !(request.socket as TLSSocket).authorized)
+      return [401, 'Unauthorized'];
+    if (this.allows(namespace ? `${resource}@${namespace}` : resource, verb, request)) return undefined;
     const scope = namespace ? `in the namespace "${namespace}"` : 'at the cluster scope';
     return [
       403,
@@ -173,11 +200,14 @@ export class SimulatedCluster {
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const { url, namespace, resource, name, rest, pod } = this.parse(request);
+    response.setHeader('content-type', 'application/json');
     const refuse = (code: number, message: string) => response.writeHead(code).end(failure(code, message));
     const refusal = name
-      ? this.refusal(request, 'get', 'pods/proxy', namespace)
+      ? this.refusal(request, 'get', rest ? 'pods/proxy' : 'pods', namespace)
       : this.refusal(request, 'list', resource, namespace);
+    if (DISCOVERY[url.pathname] && refusal?.[0] !== 401) return response.end(JSON.stringify(DISCOVERY[url.pathname]));
     if (refusal) return refuse(...refusal);
+    if (pod && !rest) return response.end(JSON.stringify(pod.object));
     if (name) {
       this.seen.proxied.push(name);
       if (!pod) return refuse(404, `pods "${name}" not found`);

@@ -3,10 +3,10 @@ import type { Report } from '../../model/finding.ts';
 import type { Listing } from '../../model/listing.ts';
 import { Unavailable } from '../../model/reading.ts';
 import { ROUTES } from '../../web/routes.ts';
-import { disableChecks } from '../disable-checks.ts';
+import { disableChecks } from '../../remote/disable-checks.ts';
 import type { Settings } from '../flags.ts';
-import { readNode } from '../read-node.ts';
-import { describeStatus, fetchReport, readExporter, type Target } from '../remote-report.ts';
+import { assessNode } from '../read-node.ts';
+import { describeStatus, fetchReport, readExporter, type Target } from '../../remote/url.ts';
 import { formatReport } from '../text-report.ts';
 import type { Part } from './contents.ts';
 
@@ -53,7 +53,7 @@ export function fromSilentExporter(error: Error): ReportSource {
 }
 
 export async function fromOneReading(settings: Settings): Promise<ReportSource> {
-  const assessment = await readNode(settings);
+  const assessment = await assessNode(settings);
   return {
     origin: 'No running exporter was asked. The findings and metrics come from one reading of the node.',
     report: assessment.confidentialReport(),

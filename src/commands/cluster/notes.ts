@@ -1,22 +1,9 @@
 // What the nodes' explanations say besides their traces, in a few lines however many nodes there are.
+import type { ExplainedNode, FailingBackend } from '../../fleet/explain.ts';
+import { gist, groupBy } from '../../fleet/groups.ts';
 import { listSome } from '../../lib/text.ts';
-import type { Explanation } from '../../model/explanation.ts';
-import {
-  describeFailedConnections,
-  type FailedConnections,
-  UNANSWERED_ADVICE,
-} from '../../model/failed-connections.ts';
-import { gist, groupBy, type Section } from './summary.ts';
-
-interface Answer {
-  readonly node: string;
-  readonly explanation: Explanation;
-}
-
-/** One backend's failures, as all nodes saw them. */
-export interface FailingBackend extends Omit<FailedConnections, 'local'> {
-  readonly nodes: readonly string[];
-}
+import { describeFailedConnections, UNANSWERED_ADVICE } from '../../model/failed-connections.ts';
+import type { Section } from './summary.ts';
 
 const MOST_BACKENDS = 5;
 const OUTCOMES = {
@@ -26,19 +13,6 @@ const OUTCOMES = {
     fix: 'Check that the application listens on that port, and that no firewall on the way resets them.',
   },
 };
-
-/** The backend that fails for the most nodes comes first. */
-export function failingBackends(answers: readonly Answer[]): FailingBackend[] {
-  const seen = answers.flatMap(({ node, explanation }) =>
-    (explanation.failedConnections ?? []).map((each) => ({ ...each, node })),
-  );
-  return groupBy(seen, ({ outcome, backend }) => `${outcome} ${backend}`).map((group) => ({
-    backend: group[0].backend,
-    outcome: group[0].outcome,
-    count: group.reduce((sum, { count }) => sum + count, 0),
-    nodes: group.map(({ node }) => node),
-  }));
-}
 
 export function failureSections(all: readonly FailingBackend[]): Section[] {
   return groupBy(all, ({ outcome }) => outcome).map((backends) => {
@@ -55,8 +29,8 @@ export function failureSections(all: readonly FailingBackend[]): Section[] {
   });
 }
 
-/** The other notes. An older exporter tells of failed connections only in these. */
-export function noteSections(answers: readonly Answer[]): Section[] {
+/** The other notes. An exporter of 0.2.0 tells of failed connections only in these. */
+export function noteSections(answers: readonly ExplainedNode[]): Section[] {
   const notes = answers.flatMap(({ node, explanation }) => {
     // The notes of a node without traces are its verdict, which has a group of its own.
     if (explanation.traces.length === 0) return [];

@@ -1,7 +1,8 @@
-// What `check --cluster` and `explain --cluster` share: nodes in groups, and their text.
+// What `check --cluster` and `explain --cluster` share: the text of nodes in groups.
 import { styleText } from 'node:util';
+import { isSilent } from '../../fleet/answers.ts';
+import { gist, groupBy } from '../../fleet/groups.ts';
 import { listSome, printable } from '../../lib/text.ts';
-import type { SilentNode } from './ask-cluster.ts';
 
 export interface Section {
   readonly tag: string;
@@ -29,38 +30,6 @@ const SILENCES = {
   no_exporter: 'without an exporter',
   exempt: 'not counted',
 } as const;
-
-/** The largest group comes first. */
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()].sort((a, b) => b.length - a.length);
-}
-
-/** Leaves out what differs between nodes that have the same trouble: their names, and every word with a digit. */
-export function gist(text: string, { node, pod = '' }: { node: string; pod?: string }): string {
-  const own = [node, pod.slice(pod.indexOf('/') + 1)];
-  return text.slice(0, 1000).replace(/[\w.:-]*\w/g, (word) => (/\d/.test(word) || own.includes(word) ? '#' : word));
-}
-
-export const isSilent = (node: object): node is SilentNode => 'error' in node;
-
-export function countStatuses(
-  nodes: readonly { status: string }[],
-  answered: readonly string[],
-): Record<string, number> {
-  const statuses = [...answered, ...Object.keys(SILENCES)];
-  return Object.fromEntries(statuses.map((status) => [status, nodes.filter((node) => node.status === status).length]));
-}
-
-/** Whether every node that counts has answered. With no such node, nothing was checked. */
-export function allAnswered(nodes: readonly { status: string }[], incomplete: string | undefined): boolean {
-  const counted = nodes.filter(({ status }) => status !== 'exempt');
-  return !incomplete && counted.length > 0 && !counted.some(isSilent);
-}
 
 function silentSections(nodes: readonly object[]): Section[] {
   return Object.entries(SILENCES).flatMap(([status, title]) =>

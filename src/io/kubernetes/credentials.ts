@@ -19,6 +19,26 @@ function applyTokenFile(config: KubeConfig, path: string): void {
   config.users = [{ ...current, token }];
 }
 
+/** Merges the files. With none, it gives the pod's ServiceAccount, whose path has `root` before it. */
+export function loadKubeconfig(files: readonly string[], context?: string, root = ''): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    if (files.length === 0) config.loadFromCluster(root);
+    for (const file of files) {
+      const one = new KubeConfig();
+      // As with kubectl, a broken entry matters only to the context that uses it, and the first current context wins.
+      one.loadFromFile(resolve(file), { onInvalidEntry: 'filter' });
+      config.mergeConfig(one, Boolean(config.currentContext));
+    }
+    if (context) config.setCurrentContext(context);
+    for (const file of files) applyTokenFile(config, file);
+    return config;
+  } catch (error) {
+    // A YAML error goes on to quote the file, token and all.
+    throw new Error(`cannot use ${files.join(' with ') || 'the ServiceAccount'}: ${messageOf(error).split('\n')[0]}`);
+  }
+}
+
 /** A kubeconfig, or else the pod's ServiceAccount. Read again every minute and when refused, since tokens rotate. */
 export class Credentials {
   private config?: KubeConfig;
@@ -32,17 +52,7 @@ export class Credentials {
 
   private load(): KubeConfig {
     if (this.config && performance.now() - this.loadedAt < MINUTE) return this.config;
-    const config = new KubeConfig();
-    try {
-      if (this.kubeconfig === undefined) config.loadFromCluster(this.root);
-      else {
-        config.loadFromFile(this.kubeconfig);
-        applyTokenFile(config, this.kubeconfig);
-      }
-    } catch (error) {
-      // A YAML error goes on to quote the file, token and all.
-      throw new Error(`cannot use ${this.kubeconfig ?? 'the ServiceAccount'}: ${messageOf(error).split('\n')[0]}`);
-    }
+    const config = loadKubeconfig(this.kubeconfig === undefined ? [] : [this.kubeconfig], undefined, this.root);
     this.loadedAt = performance.now();
     return (this.config = config);
   }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { isReport } from '../../../src/commands/answer-shapes.ts';
-import { disableChecks } from '../../../src/commands/disable-checks.ts';
+import { isReport } from '../../../src/remote/answer-shapes.ts';
+import { disableChecks } from '../../../src/remote/disable-checks.ts';
 import { formatReport } from '../../../src/commands/text-report.ts';
 import type { Comparison } from '../../../src/model/audit-facts.ts';
 import type { Report } from '../../../src/model/finding.ts';

@@ -143,7 +143,7 @@ describe('names from outside cannot drive the terminal', () => {
       { ...report.checks[0]!, status: 'failing' as const, summary: hostile, details: [hostile], remedy: hostile },
     ];
     expect(
-      formatReport({ node: hostile, kubeProxy: { version: hostile }, checks }, false).split(harmless),
+      formatReport({ ...report, node: hostile, kubeProxy: { version: hostile }, checks }, false).split(harmless),
     ).toHaveLength(6);
   });
 

@@ -1,19 +1,18 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+// Asks one running exporter, at its port or its Unix socket.
 import type { IncomingMessage } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import type { Report } from '../model/finding.ts';
 import { SECOND } from '../lib/duration.ts';
-import { errorCode, messageOf } from '../lib/text.ts';
 import { readBody } from '../lib/http-body.ts';
+import { errorCode, messageOf } from '../lib/text.ts';
+import { UsageError } from '../lib/usage-error.ts';
+import type { Explanation } from '../model/explanation.ts';
+import type { Report } from '../model/finding.ts';
 import { ROUTES } from '../web/routes.ts';
-import { isReport } from './answer-shapes.ts';
-import { UsageError } from './arguments.ts';
-import type { Settings } from './flags.ts';
+import { isExplanation, isReport, MAX_ANSWER_BYTES } from './answer-shapes.ts';
 
 const TIMEOUT_MS = 15 * SECOND;
-export const MAX_ANSWER_BYTES = 2 ** 20;
 
-type Credentials = Pick<RequestOptions, 'ca' | 'servername' | 'cert' | 'key' | 'auth'>;
+export type Credentials = Pick<RequestOptions, 'ca' | 'servername' | 'cert' | 'key' | 'auth'>;
 
 /** A running exporter. */
 export interface Target {
@@ -55,60 +54,6 @@ function cannotGet(what: string, { url, socketPath }: Target, error: unknown): E
   });
 }
 
-function credentialsOf(settings: Settings): Credentials {
-  function read(flag: `url.${'ca' | 'cert' | 'key' | 'password'}-file`, mustHold = ''): string | undefined {
-    const path = settings[flag];
-    try {
-      const text = path && readFileSync(path, 'utf8');
-      if (text?.includes(mustHold) === false) throw new Error(`it holds no ${mustHold.toLowerCase()} in PEM`);
-      return text;
-    } catch (error) {
-      throw new UsageError(`--${flag} cannot be '${path}': ${messageOf(error)}`);
-    }
-  }
-  const pairs = [
-    ['url.cert-file', 'url.key-file'],
-    ['url.username', 'url.password-file'],
-  ] as const;
-  for (const [one, other] of pairs)
-    if (!settings[one] !== !settings[other]) throw new UsageError(`--${one} and --${other} must be given together`);
-  const password = read('url.password-file')?.replace(/\r?\n$/, '');
-  return {
-    ca: read('url.ca-file', 'CERTIFICATE'),
-    servername: settings['url.server-name'],
-    cert: read('url.cert-file', 'CERTIFICATE'),
-    key: read('url.key-file', 'PRIVATE KEY'),
-    // Left out otherwise, so that a password in the URL still counts.
-    ...(password !== undefined && { auth: `${settings['url.username']}:${password}` }),
-  };
-}
-
-/** The exporters to ask: those of --url, or else the one that runs beside this process. None means: read the node. */
-export function targetsOf(settings: Settings): Target[] {
-  if (settings.url) {
-    const credentials = credentialsOf(settings);
-    const scheme = credentials.ca || credentials.servername || credentials.cert ? 'https' : 'http';
-    return settings.url.map((url) => ({ ...locate(url, scheme), credentials }));
-  }
-  const socket = settings['web.socket'];
-  if (settings.local || !socket || !existsSync(socket) || !statSync(socket).isSocket()) return [];
-  return [{ ...locate(`unix:${socket}`), implied: true }];
-}
-
-/** Asks the target, or reads the node if there is none. A socket that a killed exporter left behind counts as none. */
-export async function askOrRead<Result>(
-  target: Target | undefined,
-  ask: (target: Target) => Promise<Result>,
-  read: () => Promise<Result>,
-): Promise<Result> {
-  try {
-    if (target) return await ask(target);
-  } catch (error) {
-    if (!(target?.implied && error instanceof Error && errorCode(error.cause) === 'ECONNREFUSED')) throw error;
-  }
-  return read();
-}
-
 function urlOf(target: Target, route: string): URL {
   const [path = '', query = ''] = route.split('?');
   const url = new URL(target.url);
@@ -145,7 +90,7 @@ export async function readExporter(
 }
 
 /** The body is undefined unless the answer is JSON, as a good one must be. */
-export async function askExporter(
+async function askExporter(
   target: Target,
   what: string,
   route: string,
@@ -173,6 +118,27 @@ export async function fetchReport(target: Target): Promise<Report> {
   throw cannotGet(
     'findings',
     target,
-    status === 200 ? "the answer is not an exporter's report" : describeStatus(status),
+    status === 200
+      ? "the answer is not an exporter's report, or is from a version before 0.2.0"
+      : describeStatus(status),
   );
+}
+
+export async function fetchExplanation(
+  exporter: Target,
+  target: string,
+  from: string | undefined,
+): Promise<Explanation> {
+  const query = new URLSearchParams({ target, ...(from && { from }) }).toString();
+  const { status, body } = await askExporter(exporter, 'an explanation', ROUTES.explain, query);
+  if (status === 200 && isExplanation(body)) return body;
+  const { error } = (body ?? {}) as { error?: unknown };
+  if (typeof error === 'string' && (status === 400 || status === 404)) throw new UsageError(error);
+  const why =
+    typeof error === 'string'
+      ? error
+      : status === 200
+        ? "the answer is not an exporter's explanation"
+        : describeStatus(status);
+  throw new Error(`cannot get an explanation from ${exporter.name}: ${why}`);
 }

@@ -1,15 +1,11 @@
 // The client library's own exec has no deadline and no size limit, and drops the reason for a refusal.
 import type { V1Status } from '@kubernetes/client-node';
 import { type ClientOptions, WebSocket } from 'ws';
-import { errorCode } from '../../../lib/text.ts';
-import type { Connection } from './kubeconfig.ts';
+import { tooLarge } from '../../lib/http-body.ts';
+import { errorCode } from '../../lib/text.ts';
+import { MAX_ANSWER_BYTES } from '../answer-shapes.ts';
+import { type ApiConnection, type Container, type ExecResult, podPath } from './connection.ts';
 import { refusalOf } from './requests.ts';
-
-export interface ExecResult {
-  readonly exitCode: number;
-  readonly stdout: string;
-  readonly stderr: string;
-}
 
 /** Every message starts with the number of its channel. Later versions only add a way to close stdin. */
 const PROTOCOL = 'v4.channel.k8s.io';
@@ -25,35 +21,33 @@ function exitCodeOf(text: string): number {
 
 /** Runs a command in a container, as `kubectl exec` does. */
 export async function exec(
-  { server, options }: Connection,
-  podPath: string,
-  container: string,
+  connection: ApiConnection,
+  container: Container,
   command: readonly string[],
-  maxBytes: number,
   signal: AbortSignal,
 ): Promise<ExecResult> {
+  if (connection.exec) return connection.exec(container, command, signal);
   signal.throwIfAborted();
-  const query = new URLSearchParams({ container, stdout: 'true', stderr: 'true' });
+  const query = new URLSearchParams({ container: container.name, stdout: 'true', stderr: 'true' });
   for (const word of command) query.append('command', word);
-  const socket = new WebSocket(`${server}${podPath}/exec?${query.toString()}`, PROTOCOL, {
-    ...(options as ClientOptions),
+  const socket = new WebSocket(`${connection.base}${podPath(container)}/exec?${query.toString()}`, PROTOCOL, {
+    ...(connection.options as ClientOptions),
     perMessageDeflate: false,
-    maxPayload: maxBytes,
+    maxPayload: MAX_ANSWER_BYTES,
   });
   const messages: Buffer[] = [];
   const channel = (number: number): string =>
     Buffer.concat(messages.filter((message) => message[0] === number).map((message) => message.subarray(1))).toString();
-  const tooLarge = (): Error => new RangeError(`the answer is larger than the limit of ${maxBytes / 2 ** 20} MiB`);
   let bytes = 0;
   await new Promise((resolve, reject) => {
     signal.addEventListener('abort', () => reject(signal.reason));
     socket.on('unexpected-response', (_, response) => void refusalOf(response).then(reject, reject));
     socket.on('error', (error) =>
-      reject(errorCode(error) === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH' ? tooLarge() : error),
+      reject(errorCode(error) === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH' ? tooLarge(MAX_ANSWER_BYTES) : error),
     );
     socket.on('close', resolve);
     socket.on('message', (message: Buffer) => {
-      if ((bytes += message.length) > maxBytes) reject(tooLarge());
+      if ((bytes += message.length) > MAX_ANSWER_BYTES) reject(tooLarge(MAX_ANSWER_BYTES));
       else if (message.length > 1) messages.push(message);
     });
   }).finally(() => socket.terminate());

@@ -1,10 +1,8 @@
 import { onlyJudged } from '../model/coverage.ts';
-import type { CheckEvent } from '../model/event.ts';
 import { type Finding, type Report, statusOf } from '../model/finding.ts';
 
 function skip(finding: Finding): Finding {
   const summary = 'Turned off with --check.disable.';
-  const causes = finding.causedBy && { causedBy: [] };
   return {
     ...finding,
     status: 'skipped',
@@ -13,17 +11,15 @@ function skip(finding: Finding): Finding {
     details: [],
     remedy: '',
     services: undefined,
-    ...causes,
+    subjects: undefined,
+    causedBy: [],
   };
 }
 
 function withoutCauses(finding: Finding, disabled: readonly string[]): Finding {
-  // An older exporter names no causes.
-  if (!Array.isArray(finding.causedBy)) return finding;
-  const causes: readonly string[] = finding.causedBy;
-  const causedBy = causes.filter((id) => !disabled.includes(id));
+  const causedBy = finding.causedBy.filter((id) => !disabled.includes(id));
   // In place of an effect's own remedy, the exporter sends the name of the cause to fix first.
-  const blamed = causes.find((id) => disabled.includes(id) && finding.remedy.includes(id));
+  const blamed = finding.causedBy.find((id) => disabled.includes(id) && finding.remedy.includes(id));
   if (!blamed) return { ...finding, causedBy };
   const [next] = causedBy;
   const remedy = next
@@ -37,9 +33,7 @@ export function disableChecks(report: Report, disabled: readonly string[]): Repo
   const checks = report.checks.map((finding) =>
     disabled.includes(finding.id) ? skip(finding) : withoutCauses(finding, disabled),
   );
-  const events = Array.isArray(report.events) && {
-    events: report.events.filter((event: CheckEvent | null) => !disabled.includes(event?.check ?? '')),
-  };
+  const events = report.events.filter(({ check }) => !disabled.includes(check));
   const coverage = report.coverage && onlyJudged(report.coverage, checks);
-  return { ...report, status: statusOf(checks), coverage, checks, ...events };
+  return { ...report, status: statusOf(checks), coverage, checks, events };
 }

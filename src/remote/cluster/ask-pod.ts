@@ -1,13 +1,13 @@
 // The two ways to an exporter through the API server: the pod proxy, and a command in the pod.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exec, type ExecResult } from '../../io/kubernetes/kubectl/exec.ts';
-import type { Connection } from '../../io/kubernetes/kubectl/kubeconfig.ts';
-import { get, isForbidden } from '../../io/kubernetes/kubectl/requests.ts';
 import { SECOND } from '../../lib/duration.ts';
 import { messageOf } from '../../lib/text.ts';
-import { UsageError } from '../arguments.ts';
-import { MAX_ANSWER_BYTES } from '../remote-report.ts';
+import { UsageError } from '../../lib/usage-error.ts';
+import { MAX_ANSWER_BYTES } from '../answer-shapes.ts';
+import { type ApiConnection, type ExecResult, podPath } from './connection.ts';
+import { exec } from './exec.ts';
 import { EXPORTER, type ExporterPod } from './exporter-pod.ts';
+import { get, isForbidden } from './requests.ts';
 
 export interface Inquiry<Answer> {
   /** The route that answers it, if the exporter serves that without a password. */
@@ -32,15 +32,13 @@ function parse<Answer>(text: string, { isAnswer }: Inquiry<Answer>): Answer {
   } catch {
     // Reported below.
   }
-  throw new Error("the answer is not an exporter's");
+  throw new Error("the answer is not an exporter's, or is from a version before 0.2.0");
 }
 
-function failureOf({ exitCode, stderr }: ExecResult, [command]: readonly string[]): Error {
+function failureOf({ exitCode, stderr }: ExecResult): Error {
   const said = stderr.trim().split('\n').at(-1)?.replace(`${EXPORTER}: `, '');
   if (exitCode === KILLED) return new Error("the command was killed, probably at the pod's memory limit");
   if (exitCode !== BAD_USAGE || !said) return new Error(said || `the command ended with exit code ${exitCode}`);
-  if (/^(unknown (command|option)|too many arguments)/.test(said))
-    return new Error(`this exporter is too old for ${command}. Upgrade it.`);
   return new UsageError(said);
 }
 
@@ -50,28 +48,32 @@ export class PodAsker<Answer> {
   private proxyLead = 0;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: ApiConnection,
+    private readonly forExec: ApiConnection,
     private readonly inquiry: Inquiry<Answer>,
     private readonly timeoutMs: number,
   ) {}
 
-  private async byProxy({ path, openPort }: ExporterPod, signal: AbortSignal): Promise<Answer> {
-    const text = await get(this.connection, `${path}:${openPort}/proxy${this.inquiry.route}`, MAX_ANSWER_BYTES, signal);
+  private async byProxy({ container, openPort }: ExporterPod, signal: AbortSignal): Promise<Answer> {
+    const text = await get(
+      this.connection,
+      `${podPath(container)}:${openPort}/proxy${this.inquiry.route}`,
+      MAX_ANSWER_BYTES,
+      signal,
+    );
     const answer = parse(text, this.inquiry);
     this.proxyLead++;
     return answer;
   }
 
-  private async byExec({ path, container, socket }: ExporterPod, signal: AbortSignal): Promise<Answer> {
-    // Older exporters do not look for the socket by themselves.
+  private async byExec({ container, socket }: ExporterPod, signal: AbortSignal): Promise<Answer> {
+    // The command does not see a socket that the exporter was given as a flag.
     const command = [EXPORTER, ...this.inquiry.command, `--url=unix:${socket}`, '--output=json'];
-    const result = await exec(this.connection, path, container, command, MAX_ANSWER_BYTES, signal).catch(
-      (error: unknown) => {
-        if (!isForbidden(error)) throw error;
-        throw new ExecForbidden(`this needs the rights to get and create pods/exec, and ${messageOf(error)}`);
-      },
-    );
-    if (!result.stdout) throw failureOf(result, this.inquiry.command);
+    const result = await exec(this.forExec, container, command, signal).catch((error: unknown) => {
+      if (!isForbidden(error)) throw error;
+      throw new ExecForbidden(`this needs the rights to get and create pods/exec, and ${messageOf(error)}`);
+    });
+    if (!result.stdout) throw failureOf(result);
     const answer = parse(result.stdout, this.inquiry);
     this.proxyLead--;
     return answer;

@@ -1,7 +1,7 @@
 // The coverage of many nodes. Each checks the same Services, so the counts are not added.
-import { describeShare } from '../../checks/headline.ts';
-import { COVERAGE_PARTS, type CoveragePart, type Share } from '../../model/coverage.ts';
-import type { Report } from '../../model/finding.ts';
+import { describeShare } from '../checks/headline.ts';
+import { COVERAGE_PARTS, type CoveragePart, type Share } from '../model/coverage.ts';
+import type { Report } from '../model/finding.ts';
 
 /** How many nodes report each part, the fewest that any of them checked, and the most that any of them knows. */
 export type ClusterCoverage = Partial<Record<CoveragePart, Share & { readonly nodes: number }>>;

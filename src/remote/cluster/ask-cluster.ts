@@ -1,34 +1,23 @@
 import { setMaxListeners } from 'node:events';
-import { connect } from '../../io/kubernetes/kubectl/kubeconfig.ts';
-import { mapConcurrently } from '../../lib/concurrency.ts';
+import type { ClusterAnswers, NodeAnswer, SilentNode } from '../../fleet/answers.ts';
 import { formatDuration } from '../../lib/duration.ts';
-import { errorCode, messageOf, printable } from '../../lib/text.ts';
-import { UsageError } from '../arguments.ts';
-import type { Settings } from '../flags.ts';
+import { errorCode, messageOf } from '../../lib/text.ts';
+import { UsageError } from '../../lib/usage-error.ts';
+import { fanOut } from '../fan-out.ts';
 import { ExecForbidden, type Inquiry, PodAsker } from './ask-pod.ts';
-import { type ClusterNode, discover } from './discover.ts';
+import { connect } from './connect.ts';
+import { type ClusterNode, discover, type Selection } from './discover.ts';
 
-/** A node of which nothing is known. An `exempt` one does not count against the cluster. */
-export interface SilentNode {
-  readonly node: string;
-  readonly status: 'unanswered' | 'no_exporter' | 'exempt';
-  readonly pod?: string;
-  readonly error: string;
+/** The flags of the same names. */
+interface ClusterSettings extends Selection {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly 'cluster.timeout': number;
+  readonly 'cluster.concurrency': number;
 }
 
-export interface AnsweringNode<Answer> {
-  readonly node: string;
-  readonly pod: string;
-  readonly answer: Answer;
-}
-
-export interface ClusterAnswers<Answer> {
-  readonly context: string;
-  readonly nodes: readonly (AnsweringNode<Answer> | SilentNode)[];
-  /** Why there may be further nodes. */
-  readonly incomplete?: string;
-}
-
+/** With more, they would spend the nodes' deadlines waiting for this machine's CPU. */
+const MOST_PROCESSES = 16;
 const CLEAR_LINE = '\r\u001b[K';
 
 function showProgress(text: string): void {
@@ -47,15 +36,14 @@ function withoutExporter({ name: node, exempt }: ClusterNode): SilentNode {
 
 /** Puts one question to the exporter of every chosen node. A node that fails does not stop the others. */
 export async function askCluster<Answer>(
-  settings: Settings,
+  settings: ClusterSettings,
   inquiry: Inquiry<Answer>,
 ): Promise<ClusterAnswers<Answer>> {
-  const connection = await connect(settings.kubeconfig, settings.context, process.env);
+  const connection = await connect(settings.kubeconfig, settings.context);
   const timeoutMs = settings['cluster.timeout'];
-  const asker = new PodAsker(connection, inquiry, timeoutMs);
   const failures: unknown[] = [];
 
-  async function askNode(node: ClusterNode): Promise<AnsweringNode<Answer> | SilentNode> {
+  async function askNode(asker: PodAsker<Answer>, node: ClusterNode): Promise<NodeAnswer<Answer>> {
     const [best] = node.pods;
     if (!best || (node.exempt && best.stopped)) return withoutExporter(node);
     const deadline = new AbortController();
@@ -76,18 +64,22 @@ export async function askCluster<Answer>(
       clearTimeout(timer);
       deadline.abort();
     }
-    const error = printable(`${node.notReady ? 'the node is NotReady, and ' : ''}${why}`);
-    return { node: node.name, status: 'unanswered', pod: best.name, error };
+    throw new Error(`${node.notReady ? 'the node is NotReady, and ' : ''}${why}`);
   }
 
   try {
     showProgress('Finding the exporters...');
     const { nodes, incomplete } = await discover(connection, settings);
+    const forExec = (await connection.forExec?.()) ?? connection;
+    const asker = new PodAsker(connection, forExec, inquiry, timeoutMs);
+    const mostAtOnce = Math.min(settings['cluster.concurrency'], forExec.exec ? MOST_PROCESSES : Infinity);
     let done = 0;
     // Those that are likely to use up their deadline start first, and not after all the others.
-    const queue = nodes.toSorted((a, b) => Number(b.notReady) - Number(a.notReady));
-    const results = await mapConcurrently(queue, settings['cluster.concurrency'], (node) =>
-      askNode(node).finally(() => showProgress(`Asked ${++done} of ${nodes.length} nodes...`)),
+    const queue = nodes
+      .map((node) => ({ ...node, pod: node.pods[0]?.name }))
+      .sort((a, b) => Number(b.notReady) - Number(a.notReady));
+    const results = await fanOut(queue, mostAtOnce, (node) =>
+      askNode(asker, node).finally(() => showProgress(`Asked ${++done} of ${nodes.length} nodes...`)),
     );
     if (!results.some((result) => 'answer' in result)) {
       // Neither a Service that nobody knows nor a missing right is the nodes' fault.
@@ -100,5 +92,6 @@ export async function askCluster<Answer>(
     return { context: connection.context, nodes: results.sort((a, b) => compare(a.node, b.node)), incomplete };
   } finally {
     showProgress('');
+    await connection.close?.();
   }
 }

@@ -1,12 +1,19 @@
 // Finds the nodes, and the exporter's pods on each.
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
 import { ApiError, type Query } from '../../io/kubernetes/client.ts';
-import type { Connection } from '../../io/kubernetes/kubectl/kubeconfig.ts';
-import { isForbidden, list } from '../../io/kubernetes/kubectl/requests.ts';
 import { listSome, messageOf } from '../../lib/text.ts';
-import { UsageError } from '../arguments.ts';
-import type { Settings } from '../flags.ts';
+import { UsageError } from '../../lib/usage-error.ts';
+import type { ApiConnection } from './connection.ts';
 import { bestFirst, EXPORTER, exporterContainer, type ExporterPod } from './exporter-pod.ts';
+import { isForbidden, list } from './requests.ts';
+
+/** The flags of the same names. */
+export interface Selection {
+  readonly node?: readonly string[];
+  readonly selector?: string;
+  readonly namespace?: string;
+  readonly 'cluster.pod-selector'?: string;
+}
 
 export interface ClusterNode {
   readonly name: string;
@@ -46,7 +53,7 @@ function describeNode(node: V1Node): ClusterNode {
 const bareNode = (name: string): ClusterNode => ({ name, notReady: false, pods: [] });
 
 /** Undefined if every node is meant, but nodes may not be listed. */
-async function findNodes(connection: Connection, { selector, node }: Settings): Promise<ClusterNode[] | undefined> {
+async function findNodes(connection: ApiConnection, { selector, node }: Selection): Promise<ClusterNode[] | undefined> {
   const names = node && [...new Set(node)];
   const query = {
     labelSelector: selector,
@@ -69,7 +76,7 @@ async function findNodes(connection: Connection, { selector, node }: Settings): 
 
 /** Gives the pods, and the namespaces that could be searched. An undefined namespace stands for all of them. */
 async function findPods(
-  connection: Connection,
+  connection: ApiConnection,
   given: string | undefined,
   query: Query,
 ): Promise<Map<string | undefined, V1Pod[]>> {
@@ -92,7 +99,7 @@ async function findPods(
 
 /** The chart's `nameOverride` changes the pods' label but not their container, so a node that seems bare is searched. */
 async function findRenamed(
-  connection: Connection,
+  connection: ApiConnection,
   namespaces: readonly (string | undefined)[],
   bare: readonly ClusterNode[],
 ): Promise<V1Pod[]> {
@@ -116,7 +123,7 @@ async function findRenamed(
   return pods;
 }
 
-async function findAll(connection: Connection, settings: Settings): Promise<Discovery> {
+async function findAll(connection: ApiConnection, settings: Selection): Promise<Discovery> {
   const podSelector = settings['cluster.pod-selector'];
   const labelSelector = podSelector ?? `${NAME_LABEL}=${EXPORTER}`;
   const listed = await findNodes(connection, settings);
@@ -153,7 +160,7 @@ async function findAll(connection: Connection, settings: Settings): Promise<Disc
   };
 }
 
-export async function discover(connection: Connection, settings: Settings): Promise<Discovery> {
+export async function discover(connection: ApiConnection, settings: Selection): Promise<Discovery> {
   try {
     return await findAll(connection, settings);
   } catch (error) {

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { expect, onTestFinished, test } from 'vitest';
-import { environmentName } from '../../../src/commands/flags.ts';
+import { environmentName } from '../../../src/model/settings.ts';
 import { FIXTURE_KERNEL, useExporter } from '../../support/exporter-process.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { scratchFolder } from '../web/fixtures.ts';

@@ -1,6 +1,6 @@
 // A Local traffic policy has every node without an endpoint drop connections. Only the whole cluster shows if that is well.
-import { familyOf } from '../../lib/ip.ts';
-import type { ExplainedTrace, PathVerdict } from '../../model/explanation.ts';
+import { familyOf } from '../lib/ip.ts';
+import type { ExplainedTrace, PathVerdict } from '../model/explanation.ts';
 
 export type ClusterVerdict = PathVerdict | 'no_local_endpoint';
 

@@ -1,7 +1,8 @@
 // What a pod's object says about the exporter in it.
 import type { V1Container, V1Pod } from '@kubernetes/client-node';
 import { splitHostPort } from '../../lib/ip.ts';
-import { environmentName, FLAGS } from '../flags.ts';
+import { DEFAULT_LISTEN_ADDRESS, environmentName } from '../../model/settings.ts';
+import type { Container } from './connection.ts';
 
 export const EXPORTER = 'kube-proxy-exporter';
 const IMAGE_SOCKET = '/run/kube-proxy-exporter/exporter.sock';
@@ -9,10 +10,8 @@ const IMAGE_SOCKET = '/run/kube-proxy-exporter/exporter.sock';
 export interface ExporterPod {
   /** `namespace/name`. */
   readonly name: string;
-  /** In the API. */
-  readonly path: string;
   readonly node: string | undefined;
-  readonly container: string;
+  readonly container: Container;
   readonly socket: string;
   /** Absent if TLS or a password guards it. */
   readonly openPort: number | undefined;
@@ -25,7 +24,7 @@ export function exporterContainer({ spec }: V1Pod): V1Container | undefined {
   return containers.find(({ name }) => name === EXPORTER) ?? containers.find(({ image }) => image?.includes(EXPORTER));
 }
 
-function settingOf({ command = [], args = [], env = [] }: V1Container, flag: keyof typeof FLAGS): string | undefined {
+function settingOf({ command = [], args = [], env = [] }: V1Container, flag: string): string | undefined {
   const words = [...command, ...args].flatMap((word) =>
     word.startsWith(`--${flag}=`) ? [`--${flag}`, word.slice(flag.length + 3)] : word,
   );
@@ -50,13 +49,12 @@ function whyStopped({ metadata, status }: V1Pod, container: string): string | un
 function describe(pod: V1Pod): ExporterPod {
   const { namespace = '', name = '' } = pod.metadata ?? {};
   const container = exporterContainer(pod) ?? pod.spec?.containers[0] ?? { name: EXPORTER };
-  const address = settingOf(container, 'web.listen-address') ?? FLAGS['web.listen-address'].default;
+  const address = settingOf(container, 'web.listen-address') ?? DEFAULT_LISTEN_ADDRESS;
   const port = splitHostPort(address.slice(address.lastIndexOf(':')))?.port;
   return {
     name: `${namespace}/${name}`,
-    path: `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(name)}`,
     node: nodeOf(pod),
-    container: container.name,
+    container: { namespace, pod: name, name: container.name },
     socket: settingOf(container, 'web.socket') || IMAGE_SOCKET,
     openPort: settingOf(container, 'web.config.file') ? undefined : port,
     stopped: whyStopped(pod, container.name),

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { disableChecks } from '../../../src/commands/disable-checks.ts';
+import { disableChecks } from '../../../src/remote/disable-checks.ts';
 import { FIXTURE_KERNEL, useExporter } from '../../support/exporter-process.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 
@@ -96,13 +96,8 @@ describe('--check.disable with --url', () => {
     [['sync_failing'], ['ipset_full'], /^Fix ipset_full first/],
     [['ipset_full', 'sync_failing'], [], /without --url/],
   ])('with %j off, an effect is caused by %j', (disabled, causedBy, remedy) => {
-    expect(disableChecks({ node: 'n1', checks: [effect] }, disabled).checks).toMatchObject([
-      { status: 'failing', causedBy, remedy: expect.stringMatching(remedy) },
-    ]);
-  });
-
-  test("leaves an older exporter's other findings as they are", () => {
-    const checks = [{ ...failing, id: 'sync_stale', remedy: 'Restart it.' }];
-    expect(disableChecks({ node: 'n1', checks }, ['ipset_full']).checks).toStrictEqual(checks);
+    expect(
+      disableChecks({ node: 'n1', status: 'failing', time: '', checks: [effect], events: [] }, disabled).checks,
+    ).toMatchObject([{ status: 'failing', causedBy, remedy: expect.stringMatching(remedy) }]);
   });
 });

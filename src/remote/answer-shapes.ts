@@ -2,6 +2,8 @@
 import type { Explanation } from '../model/explanation.ts';
 import type { Report } from '../model/finding.ts';
 
+export const MAX_ANSWER_BYTES = 2 ** 20;
+
 type Shape = (value: unknown) => boolean;
 
 const text: Shape = (value) => typeof value === 'string';
@@ -33,13 +35,26 @@ const finding = object({
   summary: text,
   details: listOf(text),
   remedy: text,
+  causedBy: listOf(text),
+  since: optional(text),
+});
+const event = object({
+  time: text,
+  check: text,
+  status: text,
+  severity: text,
+  summary: text,
+  services: listOf(text),
+  failedForSeconds: optional(number),
 });
 const share = optional(object({ checked: number, total: number }));
 const report = object({
   node: text,
   kubeProxy: optional(object({ mode: optional(text), version: optional(text) })),
   coverage: optional(object({ servicesCompared: share, addressesTraced: share })),
+  time: text,
   checks: listOf(finding, 1),
+  events: listOf(event),
 });
 
 const verdict = oneOf('delivered', 'blocked', 'depends');

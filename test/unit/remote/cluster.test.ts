@@ -2,7 +2,6 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { proxyFor } from '../../../src/io/kubernetes/kubectl/proxy-variables.ts';
 import type { ExplainedTrace, Explanation, PathVerdict } from '../../../src/model/explanation.ts';
 import { describeFailedConnections, type FailedConnections } from '../../../src/model/failed-connections.ts';
 import type { Finding } from '../../../src/model/finding.ts';
@@ -12,6 +11,8 @@ import { type PodOptions, SimulatedCluster, TOKEN } from '../../support/simulate
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
 const exporter = useExporter();
+/** test/tools/kubectl.test.ts has the tests with it. */
+const NO_KUBECTL = '/nonexistent';
 const healthy = new SimulatedNode().assess().report;
 
 function reportWith(changes: Record<string, Partial<Finding>>) {
@@ -27,7 +28,8 @@ const WIPED = { answer: reportWith({ rules_missing: {}, sync_stale: { causedBy: 
 async function clusterOf(nodes: Record<string, PodOptions | PodOptions[]>) {
   const cluster = await SimulatedCluster.start();
   for (const [name, pods] of Object.entries(nodes)) cluster.addNode(name, pods);
-  const run = (...args: string[]) => exporter.run([...args, '--cluster'], { KUBECONFIG: cluster.kubeconfig });
+  const run = (...args: string[]) =>
+    exporter.run([...args, '--cluster'], { PATH: NO_KUBECTL, KUBECONFIG: cluster.kubeconfig });
   return { cluster, run, check: (...args: string[]) => run('check', ...args) };
 }
 
@@ -237,23 +239,30 @@ describe('with few rights', () => {
   });
 });
 
-describe('the kubeconfig', () => {
-  const check = (env: Record<string, string>, ...args: string[]) => exporter.run(['check', '--cluster', ...args], env);
+describe('the kubeconfig, without kubectl', () => {
+  const check = (env: Record<string, string>, ...args: string[]) =>
+    exporter.run(['check', '--cluster', ...args], { PATH: NO_KUBECTL, ...env });
 
-  test('is found and merged as kubectl does it', async () => {
+  test('is found, and several are merged', async () => {
     const { cluster } = await clusterOf({ a: OK });
     const { folder, kubeconfig } = cluster;
     mkdirSync(join(folder, '.kube'));
     writeFileSync(join(folder, '.kube/token'), `${TOKEN}\n`);
     cluster.writeKubeconfig('.kube/config', { tokenFile: 'token' });
-    const wrong = cluster.writeKubeconfig('wrong', { token: 'wrong' }, { 'current-context': 'gone' });
+    const wrong = cluster.writeKubeconfig('wrong', { token: 'wrong' });
+    const other = cluster.writeKubeconfig(
+      'other',
+      {},
+      { 'current-context': 'gone', contexts: [], clusters: [], users: [] },
+    );
     const list = (...files: string[]) => ({ KUBECONFIG: files.join(delimiter) });
     const results = await Promise.all([
       check({ HOME: folder }),
-      check(list(join(folder, 'missing'), kubeconfig, wrong)),
+      check(list(join(folder, 'missing'), kubeconfig, other)),
       check(list(wrong), `--kubeconfig=${kubeconfig}`),
+      check(list(other, kubeconfig)),
+      check(list(other, wrong), '--context=prod'),
       check(list(wrong, kubeconfig)),
-      check(list(wrong, kubeconfig), '--context=prod'),
       check(list(join(folder, 'missing'))),
     ]);
     expect(results.map(({ code, stderr }) => `${code} ${stderr}`)).toEqual([
@@ -262,45 +271,26 @@ describe('the kubeconfig', () => {
       '0 ',
       expect.stringMatching(/^3 .*no context 'gone'.*It has: prod/),
       expect.stringMatching(/^3 .*credentials of the context 'prod' were refused/),
+      expect.stringMatching(/^3 .*cannot use .*wrong with .*: Duplicate cluster: c/),
       expect.stringMatching(/^3 .*there is no kubeconfig at/),
     ]);
   });
 
-  test("runs a credential plugin once, and shows the plugin's prompt", async () => {
+  test('runs a credential plugin once', async () => {
     const { cluster } = await clusterOf({ a: OK, b: OK, c: { ...OK, args: ['--web.config.file', 'web.yaml'] } });
-    const script = `#!/bin/sh\necho "$KUBERNETES_EXEC_INFO" >> "$1"\necho 'Log in' >&2\necho '{"status":{"token":"'$SECRET'"}}'\n`;
-    writeFileSync(join(cluster.folder, 'login'), script, { mode: 0o755 });
     const calls = join(cluster.folder, 'calls');
-    const apiVersion = 'client.authentication.k8s.io/v1';
-    const exec = { apiVersion, command: './login', args: [calls], env: [{ name: 'SECRET', value: TOKEN }] };
-    expect(await check({ KUBECONFIG: cluster.writeKubeconfig('plugin', { exec }) })).toMatchObject({
-      code: 0,
-      stderr: 'Log in\n',
-    });
-    expect(JSON.parse(readFileSync(calls, 'utf8'))).toEqual({
-      apiVersion,
-      kind: 'ExecCredential',
-      spec: { interactive: false },
-    });
-    const missing = cluster.writeKubeconfig('missing', { exec: { command: './gone', installHint: 'Install it.' } });
-    expect(await check({ KUBECONFIG: missing })).toMatchObject({
-      code: 3,
-      stderr: expect.stringMatching(/plugin .\/gone could not be run.*Install it/),
-    });
+    const exec = { command: '/bin/sh', args: ['-c', `echo >> ${calls}; echo '{"status":{"token":"${TOKEN}"}}'`] };
+    expect(await check({ KUBECONFIG: cluster.writeKubeconfig('plugin', { exec }) })).toMatchObject({ code: 0 });
+    expect(readFileSync(calls, 'utf8')).toBe('\n');
   });
 
-  test.each([
-    ['api.example.com', '', true],
-    ['api.example.com', 'other, .example.com', false],
-    ['api.example.com', 'ample.com', true],
-    ['10.1.2.3:6443', '10.0.0.0/8', false],
-    ['10.1.2.3:6443', '10.1.2.4,fd00::/8', true],
-    ['[fd00::1]', 'fd00::/8', false],
-    ['127.0.0.1:6443', '', false],
-  ])('%s with NO_PROXY=%s goes through HTTPS_PROXY: %s', (host, NO_PROXY, proxied) => {
-    expect(proxyFor(new URL(`https://${host}`), { HTTPS_PROXY: 'proxy:3128', NO_PROXY })).toBe(
-      proxied ? 'http://proxy:3128' : undefined,
-    );
+  test('says that kubectl may reach a server that it cannot', async () => {
+    const { cluster } = await clusterOf({});
+    cluster.server.on('connection', (socket) => socket.destroy());
+    expect(await check({ KUBECONFIG: cluster.kubeconfig })).toMatchObject({
+      code: 3,
+      stderr: expect.stringMatching(/cannot reach the API server at 127.0.0.1:.*kubectl was not used/),
+    });
   });
 });
 
@@ -337,7 +327,6 @@ describe('explain --cluster', () => {
   const refusing = (message: string): PodOptions => ({
     run: async () => ({ code: 2, stdout: '', stderr: `kube-proxy-exporter: ${message}\n` }),
   });
-  const RELEASED = refusing('too many arguments. Expected 1 argument but got 2.');
 
   test('groups nodes by obstacle, with one trace for each', async () => {
     const { run } = await clusterOf({
@@ -346,7 +335,7 @@ describe('explain --cluster', () => {
       c: explained('blocked', 'Rule 12 drops 10.244.2.9.'),
       d: explained('blocked', 'There is no route.'),
       e: explained('depends', 'A rate limit decides.'),
-      f: RELEASED,
+      f: { dead: 'refusing' },
     });
     const results = await Promise.all(
       [[], ['--node=a'], ['--node=a,e'], ['--node=a,f']].map((args) => run('explain', 'shop/web', ...args)),
@@ -361,7 +350,6 @@ describe('explain --cluster', () => {
       'UNKNOWN    1 without an answer: f',
     ]);
     expect(stdout.match(/a step/g)).toHaveLength(3);
-    expect(stdout).toContain('too old for explain');
     expect(results[1]!.stdout).toMatch(/^Frontends.*DELIVERED on n/s);
   });
 
@@ -451,7 +439,7 @@ describe('explain --cluster', () => {
   });
 
   test('exits 2 if no node knows the Service', async () => {
-    const { run } = await clusterOf({ a: refusing('there is no Service shop/wbe.'), b: RELEASED });
+    const { run } = await clusterOf({ a: refusing('there is no Service shop/wbe.'), b: { dead: 'refusing' } });
     expect(await run('explain', 'shop/wbe')).toEqual({
       code: 2,
       stdout: '',

@@ -1,0 +1,95 @@
+// Many nodes' reports in, the verdict about the cluster out.
+import { groupByCause } from '../checks/findings.ts';
+import { type Finding, type NodeStatus, type Report, statusOf } from '../model/finding.ts';
+import { allAnswered, countStatuses, isSilent, type NodeAnswer, type SilentNode } from './answers.ts';
+import { type ClusterCoverage, sumUpCoverage } from './coverage.ts';
+import { gist, groupBy } from './groups.ts';
+
+interface CheckedNode {
+  readonly node: string;
+  readonly status: NodeStatus;
+  readonly pod?: string;
+  readonly report: Report;
+}
+
+/** The nodes that share a finding. Its text is the first node's. */
+export interface Group extends Pick<
+  Finding,
+  'id' | 'status' | 'severity' | 'reason' | 'summary' | 'details' | 'remedy'
+> {
+  readonly nodes: readonly string[];
+  /** The checks that fail because of it, or that are undecided with it. */
+  readonly related: readonly string[];
+}
+
+/** What `--output=json` prints. */
+export interface ClusterReport {
+  readonly context: string;
+  readonly status: NodeStatus;
+  readonly counts: Readonly<Record<string, number>>;
+  readonly coverage: ClusterCoverage;
+  readonly incomplete?: string;
+  readonly groups: readonly Group[];
+  readonly nodes: readonly (CheckedNode | SilentNode)[];
+}
+
+const TAG_ORDER = ['critical', 'warning', 'unknown', 'info'];
+
+export const tagOf = ({ status, severity }: Pick<Finding, 'status' | 'severity'>): string =>
+  status === 'failing' ? severity : status;
+
+/** A node's causes, each with its effects. One unreadable source leaves many checks undecided, so those count once. */
+function troublesOf(
+  checked: CheckedNode,
+): { node: string; key: string; finding: Finding; related: readonly Finding[] }[] {
+  const { node, status, report } = checked;
+  const troubles = groupByCause(report.checks)
+    .filter(({ finding }) => finding.status === 'failing')
+    .map(({ finding, effects }) => {
+      const related = effects.filter((effect) => effect.status === 'failing');
+      return { node, key: `${finding.id} ${finding.severity} ${finding.reason}`, finding, related };
+    });
+  const [finding, ...related] = report.checks.filter((each) => each.status === 'unknown' && each.severity !== 'info');
+  if (status !== 'unknown' || !finding) return troubles;
+  return [...troubles, { node, key: `${finding.id} unknown ${gist(finding.summary, checked)}`, finding, related }];
+}
+
+function groupNodes(nodes: readonly CheckedNode[]): Group[] {
+  const groups = groupBy(nodes.flatMap(troublesOf), ({ key }) => key).map((troubles) => {
+    const { id, status, severity, reason, summary, details, remedy } = troubles[0].finding;
+    const related = troubles.flatMap((trouble) => trouble.related);
+    // A mere warning that causes something critical is listed with the critical groups.
+    const tags = [troubles[0].finding, ...related].map(tagOf);
+    const names = [...new Set(troubles.map(({ node }) => node))];
+    const group = {
+      id,
+      status,
+      severity,
+      reason,
+      summary,
+      details,
+      remedy,
+      nodes: names,
+      related: [...new Set(related.map((each) => each.id))],
+    };
+    return { group, rank: TAG_ORDER.findIndex((tag) => tags.includes(tag)) };
+  });
+  return groups.sort((a, b) => a.rank - b.rank).map(({ group }) => group);
+}
+
+/** A node that is known to be broken outweighs one of which nothing is known. */
+export function judgeReports(
+  answers: readonly NodeAnswer<Report>[],
+  incomplete?: string,
+): Omit<ClusterReport, 'context'> {
+  const nodes = answers.map((each): CheckedNode | SilentNode =>
+    isSilent(each)
+      ? each
+      : { node: each.node, status: statusOf(each.answer.checks), pod: each.pod, report: each.answer },
+  );
+  const counts = countStatuses(nodes, ['ok', 'failing', 'unknown']);
+  const status = counts.failing ? 'failing' : counts.unknown || !allAnswered(answers, incomplete) ? 'unknown' : 'ok';
+  const checked = nodes.flatMap((each) => (isSilent(each) ? [] : each));
+  const coverage = sumUpCoverage(checked.map(({ report }) => report));
+  return { status, counts, coverage, incomplete, groups: groupNodes(checked), nodes };
+}
