@@ -1,8 +1,15 @@
 // The readers against a real kernel, loaded with kube-proxy's captured rules by the real nft and iptables-restore.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { LEAK } from '../../src/proxy/rules/programmed.ts';
-import { differencesFrom, EXPECTED, IN_1_17, INSERTED_FLOWS, NOTHING_MISSING, pods } from '../unit/rules/expected.ts';
-import { fixture, fixturePath } from '../unit/rules/fixtures.ts';
+import {
+  differencesFrom,
+  EXPECTED,
+  IN_1_17,
+  INSERTED_FLOWS,
+  NOTHING_MISSING,
+  pods,
+} from '../support/rules/expected.ts';
+import { fixture, fixturePath } from '../support/rules/fixtures.ts';
 import { type Host, type Kernel, Lab } from './harness/index.ts';
 import { insertFlows, loadIptables, probe } from './readers/probe.ts';
 

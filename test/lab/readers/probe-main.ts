@@ -17,10 +17,10 @@ import { rulesReader } from '../../../src/collectors/rules.ts';
 import { dumpFlows, flowsRequest } from '../../../src/io/kernel/flows.ts';
 import type { Flow } from '../../../src/model/flow.ts';
 import { gapFromError } from '../../../src/model/reading.ts';
-import { signal } from '../../unit/rules/context.ts';
-import { capturedNode, describeAll } from '../../unit/rules/expected.ts';
-import { type Recording, recordingKey } from '../../unit/rules/recording.ts';
-import type { RulesetDump } from '../../unit/rules/ruleset-dump.ts';
+import { signal } from '../../support/rules/context.ts';
+import { capturedNode, describeAll } from '../../support/rules/expected.ts';
+import { type Recording, recordingKey } from '../../support/rules/recording.ts';
+import type { RulesetDump } from '../../support/rules/ruleset-dump.ts';
 
 const [command, mode = ''] = process.argv.slice(2);
 const paths = { procfs: '/proc', sysfs: '/sys' };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import type { Gap } from '../../../src/model/reading.ts';
-import { fixturePath } from '../../unit/rules/fixtures.ts';
+import { fixturePath } from '../../support/rules/fixtures.ts';
 import { type Host, nodeBinary, runFolder } from '../harness/index.ts';
 import type { Commands } from './probe-main.ts';
 

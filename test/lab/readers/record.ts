@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { writtenRules } from '../../unit/netfilter/written-rules.ts';
-import { DUMP_FILE, fixturePath } from '../../unit/rules/fixtures.ts';
+import { DUMP_FILE, fixturePath } from '../../support/rules/fixtures.ts';
 import { type Host, Lab } from '../harness/index.ts';
 import { loadIptables, probe } from './probe.ts';
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { FAMILIES } from '../../../src/lib/ip.ts';
 import { type HookOffsets, LegacyTable } from '../../../src/netfilter/decode/legacy-table.ts';
-import { SEEDED, unlessRefused } from '../rules/fixtures.ts';
+import { SEEDED, unlessRefused } from '../../support/rules/fixtures.ts';
 import { address, cString, type LegacyRule, legacyTable, netmask, sized, under, xt } from './encode.ts';
 import { aHost, aLink, aSample, garble, matches, PROTOCOL, someEdits, use } from './samples.ts';
 import type { Sample } from './written-rules.ts';

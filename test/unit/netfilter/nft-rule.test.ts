@@ -4,7 +4,7 @@ import { FAMILIES } from '../../../src/lib/ip.ts';
 import { Attribute } from '../../../src/lib/netlink-attributes.ts';
 import { decodeNftRule } from '../../../src/netfilter/decode/nft-rule.ts';
 import { describeRule } from '../../../src/netfilter/describe.ts';
-import { SEEDED, unlessRefused } from '../rules/fixtures.ts';
+import { SEEDED, unlessRefused } from '../../support/rules/fixtures.ts';
 import {
   address,
   type Attributes,

@@ -4,7 +4,7 @@ import { Attribute } from '../../../src/lib/netlink-attributes.ts';
 import { decodeNftRule } from '../../../src/netfilter/decode/nft-rule.ts';
 import { buildSet, decodeElement } from '../../../src/netfilter/decode/nft-set.ts';
 import { lookUp } from '../../../src/netfilter/trace/sets.ts';
-import { SEEDED, unlessRefused } from '../rules/fixtures.ts';
+import { SEEDED, unlessRefused } from '../../support/rules/fixtures.ts';
 import { address, type Attributes, attributes, be16, nft, nftRule, sized, VERDICT } from './encode.ts';
 import { aHost, aPort, aPortRange, garble, matches, someEdits, someSamples } from './samples.ts';
 import { within } from './xt-cases.ts';

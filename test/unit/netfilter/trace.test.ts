@@ -5,7 +5,7 @@ import { anyOf, CHANCE, constant, equals, field, masked, undecidable } from '../
 import type { Match, Statement } from '../../../src/netfilter/rule.ts';
 import type { BaseChain, Table } from '../../../src/netfilter/table.ts';
 import { trace } from '../../../src/netfilter/trace/trace.ts';
-import { SEEDED } from '../rules/fixtures.ts';
+import { SEEDED } from '../../support/rules/fixtures.ts';
 import { memoryKernel, POD } from './memory-kernel.ts';
 
 type Chains = (name: string) => Statement[][] | undefined;

@@ -4,9 +4,9 @@ import { describe, expect, it } from 'vitest';
 import { NftTable } from '../../../src/io/kernel/rules/nftables.ts';
 import { FAMILIES } from '../../../src/lib/ip.ts';
 import { describeStatement } from '../../../src/netfilter/describe.ts';
-import { signal } from '../rules/context.ts';
-import { dumpOf, SEEDED } from '../rules/fixtures.ts';
-import { legacyTableOf, serveNftables } from '../rules/ruleset-dump.ts';
+import { signal } from '../../support/rules/context.ts';
+import { dumpOf, SEEDED } from '../../support/rules/fixtures.ts';
+import { legacyTableOf, serveNftables } from '../../support/rules/ruleset-dump.ts';
 import { aSample, matches } from './samples.ts';
 import { inFamily, MATCHES, TARGETS, WRITTEN_CHAIN } from './written-rules.ts';
 

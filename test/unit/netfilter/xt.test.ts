@@ -5,7 +5,7 @@ import { Attribute } from '../../../src/lib/netlink-attributes.ts';
 import { decodeXtMatch, type Extension } from '../../../src/netfilter/decode/xt-matches.ts';
 import { decodeXtTarget } from '../../../src/netfilter/decode/xt-targets.ts';
 import { describeStatement } from '../../../src/netfilter/describe.ts';
-import { SEEDED, unlessRefused } from '../rules/fixtures.ts';
+import { SEEDED, unlessRefused } from '../../support/rules/fixtures.ts';
 import { address, be16, bytes, le16, le32, sized, type Xt, xt } from './encode.ts';
 import { aHost, aMark, aPort, aSample, matches, someSamples, use } from './samples.ts';
 import { addressIn } from './written-rules.ts';
