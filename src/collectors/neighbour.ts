@@ -4,7 +4,7 @@ import { FAMILIES } from '../lib/ip.ts';
 import type { NeighbourTable } from '../model/kernel-facts.ts';
 import type { Collector } from './collector.ts';
 import { pacedReader } from './pacing.ts';
-import { readNeighbourTables } from '../io/kernel/neighbour.ts';
+import { readNeighbourTables } from '../io/kernel/neighbours.ts';
 
 function perTable(name: string, type: 'gauge' | 'counter', field: keyof NeighbourTable, help: string): Metric {
   return {

@@ -10,6 +10,19 @@ export interface OtherEnd {
   readonly index: number;
 }
 
+/** A VXLAN link's settings. */
+export interface Tunnel {
+  readonly id: number;
+  readonly port: number;
+  readonly local?: string;
+  /** The index of the link that it is bound to. */
+  readonly underlay?: number;
+  /** 0 leaves it to the kernel. */
+  readonly ttl: number;
+}
+
+export type LinkCounter = 'rxPackets' | 'txPackets' | 'rxErrors' | 'txErrors' | 'rxDropped' | 'txDropped';
+
 export interface NetworkInterface {
   index: number;
   name: string;
@@ -21,6 +34,11 @@ export interface NetworkInterface {
   otherEnd?: OtherEnd;
   /** As in linux/if_arp.h. */
   hardwareType: number;
+  hardware?: string;
+  mtu: number;
+  tunnel?: Tunnel;
+  /** Only on request. Kernels before 5.19 do not count the frames for another hardware address. */
+  counters?: Record<LinkCounter, number> & { rxOtherHostDropped?: number };
   promiscuous: boolean;
   /** A bridge may send a frame back out of this port. */
   hairpin: boolean;
@@ -36,41 +54,80 @@ export interface LinkAddress extends InterfaceAddress {
   global: boolean;
 }
 
-export interface DefaultRoute {
-  family: Family;
-  index?: number;
-  gateway?: string;
+export interface NextHop {
+  readonly index?: number;
+  readonly gateway?: string;
 }
 
-/** A route of any table, other than a default route or one to the node's own addresses. */
-export interface RouteEntry {
-  readonly type: 'unicast' | 'blackhole' | 'unreachable' | 'prohibit' | 'throw';
+export interface DefaultRoute extends NextHop {
+  readonly family: Family;
+}
+
+/** By the kernel's numbers. */
+export const ROUTE_TYPES = [
+  'none',
+  'unicast',
+  'local',
+  'broadcast',
+  'anycast',
+  'multicast',
+  'blackhole',
+  'unreachable',
+  'prohibit',
+  'throw',
+] as const;
+export const MAIN_TABLE = 254;
+
+/** It has a link and a gateway of its own only if it has a single next hop. */
+export interface RouteEntry extends NextHop {
+  readonly type: (typeof ROUTE_TYPES)[number];
   readonly network: string;
   readonly prefixLength: number;
   readonly table: number;
-  /** Its link, unless it has several next hops or none. */
-  readonly index?: number;
+  /** The address that the node prefers to send from. */
+  readonly source?: string;
+  readonly mtu?: number;
+  /** Only if it has several. */
+  readonly nextHops?: readonly NextHop[];
   readonly hasGateway: boolean;
 }
 
+/** By the kernel's bits. */
+export const NEIGHBOUR_STATES = [
+  'incomplete',
+  'reachable',
+  'stale',
+  'delay',
+  'probe',
+  'failed',
+  'noarp',
+  'permanent',
+] as const;
+
 export interface Neighbour {
   readonly address: string;
-  readonly hardware: string;
+  /** None until it has answered. */
+  readonly hardware?: string;
   readonly index: number;
+  readonly state?: (typeof NEIGHBOUR_STATES)[number];
 }
 
-/** A hardware address that a bridge knows to be behind one of its ports. */
+/** An entry of the forwarding database: a hardware address behind a bridge's port, or at a tunnel's far end. */
 export interface BridgeEntry {
   readonly hardware: string;
-  readonly bridge: number;
+  readonly bridge?: number;
   readonly port: number;
+  /** Where a tunnel sends the frames. */
+  readonly destination?: string;
 }
 
 export interface Network {
   readonly links: readonly NetworkInterface[];
   readonly addresses: readonly LinkAddress[];
   readonly defaultRoutes: readonly DefaultRoute[];
+  /** Of any table, other than default routes and those to the node's own addresses. */
   readonly routes: readonly RouteEntry[];
+  /** Those that have answered. */
   readonly neighbours: readonly Neighbour[];
   readonly bridgeTable: readonly BridgeEntry[];
 }

@@ -43,7 +43,7 @@ function onBridge(network: Network, bridge: number, hints: PodHints): { pods: Po
   const pods: Pod[] = [];
   let shared = false;
   for (const port of network.links.filter(({ master, running }) => master === bridge && running)) {
-    const behind = neighbours.filter(({ hardware }) => portOf.get(hardware) === port.index);
+    const behind = neighbours.filter(({ hardware = '' }) => portOf.get(hardware) === port.index);
     const isTrunk =
       !isPodsEnd(port) ||
       ownerOfLink(port.name, 'overlay') !== undefined ||

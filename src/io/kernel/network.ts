@@ -1,5 +1,5 @@
 import type { Network } from '../../model/network.ts';
-import { readAddresses, readDefaultRoutes, readLinks } from './interfaces.ts';
+import { readAddresses, readLinks } from './interfaces.ts';
 import { readBridgeTable, readNeighbours } from './neighbours.ts';
 import { readRoutes } from './routes.ts';
 
@@ -9,10 +9,11 @@ export async function readNetwork(signal: AbortSignal): Promise<Network> {
   return {
     links,
     addresses: await readAddresses(signal),
-    defaultRoutes: await readDefaultRoutes(signal),
-    routes: await readRoutes(signal),
+    ...(await readRoutes(signal)),
     // Only a bridge needs them to show where its pods are.
-    neighbours: hasBridge ? await readNeighbours(signal) : [],
+    neighbours: hasBridge
+      ? (await readNeighbours(signal)).filter(({ hardware, state }) => hardware && state !== 'noarp')
+      : [],
     bridgeTable: hasBridge ? await readBridgeTable(signal) : [],
   };
 }

@@ -1,23 +1,31 @@
 // The node's routes and routing rules, and how the kernel would route one packet, as `ip route get` asks. Nothing is sent.
+import { familyOf } from '../../lib/ip.ts';
 import { errorCode } from '../../lib/text.ts';
-import type { RouteEntry } from '../../model/network.ts';
-import { be16, type ByteRange, type Bytes, le32, subnetOf, u8 } from '../../netfilter/bytes.ts';
+import {
+  type DefaultRoute,
+  MAIN_TABLE,
+  type Network,
+  type NextHop,
+  ROUTE_TYPES,
+  type RouteEntry,
+} from '../../model/network.ts';
+import { addressBytes, be16, type ByteRange, type Bytes, le32, subnetOf, u8 } from '../../netfilter/bytes.ts';
 import type { NoRoute, RouteQuery } from '../../netfilter/kernel.ts';
 import type { Route } from '../../netfilter/packet.ts';
 import { type Attribute, attribute } from '../../lib/netlink-attributes.ts';
 import { FAMILY_NUMBER, familyFromNumber, routeDump } from './netlink/requests.ts';
-import { collect, netlink } from './netlink/socket.ts';
+import { collect } from './netlink/socket.ts';
 
 // From linux/rtnetlink.h.
-const [GET_ROUTE, GET_RULE, HEADER_BYTES] = [26, 34, 12];
-const RULE_PORTS = 24;
-const RTA = {
+const [HEADER_BYTES, RULE_PORTS, METRIC_MTU] = [12, 24, 2];
+export const RTA = {
   dst: 1,
   src: 2,
   iif: 3,
   oif: 4,
   gateway: 5,
   prefsrc: 7,
+  metrics: 8,
   multipath: 9,
   table: 15,
   mark: 16,
@@ -27,18 +35,10 @@ const RTA = {
   dport: 29,
 };
 const FLAG = { lookupTable: 0x1000, fibMatch: 0x2000 };
-const TYPES: Record<number, Route['type']> = { 1: 'unicast', 2: 'local', 3: 'broadcast', 4: 'local', 5: 'multicast' };
 const REFUSALS = ['ENETUNREACH', 'EHOSTUNREACH', 'EACCES', 'EINVAL', 'EXDEV', 'EAGAIN', 'EADDRNOTAVAIL'];
-const ENTRY_TYPES: Record<number, RouteEntry['type']> = {
-  1: 'unicast',
-  6: 'blackhole',
-  7: 'unreachable',
-  8: 'prohibit',
-  9: 'throw',
-};
+const NOT_FORWARDED: RouteEntry['type'][] = ['none', 'local', 'broadcast', 'anycast', 'multicast'];
 /** A node may hold a whole BGP table, which says nothing of its pods. */
 const MOST_GATEWAY_ROUTES = 20_000;
-const MAIN_TABLE = 254;
 
 export type KernelRoute = Omit<Route, 'link'> & {
   /** The interface of each next hop. */
@@ -47,20 +47,41 @@ export type KernelRoute = Omit<Route, 'link'> & {
   readonly prefixLength: number;
 };
 
-function decodeRoute(payload: Attribute): KernelRoute | NoRoute {
-  const type = TYPES[payload.u8(7)];
-  if (!type) return { type: 'none', error: 'ENETUNREACH' };
+const gatewayOf = (hop: Attribute): string | undefined => hop.find(RTA.gateway)?.ip() ?? hop.find(RTA.via)?.ip(2);
+
+/** A next hop starts with its length, as an attribute does, so its interface index is the start of the value. */
+export const decodeNextHop = (hop: Attribute): NextHop => ({ index: hop.u32(), gateway: gatewayOf(hop.after(4)) });
+
+export function decodeRoute(payload: Attribute): RouteEntry | undefined {
+  const family = familyFromNumber(payload.u8(0));
+  if (!family) return undefined;
   const route = payload.after(HEADER_BYTES);
-  const table = route.find(RTA.table)?.u32() ?? MAIN_TABLE;
+  const [gateway, nextHops] = [gatewayOf(route), route.find(RTA.multipath)?.children().map(decodeNextHop)];
+  return {
+    type: ROUTE_TYPES[payload.u8(7)] ?? 'none',
+    network: route.find(RTA.dst)?.ip() ?? (family === 'IPv4' ? '0.0.0.0' : '::'),
+    prefixLength: payload.u8(1),
+    table: route.find(RTA.table)?.u32() ?? payload.u8(4),
+    index: route.find(RTA.oif)?.u32(),
+    gateway,
+    source: route.find(RTA.prefsrc)?.ip(),
+    mtu: route.find(RTA.metrics)?.find(METRIC_MTU)?.u32(),
+    nextHops,
+    hasGateway: gateway !== undefined || nextHops !== undefined,
+  };
+}
+
+function answerOf(route: RouteEntry | undefined): KernelRoute | NoRoute {
+  const type = route?.type === 'anycast' ? 'local' : route?.type;
+  if (!route || (type !== 'unicast' && type !== 'local' && type !== 'broadcast' && type !== 'multicast'))
+    return { type: 'none', error: 'ENETUNREACH' };
+  const { network, prefixLength, gateway, source, table, nextHops = [route] } = route;
   return {
     type,
-    links: route
-      .find(RTA.multipath)
-      ?.children()
-      .map((hop) => hop.u32()) ?? [route.find(RTA.oif)?.u32() ?? 0],
-    prefixLength: payload.u8(1),
-    gateway: route.find(RTA.gateway)?.bytes(),
-    source: route.find(RTA.prefsrc)?.bytes(),
+    links: nextHops.map(({ index = 0 }) => index),
+    prefixLength,
+    gateway: gateway && familyOf(gateway) === familyOf(network) ? addressBytes(gateway) : undefined,
+    source: source && addressBytes(source),
     table: table === MAIN_TABLE || table === MAIN_TABLE + 1 ? undefined : table,
   };
 }
@@ -88,38 +109,48 @@ export async function getRoute(
     [RTA.dport, hasPorts && destinationPort],
   ];
   const attributes = parts.flatMap(([type, bytes]) => (bytes ? attribute(type, Buffer.from(bytes, 'latin1')) : []));
-  const request = {
-    ...routeDump(GET_ROUTE, 0, 'looking up a route'),
-    dump: false,
-    payload: Buffer.concat([header, ...attributes]),
-  };
-  let answer: KernelRoute | NoRoute = { type: 'none', error: 'ENETUNREACH' };
+  const payload = Buffer.concat([header, ...attributes]);
+  const request = { ...routeDump('routes'), what: 'looking up a route', dump: false, payload };
   try {
-    await netlink(request, signal, (payload) => void (answer = decodeRoute(payload)));
+    return answerOf((await collect(request, signal, decodeRoute))[0]);
   } catch (error) {
     const code = errorCode(error) ?? '';
     if (!REFUSALS.includes(code)) throw error;
     return { type: 'none', error: code };
   }
-  return answer;
 }
 
-export function readRoutes(signal: AbortSignal): Promise<RouteEntry[]> {
+function defaultsAmong(routes: readonly RouteEntry[]): DefaultRoute[] {
+  return routes
+    .filter(({ type, prefixLength }) => type === 'unicast' && prefixLength === 0)
+    .flatMap((route) =>
+      (route.nextHops ?? [route]).map(({ index, gateway }) => ({
+        family: route.network === '::' ? 'IPv6' : 'IPv4',
+        index,
+        gateway,
+      })),
+    );
+}
+
+export async function readDefaultRoutes(signal: AbortSignal): Promise<DefaultRoute[]> {
+  return defaultsAmong(
+    await collect(routeDump('routes'), signal, (each) => (each.u8(1) ? undefined : decodeRoute(each))),
+  );
+}
+
+export async function readRoutes(signal: AbortSignal): Promise<Pick<Network, 'routes' | 'defaultRoutes'>> {
   let byGateway = 0;
-  return collect(routeDump(GET_ROUTE, HEADER_BYTES, 'listing routes'), signal, (payload) => {
-    const [prefixLength, type] = [payload.u8(1), ENTRY_TYPES[payload.u8(7)]];
-    if (!type || prefixLength === 0 || !familyFromNumber(payload.u8(0))) return undefined;
-    const route = payload.after(HEADER_BYTES);
-    const hasGateway = [RTA.gateway, RTA.via, RTA.multipath].some((each) => route.find(each));
-    if (hasGateway && ++byGateway > MOST_GATEWAY_ROUTES) return undefined;
-    const [table = MAIN_TABLE, index] = [RTA.table, RTA.oif].map((each) => route.find(each)?.u32());
-    return { type, network: route.need(RTA.dst).ip(), prefixLength, table, index, hasGateway };
+  const all = await collect(routeDump('routes'), signal, (payload) => {
+    const route = decodeRoute(payload);
+    if (!route || NOT_FORWARDED.includes(route.type)) return undefined;
+    return route.hasGateway && route.prefixLength > 0 && ++byGateway > MOST_GATEWAY_ROUTES ? undefined : route;
   });
+  return { routes: all.filter(({ prefixLength }) => prefixLength > 0), defaultRoutes: defaultsAmong(all) };
 }
 
 /** The destination addresses and ports that the routing rules select. */
 export async function readRuleDestinations(signal: AbortSignal): Promise<ByteRange[]> {
-  const ranges = await collect(routeDump(GET_RULE, HEADER_BYTES, 'listing routing rules'), signal, (payload) => {
+  const ranges = await collect(routeDump('routing rules'), signal, (payload) => {
     const [to, ports] = [RTA.dst, RULE_PORTS].map((each) => payload.after(HEADER_BYTES).find(each));
     return [
       ...(to ? [subnetOf(to.bytes(), payload.u8(1))] : []),

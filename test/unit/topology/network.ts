@@ -26,6 +26,7 @@ export function networkOf(specs: Record<string, Spec>): Network {
       arp: true,
       otherEnd: spec.kind === 'veth' ? { namespace: 0, index: 2 } : undefined,
       hardwareType: 1,
+      mtu: 1500,
       promiscuous: false,
       hairpin: false,
       bridgeFilters: { IPv4: false, IPv6: false },

@@ -1,28 +1,17 @@
 // Routes and policy rules, close to how `ip` writes them. The numbers are those of linux/rtnetlink.h and fib_rules.h.
 import type { Attribute } from '../../../lib/netlink-attributes.ts';
 import type { Listing } from '../../../model/listing.ts';
-import { familyFromNumber } from '../netlink/requests.ts';
+import type { NextHop } from '../../../model/network.ts';
+import { familyFromNumber, type RouteList, tolerantDump } from '../netlink/requests.ts';
 import { netlink } from '../netlink/socket.ts';
-import { linkNames, tolerantDump } from './links.ts';
+import { decodeNextHop, decodeRoute, RTA } from '../routes.ts';
+import { linkNames } from './links.ts';
 import { hex, labelled, words } from './words.ts';
 
-const [GET_ROUTE, GET_RULE, HEADER_BYTES] = [26, 34, 12];
+const HEADER_BYTES = 12;
 /** Both headers have this layout. */
 const HEADER = { family: 0, toLength: 1, fromLength: 2, tos: 3, table: 4, protocol: 5, scope: 6, type: 7, flags: 8 };
-const ROUTE = {
-  to: 1,
-  from: 2,
-  oif: 4,
-  gateway: 5,
-  metric: 6,
-  source: 7,
-  metrics: 8,
-  hops: 9,
-  table: 15,
-  via: 18,
-  encap: 21,
-  nextHopId: 30,
-};
+const ROUTE = { metric: 6, encap: 21, nextHopId: 30 };
 const RULE = {
   to: 1,
   from: 2,
@@ -40,22 +29,10 @@ const RULE = {
   sport: 23,
   dport: 24,
 };
-const [METRIC_MTU, RULE_INVERTED, NOT_SUPPRESSED] = [2, 2, 0xffffffff];
+const [RULE_INVERTED, NOT_SUPPRESSED] = [2, 0xffffffff];
 const HOP_FLAGS = { dead: 1, onlink: 4, linkdown: 16 };
 
 const TABLES: Record<number, string> = { 253: 'default', 254: 'main', 255: 'local' };
-const ROUTE_TYPES = [
-  'none',
-  '',
-  'local',
-  'broadcast',
-  'anycast',
-  'multicast',
-  'blackhole',
-  'unreachable',
-  'prohibit',
-  'throw',
-];
 const PROTOCOLS: Record<number, string> = {
   2: 'kernel',
   3: 'boot',
@@ -76,11 +53,10 @@ const network = (address: Attribute | undefined, length: number): string | undef
 /** Each line starts with its family, since `default` and `all` do not show it. */
 function listDump(
   out: Listing,
-  type: number,
-  what: string,
+  list: RouteList,
   describe: (header: Attribute, body: Attribute) => string,
 ): Promise<void> {
-  return netlink(tolerantDump(type, HEADER_BYTES, what), out.signal, (payload) => {
+  return netlink(tolerantDump(list), out.signal, (payload) => {
     const family = familyFromNumber(payload.u8(HEADER.family));
     if (family) out.line(`${family} ${describe(payload, payload.after(HEADER_BYTES))}`);
   });
@@ -88,38 +64,40 @@ function listDump(
 
 export async function listRoutes(out: Listing): Promise<void> {
   const nameOf = await linkNames(out.signal);
-  const hopText = (hop: Attribute, index: number | undefined, flags: number): string =>
+  const hopText = (hop: Attribute, { index, gateway }: NextHop, flags: number): string =>
     words(
-      labelled('via', hop.find(ROUTE.gateway)?.ip() ?? hop.find(ROUTE.via)?.ip(2)),
+      labelled('via', gateway),
       index && `dev ${nameOf(index)}`,
       hop.find(ROUTE.encap) && 'encapsulated',
       ...Object.entries(HOP_FLAGS).map(([name, bit]) => (flags & bit) !== 0 && name),
     );
   // A next hop starts as an attribute does: its length, and then its flags and weight in place of a type.
   const nextHop = (hop: Attribute): string =>
-    `nexthop ${hopText(hop.after(4), hop.u32(), hop.type & 255)} weight ${hop.buffer.readUInt8(hop.start - 1) + 1}`;
-  await listDump(out, GET_ROUTE, 'listing routes', (header, route) =>
-    words(
-      named(ROUTE_TYPES, header.u8(HEADER.type)),
-      network(route.find(ROUTE.to), header.u8(HEADER.toLength)) ?? 'default',
-      labelled('from', network(route.find(ROUTE.from), header.u8(HEADER.fromLength))),
+    `nexthop ${hopText(hop.after(4), decodeNextHop(hop), hop.type & 255)} weight ${hop.buffer.readUInt8(hop.start - 1) + 1}`;
+  await listDump(out, 'routes', (header, body) => {
+    const route = decodeRoute(header);
+    if (!route) return '';
+    return words(
+      route.type !== 'unicast' && route.type,
+      network(body.find(RTA.dst), route.prefixLength) ?? 'default',
+      labelled('from', network(body.find(RTA.src), header.u8(HEADER.fromLength))),
       labelled('tos', hex(header.u8(HEADER.tos) || undefined)),
-      labelled('nhid', route.find(ROUTE.nextHopId)?.u32()),
-      hopText(route, route.find(ROUTE.oif)?.u32(), header.u32(HEADER.flags)),
-      `table ${named(TABLES, route.find(ROUTE.table)?.u32() ?? header.u8(HEADER.table))}`,
+      labelled('nhid', body.find(ROUTE.nextHopId)?.u32()),
+      hopText(body, route, header.u32(HEADER.flags)),
+      `table ${named(TABLES, route.table)}`,
       `proto ${named(PROTOCOLS, header.u8(HEADER.protocol))}`,
       labelled('scope', SCOPES[header.u8(HEADER.scope)]),
-      labelled('src', route.find(ROUTE.source)?.ip()),
-      labelled('metric', route.find(ROUTE.metric)?.u32()),
-      labelled('mtu', route.find(ROUTE.metrics)?.find(METRIC_MTU)?.u32()),
-      ...(route.find(ROUTE.hops)?.children().map(nextHop) ?? []),
-    ),
-  );
+      labelled('src', route.source),
+      labelled('metric', body.find(ROUTE.metric)?.u32()),
+      labelled('mtu', route.mtu),
+      ...(body.find(RTA.multipath)?.children().map(nextHop) ?? []),
+    );
+  });
 }
 
 export function listPolicyRules(out: Listing): Promise<void> {
   const ports = (range: Attribute | undefined): string | undefined => range && `${range.u16()}-${range.u16(2)}`;
-  return listDump(out, GET_RULE, 'listing policy rules', (header, rule) => {
+  return listDump(out, 'routing rules', (header, rule) => {
     const [mask, uids] = [rule.find(RULE.mask)?.u32(), rule.find(RULE.uids)];
     const table = rule.find(RULE.table)?.u32() ?? header.u8(HEADER.table);
     const suppress = rule.find(RULE.suppress)?.u32();

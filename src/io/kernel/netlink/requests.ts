@@ -38,8 +38,25 @@ export function netfilterRequest(options: {
   };
 }
 
-/** A dump of links, addresses, routes or neighbour tables in every family. */
-export function routeDump(type: number, headerBytes: number, what: string, attributes: Buffer[] = []): NetlinkRequest {
+/** The request's type and the size of its header, from linux/rtnetlink.h. */
+export const ROUTE_LISTS = {
+  interfaces: [18, 16],
+  addresses: [22, 8],
+  routes: [26, 12],
+  neighbours: [30, 12],
+  'routing rules': [34, 12],
+  'tc filters': [46, 20],
+  'neighbour tables': [66, 4],
+  'rp_filter and forwarding': [82, 4],
+} as const;
+export type RouteList = keyof typeof ROUTE_LISTS;
+
+/** A dump of one list in every family. */
+export function routeDump(list: RouteList, attributes: Buffer[] = []): NetlinkRequest {
+  const [type, headerBytes] = ROUTE_LISTS[list];
   const payload = Buffer.concat([Buffer.alloc(headerBytes), ...attributes]);
-  return { protocol: NETLINK_ROUTE, type, dump: true, payload, what };
+  return { protocol: NETLINK_ROUTE, type, dump: true, payload, what: `listing ${list}` };
 }
+
+/** On a node whose pods come and go, a list with a hole can be better than none. */
+export const tolerantDump = (list: RouteList): NetlinkRequest => ({ ...routeDump(list), toleratesChange: true });

@@ -19,7 +19,7 @@ import type {
   RouteQuery,
   VirtualServer,
 } from '../../../netfilter/kernel.ts';
-import type { Network, NetworkInterface, RouteEntry } from '../../../model/network.ts';
+import { MAIN_TABLE, type Network, type NetworkInterface, type RouteEntry } from '../../../model/network.ts';
 import type { Link, Route } from '../../../netfilter/packet.ts';
 import { readVirtualServer } from '../ipvs-netlink.ts';
 import { type KernelPaths, readSmallFile, readSysctl } from '../procfs.ts';
@@ -35,8 +35,6 @@ import { hasIngressBpfFilter } from './tc-filters.ts';
 
 const ARPHRD_LOOPBACK = 772;
 const SOCKET_FILES: Record<number, 'tcp' | 'udp'> = { 6: 'tcp', 17: 'udp' };
-
-const MAIN_TABLE = 254;
 
 const covers = ({ network, prefixLength }: RouteEntry, address: Bytes): boolean =>
   inRange(address, subnetOf(addressBytes(network), prefixLength));

@@ -3,9 +3,10 @@ import { describe, expect, test } from 'vitest';
 import { CounterTotals } from '../../../../src/collectors/conntrack-stats.ts';
 import { decodeCpuStats } from '../../../../src/io/kernel/conntrack-stats.ts';
 import { countCpus, hostReader } from '../../../../src/collectors/host.ts';
-import { decodeAddress, decodeDefaultRoute, decodeLink } from '../../../../src/io/kernel/interfaces.ts';
+import { decodeAddress, decodeLink } from '../../../../src/io/kernel/interfaces.ts';
+import { decodeRoute } from '../../../../src/io/kernel/routes.ts';
 import { decodeHeader } from '../../../../src/io/kernel/ipset.ts';
-import { decodeNeighbourTable } from '../../../../src/io/kernel/neighbour.ts';
+import { decodeNeighbourTable } from '../../../../src/io/kernel/neighbours.ts';
 import { attribute, Attribute, be32 } from '../../../../src/lib/netlink-attributes.ts';
 import { decodeDatagram, DumpInterrupted } from '../../../../src/io/kernel/netlink/messages.ts';
 import { retryInterrupted } from '../../../../src/io/kernel/netlink/socket.ts';
@@ -179,7 +180,7 @@ describe('netlink', () => {
     );
   });
 
-  test.each([decodeCpuStats, decodeHeader, decodeNeighbourTable, decodeLink, decodeAddress, decodeDefaultRoute])(
+  test.each([decodeCpuStats, decodeHeader, decodeNeighbourTable, decodeLink, decodeAddress, decodeRoute])(
     '$name gives the same for random input whatever lies beyond it',
     (decoder) => {
       const bytes = fc.uint8Array({ maxLength: 24 }).map((array) => Buffer.from(array));
