@@ -5,18 +5,11 @@ import type { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { messageOf, printable } from '../lib/text.ts';
 import { UsageError } from '../lib/usage-error.ts';
-import { type Entry, writeArchive } from './bundle/archive.ts';
-import { Contents, type Part } from './bundle/contents.ts';
-import { type Heading, indexText, isIncomplete } from './bundle/index-text.ts';
-import { findThisNode } from './bundle/node-parts.ts';
-import {
-  fromExporter,
-  fromOneReading,
-  fromSilentExporter,
-  relayedPart,
-  reportParts,
-  type ReportSource,
-} from './bundle/report-parts.ts';
+import { type Entry, writeArchive } from '../outputs/bundle/archive.ts';
+import { Contents, type Part } from '../outputs/bundle/contents.ts';
+import { type Heading, indexText, isIncomplete } from '../outputs/bundle/index-text.ts';
+import { reportParts, type ReportSource } from '../outputs/bundle/report-parts.ts';
+import { findThisNode, fromExporter, fromOneReading, fromSilentExporter, relayedPart } from './bundle-sources.ts';
 import type { Settings } from './flags.ts';
 import type { Target } from '../remote/url.ts';
 import { askOrRead, targetsOf } from './targets.ts';

@@ -1,5 +1,5 @@
 import { COLLECTORS } from '../collectors/all.ts';
-import { catalogueOf, type MetricGroup, seriesNamesOf } from '../metrics/catalogue.ts';
+import { catalogueOf, type MetricGroup, seriesNamesOf } from '../outputs/metrics/catalogue.ts';
 import type { Metric } from '../model/metric.ts';
 
 /** Every metric. The reference is generated from it, and rules and dashboards are checked against it. */

@@ -7,7 +7,7 @@ import { fanOut } from '../remote/fan-out.ts';
 import type { Target } from '../remote/url.ts';
 import type { Settings } from './flags.ts';
 import { print } from './print.ts';
-import { formatReport } from './text-report.ts';
+import { formatReport } from '../outputs/terminal/report.ts';
 
 const MOST_AT_ONCE = 32;
 const TALLIES = { failing: 'failing', unanswered: 'without an answer', unknown: 'undecided', ok: 'ok' };

@@ -5,7 +5,7 @@ import type { Settings } from './flags.ts';
 import { print } from './print.ts';
 import { assessNode } from './read-node.ts';
 import { askOrRead, targetsOf } from './targets.ts';
-import { formatReport } from './text-report.ts';
+import { formatReport } from '../outputs/terminal/report.ts';
 
 export const CHECK_EXIT_CODES = { ok: 0, failing: 1, unknown: 3 } as const;
 

@@ -4,7 +4,7 @@ import { UsageError } from '../lib/usage-error.ts';
 import { BadQuestion, type Explanation } from '../model/explanation.ts';
 import { gapFromError } from '../model/reading.ts';
 import { fetchExplanation } from '../remote/url.ts';
-import { formatExplanation } from './explain-text.ts';
+import { formatExplanation } from '../outputs/terminal/explanation.ts';
 import type { Settings } from './flags.ts';
 import { print } from './print.ts';
 import { readNode } from './read-node.ts';

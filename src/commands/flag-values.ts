@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { CHECKS } from '../checks/all.ts';
 import { HOUR, parseDuration } from '../lib/duration.ts';
 import { splitHostPort } from '../lib/ip.ts';
-import { ROUTES } from '../web/routes.ts';
+import { ROUTES } from '../model/routes.ts';
 import type { MissingHost } from './listen-host.ts';
 
 export function duration(text: string): number {

@@ -1,73 +1,13 @@
-// Reports lasting faults to the API server, as a condition of this Node and as Events.
-import { randomUUID } from 'node:crypto';
+// Wires the Node condition and Events to the flags and the API server.
 import type { Logger } from 'pino';
-import { ConditionJudge, type ConditionTiming, conditionToWrite } from '../engine/node-report/condition.ts';
-import { EventJudge, EventQueue } from '../engine/node-report/events.ts';
 import { ApiClient } from '../io/kubernetes/client.ts';
 import { Credentials } from '../io/kubernetes/credentials.ts';
-import { NodeWriter } from '../io/kubernetes/node-writer.ts';
 import { hasPodToken } from '../io/kubernetes/pod-token.ts';
-import { Retrier, type WriteKind } from '../io/kubernetes/retrier.ts';
 import { Servers } from '../io/kubernetes/servers.ts';
-import { MINUTE, SECOND } from '../lib/duration.ts';
-import type { Check } from '../model/check.ts';
-import type { Assessment } from '../model/metric.ts';
-import { CONDITION_TYPE, type NodeCondition, type NodeEvent } from '../model/node-report.ts';
 import { UsageError } from '../lib/usage-error.ts';
+import { type Listener, reportToNode } from '../outputs/node-report/reporter.ts';
 import type { Settings } from './flags.ts';
 import type { Wiring } from './wiring.ts';
-
-type Listener = (assessment: Assessment) => void;
-
-const CONDITION: WriteKind = { action: `set the Node condition ${CONDITION_TYPE}`, right: 'patch nodes/status' };
-const EVENTS: WriteKind = { action: 'create Events', right: 'create events in the namespace default' };
-const LONGEST_START_DELAY_MS = 10 * SECOND;
-
-const nextHeartbeatMs = (): number => (8 + 4 * Math.random()) * MINUTE;
-
-function reportCondition(
-  writer: NodeWriter,
-  retrier: Retrier,
-  checks: readonly Check[],
-  timing: ConditionTiming,
-): Listener {
-  const judge = new ConditionJudge(checks, timing);
-  let stored: NodeCondition | undefined;
-  let wasRead = false;
-  let heartbeatMs = nextHeartbeatMs();
-  return ({ findings, now }) => {
-    const judged = judge.judge(findings, now, stored?.status);
-    if (!wasRead) {
-      return retrier.offer(async () => {
-        stored = await writer.readCondition();
-        wasRead = true;
-      });
-    }
-    const condition = conditionToWrite(stored, judged, now, heartbeatMs);
-    if (!condition) return;
-    retrier.offer(async () => {
-      // A write whose answer is lost may still have been stored, so a heartbeat stays due until one succeeds.
-      stored &&= { ...stored, heartbeatAt: -Infinity };
-      await writer.writeCondition(condition);
-      [stored, heartbeatMs] = [condition, nextHeartbeatMs()];
-    });
-  };
-}
-
-function reportEvents(
-  writer: NodeWriter,
-  retrier: Retrier,
-  checks: readonly Check[],
-  timing: ConditionTiming,
-): Listener {
-  const judge = new EventJudge(checks, timing.recoveryMs);
-  const queue = new EventQueue<{ id: string; event: NodeEvent }>();
-  return ({ findings, now }) => {
-    queue.add(judge.judge(findings, now).map((event) => ({ id: randomUUID(), event })));
-    const next = queue.next(now);
-    if (next) retrier.offer(() => writer.createEvent(next.id, next.event).then(() => queue.sent(next, now)));
-  };
-}
 
 function connect({ options, sources, scheduler }: Wiring, flag: string): ApiClient {
   if (!options.kubeconfig && !hasPodToken()) {
@@ -99,27 +39,16 @@ export async function startNodeReporter(
   // A guessed name could be another node's.
   if (!policy.nodeName) throw new UsageError(`${flag} needs this node's name: give --node-name, or set $NODE_NAME.`);
 
-  const stopping = new AbortController();
-  const writer = new NodeWriter(client, policy.nodeName, stopping.signal);
   const recoveryMs = 2 * intervalMs;
-  const timing = { recoveryMs, settleMs: recoveryMs + 2 * Math.max(policy.staleAfterMs, graceMs) };
-  // A DaemonSet's pods start together.
-  const notBefore = performance.now() + Math.random() * Math.min(LONGEST_START_DELAY_MS, intervalMs);
-  const retriers: Retrier[] = [];
-  for (const [isOn, kind, report] of [
-    [settings['kubernetes.node-condition'], CONDITION, reportCondition],
-    [settings['kubernetes.events'], EVENTS, reportEvents],
-  ] as const) {
-    if (!isOn) continue;
-    const retrier = new Retrier(kind, log, stopping.signal, notBefore);
-    retriers.push(retrier);
-    subscribe(report(writer, retrier, checks, timing));
-  }
-  return {
-    // The condition stays as it is: the exporter that replaces this one takes it over.
-    async stop() {
-      stopping.abort();
-      await Promise.all(retriers.map((retrier) => retrier.idle()));
-    },
-  };
+  return reportToNode({
+    client,
+    nodeName: policy.nodeName,
+    condition: settings['kubernetes.node-condition'],
+    events: settings['kubernetes.events'],
+    checks,
+    timing: { recoveryMs, settleMs: recoveryMs + 2 * Math.max(policy.staleAfterMs, graceMs) },
+    intervalMs,
+    log,
+    subscribe,
+  });
 }

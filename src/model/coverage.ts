@@ -1,5 +1,5 @@
 // How much of the node's Services a report speaks for.
-import type { Finding } from './finding.ts';
+import type { Status } from './check.ts';
 import { factsOf } from './reading.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -19,16 +19,22 @@ export interface Share {
 /** A part is absent unless its check passes or fails. */
 export type Coverage = Readonly<Partial<Record<CoveragePart, Share>>>;
 
-export const isJudged = (part: CoveragePart, findings: readonly Finding[]): boolean =>
+/** The part of a finding that matters here. */
+interface Judged {
+  readonly id: string;
+  readonly status: Status;
+}
+
+export const isJudged = (part: CoveragePart, findings: readonly Judged[]): boolean =>
   findings.some(({ id, status }) => id === COVERING_CHECKS[part] && (status === 'ok' || status === 'failing'));
 
 /** What was read counts only if a check has judged it. */
-export function onlyJudged(coverage: Coverage, findings: readonly Finding[]): Coverage {
+export function onlyJudged(coverage: Coverage, findings: readonly Judged[]): Coverage {
   const parts = COVERAGE_PARTS.filter((part) => coverage[part] && isJudged(part, findings));
   return Object.fromEntries(parts.map((part) => [part, coverage[part]]));
 }
 
-export function coverageOf(snapshot: Snapshot, findings: readonly Finding[]): Coverage {
+export function coverageOf(snapshot: Snapshot, findings: readonly Judged[]): Coverage {
   const services = factsOf(snapshot.audit)?.comparison?.services;
   const frontends = factsOf(snapshot.service_paths)?.frontends;
   const servicesCompared = services && {

@@ -1,7 +1,6 @@
 // What the API server asks for and what the kernel holds are both told in these terms.
 import { type Family, joinHostPort, splitHostPort } from '../lib/ip.ts';
 import { type Protocol, PROTOCOLS } from '../lib/protocol.ts';
-import type { ReadContext } from './collector.ts';
 import type { Trait } from './trait.ts';
 
 export { type Protocol, PROTOCOLS };
@@ -106,13 +105,4 @@ export interface Listing {
   readonly whole: boolean;
   /** A frontend that is not listed resolves to `none`. `client` is an address within its source ranges, if it has any. */
   resolve(key: FrontendKey, signal: AbortSignal, client?: string, traits?: readonly Trait[]): Promise<Programmed>;
-}
-
-/** Reads one mode's rules. Throws as a `Reader` does. */
-export interface ProgrammedReader {
-  list(families: readonly Family[], context: ReadContext): Promise<Listing>;
-  /** A count that moves with the rules and costs next to nothing. Undefined where they need not be read whole. */
-  size(families: readonly Family[], context: ReadContext): Promise<number | undefined>;
-  /** Changes with every nftables commit, and with all else that a listing depends on. Undefined without nf_tables. */
-  revision?(families: readonly Family[], context: ReadContext): Promise<string | undefined>;
 }

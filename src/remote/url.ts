@@ -7,7 +7,7 @@ import { errorCode, messageOf } from '../lib/text.ts';
 import { UsageError } from '../lib/usage-error.ts';
 import type { Explanation } from '../model/explanation.ts';
 import type { Report } from '../model/finding.ts';
-import { ROUTES } from '../web/routes.ts';
+import { ROUTES } from '../model/routes.ts';
 import { isExplanation, isReport, MAX_ANSWER_BYTES } from './answer-shapes.ts';
 
 const TIMEOUT_MS = 15 * SECOND;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { CHART } from '../../deploy/src/helm.ts';
 import { rulesMissing } from '../../src/checks/rules-missing.ts';
-import { alertWaitMs } from '../../src/engine/node-report/lasting-faults.ts';
+import { alertWaitMs } from '../../src/outputs/node-report/lasting-faults.ts';
 import { ApiClient, FULL, Lab, type LabNode, Metrics, REPO, sleep, waitFor } from './harness/index.ts';
 
 const NAME = 'kube-proxy-exporter';

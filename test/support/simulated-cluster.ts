@@ -11,7 +11,7 @@ import { gzipSync } from 'node:zlib';
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
 import { onTestFinished } from 'vitest';
 import { WebSocketServer } from 'ws';
-import { keyPair, pem, scratchFolder } from '../unit/web/fixtures.ts';
+import { keyPair, pem, scratchFolder } from '../unit/outputs/web/fixtures.ts';
 
 export const TOKEN = 'the-token';
 

@@ -12,7 +12,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { useExporter } from '../support/exporter-process.ts';
 import { type PodOptions, SimulatedCluster, TOKEN } from '../support/simulated-cluster.ts';
 import { SimulatedNode } from '../support/simulated-node.ts';
-import { keyPair, pem } from '../unit/web/fixtures.ts';
+import { keyPair, pem } from '../unit/outputs/web/fixtures.ts';
 
 const exporter = useExporter();
 const OPEN = { answer: new SimulatedNode().assess().report };

@@ -7,10 +7,10 @@ import type { NodeStatus } from '../../model/finding.ts';
 import { isReport } from '../../remote/answer-shapes.ts';
 import { askCluster } from '../../remote/cluster/ask-cluster.ts';
 import { disableChecks } from '../../remote/disable-checks.ts';
-import { ROUTES } from '../../web/routes.ts';
+import { ROUTES } from '../../model/routes.ts';
 import type { Settings } from '../flags.ts';
 import { print } from '../print.ts';
-import { formatReport } from '../text-report.ts';
+import { formatReport } from '../../outputs/terminal/report.ts';
 import { formatSummary, type Section } from './summary.ts';
 
 const WORDS = { ok: 'healthy', failing: 'failing', unknown: 'undecided' } as const;

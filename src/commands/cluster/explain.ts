@@ -4,7 +4,7 @@ import { printable } from '../../lib/text.ts';
 import type { PathVerdict } from '../../model/explanation.ts';
 import { isExplanation } from '../../remote/answer-shapes.ts';
 import { askCluster } from '../../remote/cluster/ask-cluster.ts';
-import { formatExplanation, traceLines, traceTitle } from '../explain-text.ts';
+import { formatExplanation, traceLines, traceTitle } from '../../outputs/terminal/explanation.ts';
 import type { Settings } from '../flags.ts';
 import { print } from '../print.ts';
 import { failureSections, noteSections } from './notes.ts';

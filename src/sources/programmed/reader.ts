@@ -3,11 +3,21 @@ import { rulesRevision } from '../../io/kernel/rules/revision.ts';
 import type { Family } from '../../lib/ip.ts';
 import { countIpvsServers } from '../../io/kernel/ipvs-size.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
-import type { ProgrammedReader } from '../../model/frontend.ts';
+import type { ReadContext } from '../../model/collector.ts';
+import type { Listing } from '../../model/frontend.ts';
 import { hasNftables, probeSetting } from './own-rules.ts';
 import { listIpvs } from './ipvs.ts';
 import { buildListing } from './listing.ts';
 import { listRules } from './rules.ts';
+
+/** Reads one mode's rules. Throws as a `Reader` does. */
+export interface ProgrammedReader {
+  list(families: readonly Family[], context: ReadContext): Promise<Listing>;
+  /** A count that moves with the rules and costs next to nothing. Undefined where they need not be read whole. */
+  size(families: readonly Family[], context: ReadContext): Promise<number | undefined>;
+  /** Changes with every nftables commit, and with all else that a listing depends on. Undefined without nf_tables. */
+  revision?(families: readonly Family[], context: ReadContext): Promise<string | undefined>;
+}
 
 async function legacyEntries(paths: KernelPaths, families: readonly Family[]): Promise<number | undefined> {
   const onLegacy = families.filter((family) => legacyTables(paths, family).includes('nat'));

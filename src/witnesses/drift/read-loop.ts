@@ -5,7 +5,7 @@ import type { ReadContext } from '../../model/collector.ts';
 import { type Audit, Auditor, type Timing, viewNeededAsOf, withoutUnprovenLeftovers } from './auditor.ts';
 import { cpuMeter } from '../../lib/cpu-meter.ts';
 import { Desired } from '../../proxy/desired.ts';
-import type { ProgrammedReader } from '../../model/frontend.ts';
+import type { ProgrammedReader } from '../../sources/programmed/reader.ts';
 import { progressOf } from './progress.ts';
 import type { NodeProfile } from '../../proxy/node-profile.ts';
 import type { Steps } from './steps.ts';

@@ -18,7 +18,7 @@ import { type Locator, readLocator } from './read-locator.ts';
 import { programmedServices } from './read-services.ts';
 import { SeenFlows } from './seen-flows.ts';
 import { spansFrontends } from './silent-paths.ts';
-import { Tally } from './tally.ts';
+import { Tally } from './read-tally.ts';
 
 type Sample = FlowRound | RulesSample;
 
@@ -68,7 +68,10 @@ export class FlowWitness implements Witness<ServiceFlowFacts, Sample> {
     const glance = await conntrack.walk(
       filter,
       signal,
-      onUnanswered(paths, ({ translated }) => ((found ||= translated) ? 'stop' : undefined)),
+      onUnanswered(paths, ({ translated }) => {
+        found ||= translated;
+        return found ? 'stop' : undefined;
+      }),
     );
     if (!found) return { unanswered: [], complete: glance.complete };
 

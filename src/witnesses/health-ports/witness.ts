@@ -37,7 +37,8 @@ export class HealthPortWitness implements Witness<HealthPortFacts, HealthSample>
   }
 
   async sample(context: ReadContext): Promise<HealthSample> {
-    const [{ cluster }, { snapshot, history, signal }] = [this, context];
+    const { snapshot, history, signal } = context;
+    const cluster = this.cluster;
     this.#waiting = true;
     const view = await cluster.follow(context);
     if (!cluster.expected) {

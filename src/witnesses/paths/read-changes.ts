@@ -13,7 +13,7 @@ import { yieldIfBusy } from '../../lib/yield.ts';
 import type { ReadContext } from '../../model/collector.ts';
 import { factsOf } from '../../model/reading.ts';
 import { familiesWithTraffic } from '../../proxy/families.ts';
-import { readForeignRules } from './foreign-rules.ts';
+import { readForeignRules } from './read-foreign-rules.ts';
 import { isOwnTable } from '../../proxy/rules/own-chains.ts';
 import { hasNftables } from '../../sources/programmed/own-rules.ts';
 import { isForeignTable } from '../../diagnosis/node-tracer.ts';

@@ -8,7 +8,7 @@ import { frontendKey, type FrontendKey, type Programmed } from '../../model/fron
 import type { ByteRange } from '../../netfilter/bytes.ts';
 import { subjectsOf } from '../../diagnosis/subject.ts';
 import { Distinctions, type Mention, mentionsOfRoutes } from './distinctions.ts';
-import { readForeignRules } from './foreign-rules.ts';
+import { readForeignRules } from './read-foreign-rules.ts';
 import { type Example, GroupRota } from './groups.ts';
 import { LEAK } from '../../proxy/rules/programmed.ts';
 import type { FamilyListing } from '../../sources/programmed/listing.ts';

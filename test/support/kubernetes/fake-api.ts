@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { KubeObject } from '../../lab/harness/api-client.ts';
-import { scratchFolder } from '../../unit/web/fixtures.ts';
+import { scratchFolder } from '../../unit/outputs/web/fixtures.ts';
 import { encodeEvent, encodeList, encodeObject } from './protobuf-encoding.ts';
 
 export interface Request {

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { WIDESPREAD } from '../../../alerts/src/alert.ts';
 import { ALERTS } from '../../../alerts/src/pack.ts';
 import { CHECKS } from '../../../src/checks/all.ts';
-import { renderMetrics } from '../../../src/metrics/render.ts';
+import { renderMetrics } from '../../../src/outputs/metrics/render.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 import { NODE_CASES, sickPage } from './node-cases.ts';
 import { check, type Page, Simulation } from './promtool.ts';

@@ -137,7 +137,7 @@ describe('npm run rules', () => {
   const folder = mkdtempSync(join(tmpdir(), 'rules-'));
   afterAll(() => rmSync(folder, { recursive: true }));
   const render = (...args: string[]) =>
-    spawnSync(process.execPath, ['--import=tsx', join(ALERTS_FOLDER, 'src/render.ts'), ...args], {
+    spawnSync(process.execPath, ['--import=tsx', join(ALERTS_FOLDER, '../scripts/render-rules.ts'), ...args], {
       env: { ...process.env, INIT_CWD: folder },
       encoding: 'utf8',
     });

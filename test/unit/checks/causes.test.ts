@@ -4,8 +4,8 @@ import type { CheckResult } from '../../../src/model/check.ts';
 import { evaluate } from '../../../src/engine/evaluate.ts';
 import { groupByCause } from '../../../src/checks/findings.ts';
 import type { Finding } from '../../../src/model/finding.ts';
-import { formatReport } from '../../../src/commands/text-report.ts';
-import { renderStatusPage } from '../../../src/web/status-page.ts';
+import { formatReport } from '../../../src/outputs/terminal/report.ts';
+import { renderStatusPage } from '../../../src/outputs/web/status-page.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
 test.each(CHECKS)('the causes of $id are checks that stand before it, so there is no cycle', (check) => {

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { isReport } from '../../../src/remote/answer-shapes.ts';
 import { disableChecks } from '../../../src/remote/disable-checks.ts';
-import { formatReport } from '../../../src/commands/text-report.ts';
+import { formatReport } from '../../../src/outputs/terminal/report.ts';
 import type { Comparison } from '../../../src/model/audit-facts.ts';
 import type { Report } from '../../../src/model/finding.ts';
-import { renderStatusPage } from '../../../src/web/status-page.ts';
+import { renderStatusPage } from '../../../src/outputs/web/status-page.ts';
 import { pathFacts, SimulatedNode } from '../../support/simulated-node.ts';
 
 const COMPARED = 'Compared 312 Services with the API server.';

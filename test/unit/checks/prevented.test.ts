@@ -1,7 +1,7 @@
 // Checks that another fault leaves with nothing to look at.
 import { expect, test } from 'vitest';
 import { METRICS } from '../../../src/commands/catalogue.ts';
-import { renderMetrics } from '../../../src/metrics/render.ts';
+import { renderMetrics } from '../../../src/outputs/metrics/render.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
 /** The causes of each check that is unknown. */

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { hashSync } from 'bcryptjs';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { Contents } from '../../../src/commands/bundle/contents.ts';
+import { Contents } from '../../../src/outputs/bundle/contents.ts';
 import { readBundle } from '../../support/archive.ts';
 import { FIXTURE_KERNEL, useExporter } from '../../support/exporter-process.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';

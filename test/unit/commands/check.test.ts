@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseArguments } from '../../../src/commands/arguments.ts';
 import { createLogger } from '../../../src/commands/logger.ts';
-import { formatReport } from '../../../src/commands/text-report.ts';
+import { formatReport } from '../../../src/outputs/terminal/report.ts';
 import { FIXTURE_KERNEL, useExporter } from '../../support/exporter-process.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';

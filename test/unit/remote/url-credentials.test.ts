@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { environmentName } from '../../../src/model/settings.ts';
 import { FIXTURE_KERNEL, useExporter } from '../../support/exporter-process.ts';
 import { startFakeKubeProxy } from '../../support/fake-kube-proxy.ts';
-import { scratchFolder } from '../web/fixtures.ts';
+import { scratchFolder } from '../outputs/web/fixtures.ts';
 
 const exporter = useExporter();
 const tls = (name: string) => join(import.meta.dirname, '../../fixtures/tls', name);

@@ -9,7 +9,7 @@ import { Credentials } from '../../../../src/io/kubernetes/credentials.ts';
 import { NODE } from '../../../../src/io/kubernetes/protobuf/kinds.ts';
 import { getObject } from '../../../../src/io/kubernetes/reads.ts';
 import { Servers } from '../../../../src/io/kubernetes/servers.ts';
-import { keyPair, pem, scratchFolder } from '../../web/fixtures.ts';
+import { keyPair, pem, scratchFolder } from '../../outputs/web/fixtures.ts';
 import { signal } from '../../../support/rules/context.ts';
 import { encodeObject } from '../../../support/kubernetes/protobuf-encoding.ts';
 

@@ -21,7 +21,7 @@ const programmed = new Map(
 );
 
 /** The facts of each round, in which connections to three Services go unanswered. */
-function play(rounds: number, answersAt = (_: number) => ({ answered: [] as Connections[], complete: true })) {
+function play(rounds: number, answersAt = (_round: number) => ({ answered: [] as Connections[], complete: true })) {
   const judge = new FlowJudge({ graceMs: MINUTE, oneShot: false });
   return Array.from({ length: rounds }, (_, number) => {
     const now = number * INTERVAL;

@@ -1,0 +1,75 @@
+import type { Metric } from '../../model/metric.ts';
+
+const seconds = (ms: number): number => Math.round(ms) / 1000;
+
+export const CHECK_METRICS: readonly Metric[] = [
+  {
+    name: 'kube_proxy_check_failing',
+    type: 'gauge',
+    labels: ['check'],
+    help: 'Whether the check fails. 0 when it is ok or skipped, absent when it is unknown.',
+    collect: ({ findings }, emit) =>
+      findings.forEach(({ id, status }) =>
+        emit(status === 'unknown' ? undefined : status === 'failing', { check: id }),
+      ),
+  },
+  {
+    name: 'kube_proxy_check_unknown',
+    type: 'gauge',
+    labels: ['check'],
+    help: 'Whether the check applies but could not be decided.',
+    collect: ({ findings }, emit) => findings.forEach(({ id, status }) => emit(status === 'unknown', { check: id })),
+  },
+  {
+    name: 'kube_proxy_check_prevented',
+    type: 'gauge',
+    labels: ['check'],
+    help: "Present while the check is unknown because of another check's fault.",
+    collect: ({ findings }, emit) =>
+      findings
+        .filter(({ status, causedBy }) => status === 'unknown' && causedBy.length > 0)
+        .forEach(({ id }) => emit(1, { check: id })),
+  },
+  {
+    name: 'kube_proxy_check_reason',
+    type: 'gauge',
+    labels: ['check', 'reason', 'severity'],
+    help: 'Why a check fails, from the fixed reasons in the check reference. Present only while it fails.',
+    collect: ({ findings }, emit) =>
+      findings
+        .filter(({ status }) => status === 'failing')
+        .forEach(({ id, reason, severity }) => emit(1, { check: id, reason, severity })),
+  },
+  {
+    name: 'kube_proxy_check_failures_total',
+    type: 'counter',
+    labels: ['check'],
+    help: 'How often the check has started to fail, also between scrapes. A fault that was unknown for a while counts once. Each restart of kube-proxy can count for kube_proxy_down.',
+    collect: ({ records }, emit) => records.forEach(({ id, failures }) => emit(failures, { check: id })),
+  },
+  {
+    name: 'kube_proxy_check_failing_seconds_total',
+    type: 'counter',
+    labels: ['check'],
+    help: 'The total time for which the check has been seen to fail.',
+    collect: ({ records }, emit) => records.forEach(({ id, failingMs }) => emit(seconds(failingMs), { check: id })),
+  },
+  {
+    name: 'kube_proxy_check_failing_duration_seconds',
+    type: 'gauge',
+    labels: ['check', 'severity'],
+    help: 'How long the present fault has been seen, with this severity or a worse one. Present until the check passes again. While the check is unknown, it stays and does not grow.',
+    collect: ({ records }, emit) =>
+      records.forEach(({ id, fault }) =>
+        emit(fault && seconds(fault.failingMs), { check: id, severity: fault?.severity }),
+      ),
+  },
+  {
+    name: 'kube_proxy_check_cause',
+    type: 'gauge',
+    labels: ['check', 'reason', 'cause'],
+    help: "The summary of the check's current finding, in the cause label. Present until the check passes again. While the reason stays the same, the text changes at most every 2 minutes.",
+    collect: ({ records }, emit) =>
+      records.forEach(({ id, fault }) => emit(fault && 1, { check: id, reason: fault?.reason, cause: fault?.cause })),
+  },
+];
