@@ -3,7 +3,7 @@ import type { ExplainedNode, FailingBackend } from '../../fleet/explain.ts';
 import { gist, groupBy } from '../../fleet/groups.ts';
 import { listSome } from '../../lib/text.ts';
 import { describeFailedConnections, UNANSWERED_ADVICE } from '../../model/failed-connections.ts';
-import type { Section } from './summary.ts';
+import type { Section } from './cluster-summary.ts';
 
 const MOST_BACKENDS = 5;
 const OUTCOMES = {
