@@ -68,7 +68,7 @@ function row(
 ): Fault {
   return {
     id,
-    variant: [setUp, ...Object.keys(further)].join('-then-'),
+    variant: setUp,
     title: TITLES[id],
     checks: [CHECK],
     alerts: ['KubeProxyServicePathBlocked'],
@@ -97,11 +97,17 @@ function row(
 // IPVS takes a Service's packets on the input hook, for an address that is local. So FORWARD's policy, a missing route
 // and rp_filter after DNAT (F32, F37 and F39) do not apply to it.
 export const blockedPathsInGuests = [
-  row('F33', 'ptp-ipvs', faults.catchAllReject('INPUT'), {
-    F34: faults.droppedInRawTable,
-    F35: faults.hostPortOnLocalAddresses,
-  }),
-  row('F40', 'bridge-ipvs', faults.hairpinOff, { F38: faults.overlappingSubnetWithStrictArp }),
+  {
+    ...row('F33', 'ptp-ipvs', faults.catchAllReject('INPUT'), {
+      F34: faults.droppedInRawTable,
+      F35: faults.hostPortOnLocalAddresses,
+    }),
+    variant: 'ipvs-reject-then-raw-drop-then-host-port',
+  },
+  {
+    ...row('F40', 'bridge-ipvs', faults.hairpinOff, { F38: faults.overlappingSubnetWithStrictArp }),
+    variant: 'ipvs-hairpin-off-then-subnet-overlap',
+  },
 ];
 
 export const blockedPaths = [

@@ -13,11 +13,11 @@ import { masqueradeAllInGuests, masqueradeAllScenarios } from './masquerade-all.
 import { monitoringFaults } from './monitoring-faults.ts';
 import { newerVersionScenarios } from './newer-versions.ts';
 import { portScenarios } from './port-faults.ts';
-import { recurringFaults } from './recurring-faults.ts';
+import { rulesWipedRepeatedly } from './rules-wiped-repeatedly.ts';
 import { rulesetFaults } from './ruleset-faults.ts';
 import { nameOf, type Scenario } from './scenario.ts';
-import { misleadingSigns } from './misleading-signs.ts';
-import { auditViewScenarios } from './audit-view.ts';
+import { healthyButLooksBroken } from './healthy-but-looks-broken.ts';
+import { staleClusterViews } from './stale-cluster-view.ts';
 import { ruleLayoutScenarios } from './rule-layouts.ts';
 import { tableFaults } from './table-faults.ts';
 import { unansweredFlowScenarios } from './unanswered-flows.ts';
@@ -44,11 +44,11 @@ export const scoreboard: Scenario[] = [
   ...masqueradeAllInGuests,
   ...portScenarios,
   ...unansweredFlowScenarios,
-  ...recurringFaults,
+  ...rulesWipedRepeatedly,
   ...rulesetFaults,
   ...select(AUDIT_SAMPLE, auditScenarios),
-  ...misleadingSigns,
-  ...auditViewScenarios,
+  ...healthyButLooksBroken,
+  ...staleClusterViews,
   ...traitFaults,
   ...ruleLayoutScenarios,
   ...newerVersionScenarios,

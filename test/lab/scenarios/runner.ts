@@ -1,5 +1,5 @@
 import { describeFinding, Lab, type LabNode, sleep, waitFor } from '../harness/index.ts';
-import { Alerting, type AlertingConfig } from './alerting.ts';
+import { Alerting, type AlertingConfig } from './alert-pipeline.ts';
 import { GuestPool } from './guest-pool.ts';
 import { tryRunbooks, verifyRunbooks } from './runbooks.ts';
 import { type Fault, type HealthyState, isFault, nameOf, type Scenario } from './scenario.ts';

@@ -62,7 +62,7 @@ const singleStackAudited = (['1.32.3', '1.34.3'] as const).map<HealthyState>((ve
 // In IPVS mode, since only there does the exporter resolve the name.
 const apiNameIpv6First: HealthyState = {
   id: 'H17',
-  variant: 'api-name',
+  variant: 'api-name-resolves-to-ipv6',
   title: "An IPv4 node whose API server's name resolves to IPv6 first",
   async play(stage) {
     const name = 'kubernetes.default.svc';
@@ -81,7 +81,7 @@ const apiNameIpv6First: HealthyState = {
 
 const serviceCidrsDenied: HealthyState = {
   id: 'H21',
-  variant: 'servicecidrs',
+  variant: 'servicecidrs-forbidden',
   title: 'A 403 on ServiceCIDRs alone, while Service changes still arrive',
   mayWarn: ['api_unreachable', 'KubeProxyAPIUnreachable'],
   async play(stage) {
@@ -117,13 +117,13 @@ const serviceCidrsDenied: HealthyState = {
 
 const oddSamples: HealthyState = {
   id: 'H21',
-  variant: 'odd-samples',
+  variant: 'nan-and-negative-samples',
   title: "A NaN and a negative sample on kube-proxy's page",
   replayed: "a stand-in changes two samples of the real kube-proxy's page",
   async play(stage) {
     const node = await stage.addNode({ listenAddress: '127.0.0.2', exporter: false });
     const front = node.spawnScript(
-      'odd-samples',
+      'nan-and-negative-samples',
       String.raw`import { createServer } from 'node:http';
       const serve = (port) => createServer(async ({ url }, response) => {
         const answer = await fetch('http://127.0.0.2:' + port + url);
@@ -141,7 +141,7 @@ const oddSamples: HealthyState = {
   },
 };
 
-export const misleadingSigns: Scenario[] = [
+export const healthyButLooksBroken: Scenario[] = [
   secondaryBridge,
   ...singleStack,
   ...singleStackAudited,

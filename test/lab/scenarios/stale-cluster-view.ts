@@ -53,7 +53,7 @@ const nodePortOnLoadBalancer: HealthyState = {
 
 const silentWatches: HealthyState = {
   id: 'H19',
-  variant: 'silent',
+  variant: 'watches-silent',
   title: "The exporter's own watches are silent while a Service is created",
   async play(stage) {
     const [node] = await nodeWithTwoRelays(stage);
@@ -67,7 +67,7 @@ const silentWatches: HealthyState = {
 
 const lateWatches: Fault = {
   id: 'H19',
-  variant: 'late',
+  variant: 'watches-late',
   title: "The exporter's own watches are 5 s late: it stays quiet, and still finds real drift",
   ...DRIFT,
   async setUp(stage) {
@@ -145,4 +145,4 @@ const restoredEtcd: Fault = {
   },
 };
 
-export const auditViewScenarios: Scenario[] = [nodePortOnLoadBalancer, silentWatches, lateWatches, restoredEtcd];
+export const staleClusterViews: Scenario[] = [nodePortOnLoadBalancer, silentWatches, lateWatches, restoredEtcd];

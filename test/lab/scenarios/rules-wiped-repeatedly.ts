@@ -32,7 +32,7 @@ async function scrapeWithPauses(stage: Stage, node: LabNode) {
   };
 }
 
-export const recurringFaults = WIPES.map<Fault>(([variant, options, command]) => ({
+export const rulesWipedRepeatedly = WIPES.map<Fault>(([variant, options, command]) => ({
   id: 'F52',
   variant,
   title: 'The rules are wiped again and again, and heal',
