@@ -10,7 +10,7 @@ import { code, page, table } from './markdown.ts';
 function metricsPage(): string {
   return page(
     'Metrics',
-    'src/collectors and src/metrics',
+    'src/collectors and src/outputs/metrics',
     "What could not be read is absent, never 0. Node and cluster are target labels, not the exporter's. kube-proxy " +
       'reports each address family apart from 1.33; before that, series taken from its page have no `ip_family`. ' +
       'A summary has only `_sum` and `_count`.',
