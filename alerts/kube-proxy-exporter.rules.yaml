@@ -18,7 +18,7 @@ groups:
           fault: KubeProxyAddressCaptured
         annotations:
           summary: A Service has taken the API server's or the gateway's address.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -50,7 +50,7 @@ groups:
           degree: mild
         annotations:
           summary: A Service has taken the API server's or the gateway's address.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -83,7 +83,7 @@ groups:
           fault: KubeProxyNotResponding
         annotations:
           summary: kube-proxy is down.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -117,7 +117,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy is down.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -150,7 +150,7 @@ groups:
           fault: KubeProxyAPIUnreachable
         annotations:
           summary: kube-proxy cannot read from the API server.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -182,7 +182,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy cannot read from the API server.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -214,7 +214,7 @@ groups:
           fault: KubeProxyNodeNameMismatch
         annotations:
           summary: kube-proxy has the wrong node name.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -246,7 +246,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy has the wrong node name.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -278,7 +278,7 @@ groups:
           fault: KubeProxyIPSetWrongType
         annotations:
           summary: One of kube-proxy's ipsets has the wrong type.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -310,7 +310,7 @@ groups:
           degree: mild
         annotations:
           summary: One of kube-proxy's ipsets has the wrong type.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -344,7 +344,7 @@ groups:
           fault: KubeProxyIPSetFull
         annotations:
           summary: One of kube-proxy's ipsets is full.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -376,7 +376,7 @@ groups:
           degree: mild
         annotations:
           summary: One of kube-proxy's ipsets is full.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -408,7 +408,7 @@ groups:
           fault: KubeProxySyncFailing
         annotations:
           summary: kube-proxy's syncs fail.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -440,7 +440,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy's syncs fail.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -472,7 +472,7 @@ groups:
           fault: KubeProxySyncStale
         annotations:
           summary: kube-proxy's rules are out of date.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -504,7 +504,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy's rules are out of date.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -536,7 +536,7 @@ groups:
           fault: KubeProxyRulesMissing
         annotations:
           summary: Something removed kube-proxy's rules.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -568,7 +568,7 @@ groups:
           degree: mild
         annotations:
           summary: Something removed kube-proxy's rules.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -607,7 +607,7 @@ groups:
           fault: KubeProxyDataplaneDrift
         annotations:
           summary: The kernel's Service rules differ from what the API server says.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -649,7 +649,7 @@ groups:
           degree: mild
         annotations:
           summary: The kernel's Service rules differ from what the API server says.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -694,7 +694,7 @@ groups:
           fault: KubeProxySysctlWrong
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -726,7 +726,7 @@ groups:
           degree: mild
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -758,7 +758,7 @@ groups:
           fault: KubeProxyServicePathBlocked
         annotations:
           summary: A rule, route or link on the node blocks connections to Services.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -790,7 +790,7 @@ groups:
           degree: mild
         annotations:
           summary: A rule, route or link on the node blocks connections to Services.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -822,7 +822,7 @@ groups:
           fault: KubeProxyServiceFlowsUnanswered
         annotations:
           summary: Connections to Services leave the node and get no answer.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -854,7 +854,7 @@ groups:
           degree: mild
         annotations:
           summary: Connections to Services leave the node and get no answer.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -888,7 +888,7 @@ groups:
           fault: KubeProxyStrictARPMisconfigured
         annotations:
           summary: Strict ARP is not as this node needs it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -920,7 +920,7 @@ groups:
           degree: mild
         annotations:
           summary: Strict ARP is not as this node needs it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -952,7 +952,7 @@ groups:
           fault: KubeProxyHealthCheckPortWrong
         annotations:
           summary: A health-check NodePort misleads its load balancer.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The load balancer avoids working pods there, or sends connections that the node drops. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The load balancer avoids working pods there, or sends connections that the node drops. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -983,7 +983,7 @@ groups:
           fault: KubeProxyConntrackLimitLow
         annotations:
           summary: The conntrack table is smaller than kube-proxy was configured to make it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Once the table is full, new connections are dropped. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Once the table is full, new connections are dropped. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1014,7 +1014,7 @@ groups:
           fault: KubeProxyConntrackStaleUDP
         annotations:
           summary: UDP flows to a Service reach no serving endpoint.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Their clients, often of DNS, get no answer until the flows are deleted. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Their clients, often of DNS, get no answer until the flows are deleted. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1045,7 +1045,7 @@ groups:
           fault: KubeProxyModeLeftovers
         annotations:
           summary: Rules of another proxy mode are still live.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1076,7 +1076,7 @@ groups:
           fault: KubeProxyIptablesBackendSplit
         annotations:
           summary: Rules are split between the legacy and the nft iptables store.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}A rule in one store can drop or redirect traffic that the other allows. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}A rule in one store can drop or redirect traffic that the other allows. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1107,7 +1107,7 @@ groups:
           fault: KubeProxyConntrackInvalidUnprotected
         annotations:
           summary: INVALID packets can reset Service connections.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}If clients see connection resets, this may be why. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}If clients see connection resets, this may be why. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1138,7 +1138,7 @@ groups:
           fault: KubeProxyNftablesMigrationBlocked
         annotations:
           summary: This node is not ready for nftables mode.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Nothing is broken now, but switching kube-proxy to nftables mode would break traffic. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Nothing is broken now, but switching kube-proxy to nftables mode would break traffic. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1625,7 +1625,7 @@ groups:
           fault: KubeProxyFaultRecurring
         annotations:
           summary: A fault keeps coming back.
-          description: 'On {{ or $labels.node $labels.instance }}, a brief fault keeps coming back. {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic can fail each time. {{ if ge $value 0.0 }}It began {{ printf "%.0f" $value }} times in 30 minutes.{{ else }}This is the last known state.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}, a brief fault keeps coming back. {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic can fail each time. {{ if ge $value 0.0 }}It began {{ printf "%.0f" $value }} times in 30 minutes.{{ else }}This is the last known state.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1903,8 +1903,7 @@ groups:
       - record: node_check:kube_proxy_check_cause:seen
         expr: |-
           time() + 0 * max by (cluster, node, instance, check, reason, cause) (label_replace(label_replace(
-            kube_proxy_check_cause{job="kube-proxy-exporter"}
-            or ignoring (cause, severity) kube_proxy_check_reason{job="kube-proxy-exporter"},
+            kube_proxy_check_cause{job="kube-proxy-exporter"},
             "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
           ))
       - record: node_check:kube_proxy_check_reason:seen

@@ -48,12 +48,7 @@ export const RECORDINGS: readonly Recording[] = [
   {
     record: CAUSE_SEEN,
     meaning: "The time, while a check's fault stands, with its cause in words",
-    expr: seenNow(
-      perNode(
-        lines(series('kube_proxy_check_cause'), `or ignoring (cause, severity) ${reason}`),
-        'check, reason, cause',
-      ),
-    ),
+    expr: seenNow(perNode(series('kube_proxy_check_cause'), 'check, reason, cause')),
   },
   {
     record: REASON_SEEN,

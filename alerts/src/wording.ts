@@ -29,5 +29,5 @@ const newestCause = query(
   'check',
 );
 
-/** The exporter's own sentence about the check's fault, and a space. An older exporter gives only a reason. */
-export const THE_CAUSE = `{{ range ${newestCause} }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}`;
+/** The exporter's own sentence about the check's fault, and a space. */
+export const THE_CAUSE = `{{ range ${newestCause} }}{{ .Labels.cause }} {{ end }}`;

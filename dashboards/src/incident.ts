@@ -9,7 +9,6 @@ import { NODE_COLUMNS, table } from './tables.ts';
 type Scope = 'fleet' | 'node';
 
 const CHECK = `${q.NODE}, check`;
-const NOT_TIMED = -1;
 
 export const NONE_FAILS = 'None among the checks that could be decided';
 
@@ -33,9 +32,7 @@ export function failingChecks(...matchers: string[]): string {
       'severity',
     );
   const timed = ['critical', 'warning', 'info'].map(at).join(` or on (${CHECK}) `);
-  const ofOlderExporters = q.perNode(q.select('kube_proxy_check_reason', ...matchers), 'check', 'severity', 'reason');
-  return `${withCause(timed, q.select('kube_proxy_check_cause', ...matchers))}
-or on (${CHECK}) ${ofOlderExporters} * ${NOT_TIMED}`;
+  return withCause(timed, q.select('kube_proxy_check_cause', ...matchers));
 }
 
 export function firingAlerts(scope: Scope): TableBuilder {
@@ -104,7 +101,6 @@ export function failingNow(scope: Scope): TableBuilder {
         heading: 'Failing for',
         unit: 's',
         query: withCheckRunbook(failing),
-        values: [{ code: NOT_TIMED, text: 'Not known', color: 'text' }],
       },
     ],
     sortBy: 'Severity',

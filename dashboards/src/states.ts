@@ -25,11 +25,12 @@ type Span = 'now' | 'step';
 const worst = (selector: string, span: Span): string =>
   span === 'now' ? selector : `max_over_time(${selector}[$__rate_interval])`;
 
-/** The duration stays while a failing check is unknown. Older exporters have only the reason. */
+/** The duration stays while a failing check is unknown. */
 function failingAs(severity: Severity, span: Span, matchers: string[], ...labels: string[]): string {
-  const failing = ['kube_proxy_check_failing_duration_seconds', 'kube_proxy_check_reason']
-    .map((metric) => worst(select(metric, `severity="${severity}"`, ...matchers), span))
-    .join(' or ');
+  const failing = worst(
+    select('kube_proxy_check_failing_duration_seconds', `severity="${severity}"`, ...matchers),
+    span,
+  );
   return `${perNode(failing, ...labels)} * 0 + ${STATES[severity].code}`;
 }
 

@@ -12,9 +12,9 @@ import { assessNode, wireOnce } from './read-node.ts';
 const MAX_PAGE_BYTES = 8 * 2 ** 20;
 
 /** `ifMissing` is thrown for a route that this exporter does not have. */
-async function readRoute(target: Target, route: string, ifMissing: Error): Promise<string> {
+async function readRoute(target: Target, route: string, ifMissing?: Error): Promise<string> {
   const { status, body } = await readExporter(target, route, MAX_PAGE_BYTES);
-  if (status === 404) throw ifMissing;
+  if (status === 404 && ifMissing) throw ifMissing;
   if (status !== 200) throw new Error(`${route} answered with ${describeStatus(status)}`);
   return body.toString();
 }
@@ -24,8 +24,7 @@ export async function fromExporter(target: Target, settings: Settings): Promise<
   return {
     origin: `The findings, events and metrics come from the exporter that runs at ${target.name}.`,
     report: disableChecks(await fetchReport(target), settings['check.disable'] ?? []),
-    events: () =>
-      readRoute(target, ROUTES.events, new Unavailable('absent', 'that exporter is too old to keep events')),
+    events: () => readRoute(target, ROUTES.events),
     metrics: () => readRoute(target, path, new Error(`the exporter has no ${path}. Give its --web.telemetry-path`)),
   };
 }

@@ -19,6 +19,7 @@ const HEALTHY: Page = {
 };
 const failing = (severity: string): Page => ({
   [`kube_proxy_check_reason{check="c",reason="r",severity="${severity}"}`]: 1,
+  ...lastSeenFailing('c', severity, 30),
 });
 const lastSeenFailing = (check: string, severity: string, seconds: number): Page => ({
   [`kube_proxy_check_failing_duration_seconds{check="${check}",severity="${severity}"}`]: seconds,
@@ -210,7 +211,6 @@ test('a failing check has its worst severity, its cause and its runbook, however
         ...lastSeenFailing('rules_missing', 'warning', 90),
         ...lastSeenFailing('rules_missing', 'critical', 60),
       }),
-      target(named('older'), failing('warning')),
     ],
     [
       row('https://wiki.example/?page={name}&v=2', 'https://wiki.example/?page=KubeProxyRulesMissing&v=2'),
@@ -218,7 +218,6 @@ test('a failing check has its worst severity, its cause and its runbook, however
       row('https://wiki.example/runbooks/', 'https://wiki.example/runbooks/KubeProxyRulesMissing.md'),
       row('docs/runbooks', ''),
       row('', ''),
-      yields(query(node, 'Failing now', { node: 'older' }), { '{severity="warning",check="c",reason="r"}': -1 }),
     ],
   );
 });

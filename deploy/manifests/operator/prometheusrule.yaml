@@ -15,7 +15,7 @@ spec:
       rules:
         - alert: KubeProxyAddressCaptured
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: A Service has taken the API server's or the gateway's address.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -46,7 +46,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyAddressCaptured
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: A Service has taken the API server's or the gateway's address.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -79,7 +79,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyNotResponding
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy is down.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -112,7 +112,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyNotResponding
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy is down.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -147,7 +147,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyAPIUnreachable
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy cannot read from the API server.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -178,7 +178,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyAPIUnreachable
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy cannot read from the API server.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -211,7 +211,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyNodeNameMismatch
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy has the wrong node name.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -242,7 +242,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyNodeNameMismatch
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy has the wrong node name.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -275,7 +275,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyIPSetWrongType
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: One of kube-proxy's ipsets has the wrong type.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -306,7 +306,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyIPSetWrongType
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: One of kube-proxy's ipsets has the wrong type.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -341,7 +341,7 @@ spec:
       rules:
         - alert: KubeProxyIPSetFull
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: One of kube-proxy's ipsets is full.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -372,7 +372,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyIPSetFull
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: One of kube-proxy's ipsets is full.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -405,7 +405,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxySyncFailing
           annotations:
-            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy's syncs fail.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -436,7 +436,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxySyncFailing
           annotations:
-            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy's syncs fail.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -469,7 +469,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxySyncStale
           annotations:
-            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy's rules are out of date.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -500,7 +500,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxySyncStale
           annotations:
-            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: kube-proxy's rules are out of date.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -533,7 +533,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyRulesMissing
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: Something removed kube-proxy's rules.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -564,7 +564,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyRulesMissing
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: Something removed kube-proxy's rules.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -599,7 +599,7 @@ spec:
       rules:
         - alert: KubeProxyDataplaneDrift
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: The kernel's Service rules differ from what the API server says.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -640,7 +640,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyDataplaneDrift
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: The kernel's Service rules differ from what the API server says.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -691,7 +691,7 @@ spec:
           record: node_fault:kube_proxy_condition:unknown
         - alert: KubeProxySysctlWrong
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: A sysctl that Service traffic needs is wrong.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -722,7 +722,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxySysctlWrong
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: A sysctl that Service traffic needs is wrong.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -755,7 +755,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyServicePathBlocked
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: A rule, route or link on the node blocks connections to Services.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -786,7 +786,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyServicePathBlocked
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: A rule, route or link on the node blocks connections to Services.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -819,7 +819,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyServiceFlowsUnanswered
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: Connections to Services leave the node and get no answer.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -850,7 +850,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyServiceFlowsUnanswered
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: Connections to Services leave the node and get no answer.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -885,7 +885,7 @@ spec:
       rules:
         - alert: KubeProxyStrictARPMisconfigured
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: Strict ARP is not as this node needs it.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -916,7 +916,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyStrictARPMisconfigured
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: Strict ARP is not as this node needs it.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -949,7 +949,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyHealthCheckPortWrong
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The load balancer avoids working pods there, or sends connections that the node drops. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The load balancer avoids working pods there, or sends connections that the node drops. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: A health-check NodePort misleads its load balancer.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -980,7 +980,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyConntrackLimitLow
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Once the table is full, new connections are dropped. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Once the table is full, new connections are dropped. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: The conntrack table is smaller than kube-proxy was configured to make it.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1011,7 +1011,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyConntrackStaleUDP
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Their clients, often of DNS, get no answer until the flows are deleted. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Their clients, often of DNS, get no answer until the flows are deleted. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: UDP flows to a Service reach no serving endpoint.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1042,7 +1042,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyModeLeftovers
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: Rules of another proxy mode are still live.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1073,7 +1073,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyIptablesBackendSplit
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}A rule in one store can drop or redirect traffic that the other allows. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}A rule in one store can drop or redirect traffic that the other allows. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: Rules are split between the legacy and the nft iptables store.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1104,7 +1104,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyConntrackInvalidUnprotected
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}If clients see connection resets, this may be why. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}If clients see connection resets, this may be why. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: INVALID packets can reset Service connections.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1135,7 +1135,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyNftablesMigrationBlocked
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Nothing is broken now, but switching kube-proxy to nftables mode would break traffic. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Nothing is broken now, but switching kube-proxy to nftables mode would break traffic. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: This node is not ready for nftables mode.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1613,7 +1613,7 @@ spec:
           record: node_fault:kube_proxy_condition:unknown
         - alert: KubeProxyFaultRecurring
           annotations:
-            description: 'On {{ or $labels.node $labels.instance }}, a brief fault keeps coming back. {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic can fail each time. {{ if ge $value 0.0 }}It began {{ printf "%.0f" $value }} times in 30 minutes.{{ else }}This is the last known state.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+            description: 'On {{ or $labels.node $labels.instance }}, a brief fault keeps coming back. {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic can fail each time. {{ if ge $value 0.0 }}It began {{ printf "%.0f" $value }} times in 30 minutes.{{ else }}This is the last known state.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
             summary: A fault keeps coming back.
           expr: |-
             (
@@ -1913,8 +1913,7 @@ spec:
           record: cluster:kube_proxy_exporter_up:count
         - expr: |-
             time() + 0 * max by (cluster, node, instance, check, reason, cause) (label_replace(label_replace(
-              kube_proxy_check_cause{job="kube-proxy-exporter"}
-              or ignoring (cause, severity) kube_proxy_check_reason{job="kube-proxy-exporter"},
+              kube_proxy_check_cause{job="kube-proxy-exporter"},
               "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
             ))
           record: node_check:kube_proxy_check_cause:seen

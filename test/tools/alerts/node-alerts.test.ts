@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { ALERTS } from '../../../alerts/src/pack.ts';
 import { NODE_CASES, type NodeCase, queued, sickPage } from './node-cases.ts';
-import { check, during, type Labels, NEXT, oldCheck, type Page, Simulation, states } from './promtool.ts';
+import { check, during, type Labels, NEXT, type Page, Simulation, states } from './promtool.ts';
 
 const OLD = { node: 'n1', instance: '192.0.2.11:10349', pod: 'old' };
 const NEW = { node: 'n1', instance: '192.0.2.99:10349', pod: 'new' };
@@ -133,19 +133,6 @@ describe.concurrent('a node that gets sicker', () => {
       .run();
   });
 
-  it('alerts, holds and gives a reason when its exporter is of the first release', () =>
-    new Simulation(20)
-      .target(OLD, oldCheck('rules_missing', states([3, 'services'], [99, 'unknown'])), 0, 10)
-      .target(NEW, check('rules_missing', 'services', 'critical', 12), 12)
-      .expectOnePage(1, 20, { alertname: 'KubeProxyRulesMissing' })
-      .expectAlerts(2, 'KubeProxyRulesMissing', [
-        [
-          { node: 'n1', check: 'rules_missing' },
-          descriptionOf('RulesMissing').replace('It is replaced.', 'rules_missing fails (services).') + ON_N1,
-        ],
-      ])
-      .run());
-
   it('stays one page without keep_firing_for, and still resolves', () => {
     const loop = check('kube_proxy_down', (m) => (m % 2 ? 'ok' : 'not_listening'));
     const flaps = check('sync_failing', states([5, 'nft'], [6, 'ok'], [10, 'nft'], [14, 'unknown'], [20, 'nft']));
@@ -199,7 +186,7 @@ describe.concurrent('a node that gets sicker', () => {
     };
     const web = { __name__: services, node: 'n1', service_name: 'default/web', problem: 'no_backends' };
     return new Simulation(22, {}, { only: [] })
-      .target(OLD, { ...oldCheck('dataplane_drift', history), ...drifted('a/mended', 3), ...drifted('default/web', 5) })
+      .target(OLD, { ...check('dataplane_drift', history), ...drifted('a/mended', 3), ...drifted('default/web', 5) })
       .expectQuery(4, failing, [[verdict, 1]])
       .expectQuery(4, services, [[web, 1]])
       .expectQuery(14, failing, [[verdict, 0]])

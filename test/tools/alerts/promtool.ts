@@ -38,22 +38,10 @@ export function during(from: number, to: number, page: Page): Page {
   return Object.fromEntries(Object.entries(page).map(([name, values]) => [name, limited(values)]));
 }
 
-/** What an exporter of the first release says of a check that is, at each minute, `ok`, `unknown`, or failing for a reason. */
-export function oldCheck(id: string, state: State, severity = 'critical'): Page {
-  const at = typeof state === 'string' ? () => state : state;
-  return {
-    [`kube_proxy_check_failing{check="${id}"}`]: (m) => (at(m) === 'unknown' ? undefined : Number(at(m) !== 'ok')),
-    [`kube_proxy_check_unknown{check="${id}"}`]: (m) => Number(at(m) === 'unknown'),
-    ...Object.fromEntries(
-      reasonsOf(at).map((reason) => [
-        `kube_proxy_check_reason{check="${id}", reason="${reason}", severity="${severity}"}`,
-        (m: number) => (at(m) === reason ? 1 : undefined),
-      ]),
-    ),
-  };
-}
-
-/** The same from today's exporter, which started at the minute `from`. Its cause in words is `It is REASON.` */
+/**
+ * What an exporter that started at the minute `from` says of a check that is, at each minute, `ok`, `unknown`, or
+ * failing for a reason. Its cause in words is `It is REASON.`
+ */
 export function check(id: string, state: State, severity = 'critical', from = 0): Page {
   const at = typeof state === 'string' ? () => state : state;
   const fails = (minute: number) => minute >= from && !['ok', 'unknown'].includes(at(minute));
@@ -64,7 +52,14 @@ export function check(id: string, state: State, severity = 'critical', from = 0)
     return fails(minute) ? { reason: at(minute), seconds } : before;
   };
   return {
-    ...oldCheck(id, state, severity),
+    [`kube_proxy_check_failing{check="${id}"}`]: (m) => (at(m) === 'unknown' ? undefined : Number(at(m) !== 'ok')),
+    [`kube_proxy_check_unknown{check="${id}"}`]: (m) => Number(at(m) === 'unknown'),
+    ...Object.fromEntries(
+      reasonsOf(at).map((reason) => [
+        `kube_proxy_check_reason{check="${id}", reason="${reason}", severity="${severity}"}`,
+        (m: number) => (at(m) === reason ? 1 : undefined),
+      ]),
+    ),
     [`kube_proxy_check_failing_duration_seconds{check="${id}", severity="${severity}"}`]: (m) => fault(m)?.seconds,
     ...Object.fromEntries(
       reasonsOf(at).map((reason) => [

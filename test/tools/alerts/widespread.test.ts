@@ -4,16 +4,7 @@ import { ALERTS } from '../../../alerts/src/pack.ts';
 import type { Overrides } from '../../../alerts/src/settings.ts';
 import type { RuleGroup } from '../../../alerts/src/template.ts';
 import { NODE_CASES, sickPage } from './node-cases.ts';
-import {
-  check,
-  type Labels,
-  NEXT,
-  oldCheck,
-  type Page,
-  Simulation,
-  type SimulationOptions,
-  states,
-} from './promtool.ts';
+import { check, type Labels, NEXT, type Page, Simulation, type SimulationOptions, states } from './promtool.ts';
 
 const alertname = WIDESPREAD;
 const fault = 'KubeProxySyncFailing';
@@ -98,7 +89,7 @@ describe.concurrent(WIDESPREAD, () => {
 
   it('holds through an upgrade of every exporter, and resolves with the fault', () =>
     new Fleet(28, ['KubeProxySyncStale'])
-      .cluster('a', 3, 3, () => oldCheck('sync_stale', 'work_waiting'), 0, 6)
+      .cluster('a', 3, 3, () => check('sync_stale', 'work_waiting'), 0, 6)
       .cluster('a', 3, 3, () => check('sync_stale', states([14, 'ok'], [20, 'work_waiting'])), 12)
       .expectOnePage(4, 22, { alertname })
       .expectResolved(28, {})

@@ -76,7 +76,7 @@ test('gives the coverage beside a fault', () => {
   expect(headlineOf(node.assess().report)).toBe(`1 check fails. ${COMPARED} ${TRACED}`);
 });
 
-test("gives no number for an older exporter's report, and refuses a coverage that is not numbers", () => {
+test('gives no number for a report without coverage, and refuses a coverage that is not numbers', () => {
   const { report } = audited().assess();
   expect(headlineOf({ ...report, coverage: undefined })).toBe('No fault found.');
   const reports = [undefined, { addressesTraced: { checked: '\u001b[2J', total: 1 } }, null];

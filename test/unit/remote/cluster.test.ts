@@ -405,7 +405,7 @@ describe('explain --cluster', () => {
   test('shows in a few lines what 1,000 nodes saw go unanswered or refused', async () => {
     const { answer } = explained('delivered', 'It leaves.');
     function podOf(n: number): PodOptions {
-      if (n === 999) return { answer: { ...answer, notes: ['An older exporter saw no answer from 10.244.0.9:8080.'] } };
+      if (n === 999) return { answer: { ...answer, notes: ['A remark about this node alone.'] } };
       const failedConnections: FailedConnections[] = [
         { backend: `10.244.1.${n % 200}:8080`, local: false, outcome: 'unanswered', count: 1 },
         { backend: '10.244.0.9:8080', local: false, outcome: 'unanswered', count: 2 },
@@ -423,7 +423,7 @@ describe('explain --cluster', () => {
     );
     expect(stdout).toContain('- and 196 more');
     expect(stdout).toMatch(/1 with connections that were refused: n700\n +- 4 to 10.244.7.7:8080\uFFFD, from n700\n/);
-    expect(stdout.match(/\d+ with a note.*\n.*/g)).toEqual([expect.stringMatching(/^1 .*On n999: An older/s)]);
+    expect(stdout.match(/\d+ with a note.*\n.*/g)).toEqual([expect.stringMatching(/^1 .*On n999: A remark/s)]);
     expect(stdout.split('\n').length).toBeLessThan(25);
   }, 90_000);
 

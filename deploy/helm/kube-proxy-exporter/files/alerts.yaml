@@ -17,7 +17,7 @@ groups:
           fault: KubeProxyAddressCaptured
         annotations:
           summary: A Service has taken the API server's or the gateway's address.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -48,7 +48,7 @@ groups:
           degree: mild
         annotations:
           summary: A Service has taken the API server's or the gateway's address.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The node is cut off until you take the address off that Service. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -80,7 +80,7 @@ groups:
           fault: KubeProxyNotResponding
         annotations:
           summary: kube-proxy is down.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -113,7 +113,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy is down.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services there keep their old rules and no longer follow changes. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -145,7 +145,7 @@ groups:
           fault: KubeProxyAPIUnreachable
         annotations:
           summary: kube-proxy cannot read from the API server.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -176,7 +176,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy cannot read from the API server.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone, and new Services may not work. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -207,7 +207,7 @@ groups:
           fault: KubeProxyNodeNameMismatch
         annotations:
           summary: kube-proxy has the wrong node name.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -238,7 +238,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy has the wrong node name.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services with a Local traffic policy fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -269,7 +269,7 @@ groups:
           fault: KubeProxyIPSetWrongType
         annotations:
           summary: One of kube-proxy's ipsets has the wrong type.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -300,7 +300,7 @@ groups:
           degree: mild
         annotations:
           summary: One of kube-proxy's ipsets has the wrong type.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service changes do not reach the node until the set is destroyed. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -333,7 +333,7 @@ groups:
           fault: KubeProxyIPSetFull
         annotations:
           summary: One of kube-proxy's ipsets is full.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -364,7 +364,7 @@ groups:
           degree: mild
         annotations:
           summary: One of kube-proxy's ipsets is full.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Services that are already in the set keep working. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -395,7 +395,7 @@ groups:
           fault: KubeProxySyncFailing
         annotations:
           summary: kube-proxy's syncs fail.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -426,7 +426,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy's syncs fail.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. kube-proxy's log has the tool's own error. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -457,7 +457,7 @@ groups:
           fault: KubeProxySyncStale
         annotations:
           summary: kube-proxy's rules are out of date.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -488,7 +488,7 @@ groups:
           degree: mild
         annotations:
           summary: kube-proxy's rules are out of date.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf \"%s fails (%s).\" .Labels.check .Labels.reason) }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New Services may not work. Look for a hanging or failing tool in kube-proxy's log. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -519,7 +519,7 @@ groups:
           fault: KubeProxyRulesMissing
         annotations:
           summary: Something removed kube-proxy's rules.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -550,7 +550,7 @@ groups:
           degree: mild
         annotations:
           summary: Something removed kube-proxy's rules.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Unless another dataplane serves them, Services fail on this node. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -588,7 +588,7 @@ groups:
           fault: KubeProxyDataplaneDrift
         annotations:
           summary: The kernel's Service rules differ from what the API server says.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -629,7 +629,7 @@ groups:
           degree: mild
         annotations:
           summary: The kernel's Service rules differ from what the API server says.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections from this node to those Services can fail, reach the wrong pods or get past source ranges. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -673,7 +673,7 @@ groups:
           fault: KubeProxySysctlWrong
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -704,7 +704,7 @@ groups:
           degree: mild
         annotations:
           summary: A sysctl that Service traffic needs is wrong.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Service traffic can fail, and a running kube-proxy does not correct the sysctl. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -735,7 +735,7 @@ groups:
           fault: KubeProxyServicePathBlocked
         annotations:
           summary: A rule, route or link on the node blocks connections to Services.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -766,7 +766,7 @@ groups:
           degree: mild
         annotations:
           summary: A rule, route or link on the node blocks connections to Services.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}New connections on that path fail. Restarting kube-proxy does not remove what others have put there. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -797,7 +797,7 @@ groups:
           fault: KubeProxyServiceFlowsUnanswered
         annotations:
           summary: Connections to Services leave the node and get no answer.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -828,7 +828,7 @@ groups:
           degree: mild
         annotations:
           summary: Connections to Services leave the node and get no answer.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -861,7 +861,7 @@ groups:
           fault: KubeProxyStrictARPMisconfigured
         annotations:
           summary: Strict ARP is not as this node needs it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -892,7 +892,7 @@ groups:
           degree: mild
         annotations:
           summary: Strict ARP is not as this node needs it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -923,7 +923,7 @@ groups:
           fault: KubeProxyHealthCheckPortWrong
         annotations:
           summary: A health-check NodePort misleads its load balancer.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}The load balancer avoids working pods there, or sends connections that the node drops. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The load balancer avoids working pods there, or sends connections that the node drops. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -953,7 +953,7 @@ groups:
           fault: KubeProxyConntrackLimitLow
         annotations:
           summary: The conntrack table is smaller than kube-proxy was configured to make it.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Once the table is full, new connections are dropped. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Once the table is full, new connections are dropped. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -983,7 +983,7 @@ groups:
           fault: KubeProxyConntrackStaleUDP
         annotations:
           summary: UDP flows to a Service reach no serving endpoint.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Their clients, often of DNS, get no answer until the flows are deleted. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Their clients, often of DNS, get no answer until the flows are deleted. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1013,7 +1013,7 @@ groups:
           fault: KubeProxyModeLeftovers
         annotations:
           summary: Rules of another proxy mode are still live.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic may go to pods that are gone. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic may go to pods that are gone. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1043,7 +1043,7 @@ groups:
           fault: KubeProxyIptablesBackendSplit
         annotations:
           summary: Rules are split between the legacy and the nft iptables store.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}A rule in one store can drop or redirect traffic that the other allows. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}A rule in one store can drop or redirect traffic that the other allows. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1073,7 +1073,7 @@ groups:
           fault: KubeProxyConntrackInvalidUnprotected
         annotations:
           summary: INVALID packets can reset Service connections.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}If clients see connection resets, this may be why. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}If clients see connection resets, this may be why. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1103,7 +1103,7 @@ groups:
           fault: KubeProxyNftablesMigrationBlocked
         annotations:
           summary: This node is not ready for nftables mode.
-          description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Nothing is broken now, but switching kube-proxy to nftables mode would break traffic. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Nothing is broken now, but switching kube-proxy to nftables mode would break traffic. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1578,7 +1578,7 @@ groups:
           fault: KubeProxyFaultRecurring
         annotations:
           summary: A fault keeps coming back.
-          description: 'On {{ or $labels.node $labels.instance }}, a brief fault keeps coming back. {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ or .Labels.cause (printf "%s fails (%s)." .Labels.check .Labels.reason) }} {{ end }}Traffic can fail each time. {{ if ge $value 0.0 }}It began {{ printf "%.0f" $value }} times in 30 minutes.{{ else }}This is the last known state.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
+          description: 'On {{ or $labels.node $labels.instance }}, a brief fault keeps coming back. {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Traffic can fail each time. {{ if ge $value 0.0 }}It began {{ printf "%.0f" $value }} times in 30 minutes.{{ else }}This is the last known state.{{ end }} Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -1849,8 +1849,7 @@ groups:
       - record: node_check:kube_proxy_check_cause:seen
         expr: |-
           time() + 0 * max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check, reason, cause) (label_replace(label_replace(
-            kube_proxy_check_cause{__SELECTOR__}
-            or ignoring (cause, severity) kube_proxy_check_reason{__SELECTOR__},
+            kube_proxy_check_cause{__SELECTOR__},
             "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
           ))
       - record: node_check:kube_proxy_check_reason:seen
