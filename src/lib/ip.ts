@@ -26,13 +26,7 @@ export function ipFromBytes(bytes: Buffer, start = 0, length = bytes.length - st
   return new URL(`http://[${groups.join(':')}]`).hostname.slice(1, -1);
 }
 
-export function inIpv4Subnet(address: string, network: string, prefixLength: number): boolean {
-  if (!isIPv4(address) || !isIPv4(network)) return false;
-  const size = 2 ** (32 - prefixLength);
-  const block = (text: string): number =>
-    Math.floor(text.split('.').reduce((sum, part) => sum * 256 + +part, 0) / size);
-  return block(address) === block(network);
-}
+export const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1';
 
 export function joinHostPort(host: string, port: number): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;

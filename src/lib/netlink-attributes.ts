@@ -183,19 +183,6 @@ export function attribute(type: number, value: Buffer | string | Buffer[]): Buff
   return encoded;
 }
 
-/** A copy of the start of a request, followed by a text attribute. */
-export function withText(start: Buffer, type: number, text: string): Buffer {
-  const length = HEADER_BYTES + Buffer.byteLength(text) + 1;
-  const encoded = Buffer.allocUnsafe(start.length + align(length));
-  encoded.set(start);
-  encoded.writeUInt16LE(length, start.length);
-  encoded.writeUInt16LE(type, start.length + 2);
-  // The NUL and the padding.
-  encoded.writeUInt32LE(0, encoded.length - 4);
-  encoded.write(text, start.length + HEADER_BYTES);
-  return encoded;
-}
-
 export function be32(value: number): Buffer {
   const encoded = Buffer.alloc(4);
   encoded.writeUInt32BE(value);

@@ -1,13 +1,6 @@
-import { canonicalIp, ipFromBytes } from '../lib/ip.ts';
+import type { Bytes } from '../lib/cidrs.ts';
 
-/** Bytes as the kernel holds them, one to a character. Such strings are small, key a Map, and compare as memcmp does. */
-export type Bytes = string;
-
-/** Both ends are included. */
-export interface ByteRange {
-  readonly low: Bytes;
-  readonly high: Bytes;
-}
+export { addressBytes, addressText, type ByteRange, type Bytes, cidrRange, inRange, subnetOf } from '../lib/cidrs.ts';
 
 const fromCodes = String.fromCharCode;
 
@@ -37,18 +30,6 @@ export const xor = (a: Bytes, b: Bytes): Bytes => combine(a, b, (x, y) => x ^ y)
 /** Each part of an nftables key fills whole registers of four bytes. */
 export const padToRegisters = (bytes: Bytes): Bytes => bytes.padEnd((bytes.length + 3) & ~3, '\0');
 
-export function addressText(bytes: Bytes): string {
-  if (bytes.length !== 4) return ipFromBytes(Buffer.from(bytes, 'latin1'));
-  return `${bytes.charCodeAt(0)}.${bytes.charCodeAt(1)}.${bytes.charCodeAt(2)}.${bytes.charCodeAt(3)}`;
-}
-
-export function addressBytes(text: string): Bytes {
-  if (!text.includes(':')) return fromCodes(...text.split('.').map(Number));
-  const [head = [], tail = []] = (canonicalIp(text) ?? '::').split('::').map((half) => half.split(':').filter(Boolean));
-  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
-  return groups.map((group) => be16(parseInt(group, 16))).join('');
-}
-
 /** The number of leading ones, if the mask has no others. */
 export function prefixLengthOf(mask: Bytes): number | undefined {
   let length = 0;
@@ -59,23 +40,4 @@ export function prefixLengthOf(mask: Bytes): number | undefined {
     length += ones;
   }
   return length;
-}
-
-export function subnetOf(address: Bytes, prefixLength: number): ByteRange {
-  if (prefixLength >= address.length * 8) return { low: address, high: address };
-  const mask = '\xff'
-    .repeat(prefixLength >> 3)
-    .concat(u8(0xff00 >> (prefixLength & 7)))
-    .padEnd(address.length, '\0');
-  return { low: and(address, mask), high: combine(address, mask, (x, y) => x | ~y) };
-}
-
-export function cidrRange(cidr: string): ByteRange | undefined {
-  const [text = '', length] = cidr.trim().split('/');
-  const address = canonicalIp(text);
-  return address && /^\d+$/.test(length ?? '') ? subnetOf(addressBytes(address), Number(length)) : undefined;
-}
-
-export function inRange(bytes: Bytes, { low, high }: ByteRange): boolean {
-  return bytes.length === low.length && bytes >= low && bytes <= high;
 }

@@ -1,3 +1,4 @@
+import { cidrsOf } from '../lib/cidrs.ts';
 import type { ClusterCache } from '../model/cluster-cache.ts';
 import type { History } from '../model/history.ts';
 import { FAMILIES, type Family, familyOf, isUnspecified } from '../lib/ip.ts';
@@ -14,7 +15,7 @@ export interface FamilyEvidence {
 }
 
 export function podRanges({ history }: FamilyEvidence, family: Family): string[] {
-  return history.lastKnown?.config?.clusterCidrs.filter((cidr) => familyOf(cidr.split('/')[0] ?? '') === family) ?? [];
+  return cidrsOf(family, history.lastKnown?.config?.clusterCidrs);
 }
 
 /** Whether the node has an address in this family. Undefined if its interfaces were not read. */

@@ -1,5 +1,5 @@
-import { inAnyCidr } from '../lib/cidrs.ts';
-import { canonicalIp, FAMILIES, type Family, familyOf, isUnspecified } from '../lib/ip.ts';
+import { cidrsOf, inAnyCidr } from '../lib/cidrs.ts';
+import { canonicalIp, FAMILIES, type Family, familyOf, isUnspecified, isLoopback } from '../lib/ip.ts';
 import type { FamilyEvidence } from './families.ts';
 import { factsOf } from '../model/reading.ts';
 import { mixesNodePortKeywords, opensUnlistedFamily } from './versions.ts';
@@ -8,7 +8,6 @@ import { mixesNodePortKeywords, opensUnlistedFamily } from './versions.ts';
 export type NodePortScope = 'all' | { readonly primary: boolean; readonly ranges: readonly string[] };
 
 const LOOPBACK: Record<Family, string> = { IPv4: '127.0.0.0/8', IPv6: '::1/128' };
-const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1';
 
 /** Reads `nodePortAddresses` as kube-proxy does. Undefined while its configuration has not been read. */
 export function nodePortScope(family: Family, { lastKnown }: FamilyEvidence['history']): NodePortScope | undefined {
@@ -24,7 +23,7 @@ export function nodePortScope(family: Family, { lastKnown }: FamilyEvidence['his
   // `primary` leaves out a loopback `bindAddress`, and that family is then not restricted.
   const bound = lastKnown.config?.bindAddress ?? '';
   if (entries.join() === 'primary' && isLoopback(bound) && familyOf(bound) === family) return 'all';
-  const ranges = entries.filter((entry) => familyOf(entry.split('/')[0] ?? '') === family);
+  const ranges = cidrsOf(family, entries);
   if (says('localhost')) ranges.push(LOOPBACK[family]);
   // A family with no range of its own is not restricted.
   if (ranges.length === 0 && !says('primary') && opensUnlistedFamily(version)) return 'all';

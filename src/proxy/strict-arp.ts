@@ -1,4 +1,4 @@
-import { inIpv4Subnet } from '../lib/ip.ts';
+import { cidrsOf, inAnyCidr } from '../lib/cidrs.ts';
 import type { ArpFacts, ArpSettings, Uplink } from '../model/kernel-facts.ts';
 import { factsOf } from '../model/reading.ts';
 import type { View } from '../model/view.ts';
@@ -21,7 +21,8 @@ export function isStrict({ ignore, announce }: ArpSettings): boolean {
 }
 
 export function isOnLink(address: string, uplink: Uplink): boolean {
-  return uplink.addresses.some((own) => inIpv4Subnet(address, own.address, own.prefixLength));
+  const subnets = uplink.addresses.map((own) => `${own.address}/${own.prefixLength}`);
+  return inAnyCidr(cidrsOf('IPv4', subnets))(address);
 }
 
 export type StrictArpNeed =

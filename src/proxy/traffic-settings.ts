@@ -1,7 +1,7 @@
 // kube-proxy's settings as text that can be compared across nodes: equal behaviour gives equal text.
 import { canonicalCidr } from '../lib/cidrs.ts';
 import { SECOND } from '../lib/duration.ts';
-import { canonicalIp, familyOf } from '../lib/ip.ts';
+import { canonicalIp, familyOf, isLoopback } from '../lib/ip.ts';
 import { printable } from '../lib/text.ts';
 import type { History } from '../model/history.ts';
 import type { ProxyConfig } from '../model/kube-proxy-facts.ts';
@@ -24,8 +24,7 @@ const timeouts = (byField: Record<string, number> = {}): string =>
 /** The address, if the range holds just one and it is not loopback. Such a range differs from node to node. */
 function soleAddress(range: string): string | undefined {
   const [address = '', length] = range.split('/');
-  const isLoopback = address.startsWith('127.') || address === '::1';
-  return length === (familyOf(address) === 'IPv6' ? '128' : '32') && !isLoopback ? address : undefined;
+  return length === (familyOf(address) === 'IPv6' ? '128' : '32') && !isLoopback(address) ? address : undefined;
 }
 
 function nodePortAddresses(mode: string, config: ProxyConfig, nodeIp: string | undefined): string {

@@ -1,6 +1,7 @@
 // What kube-proxy makes of a Service's masquerading, hairpin, affinity and source ranges.
 // Where that is not known for sure, there is no trait, and so nothing is compared.
-import { type Family, familyOf } from '../lib/ip.ts';
+import { cidrsOf } from '../lib/cidrs.ts';
+import { type Family } from '../lib/ip.ts';
 import { type Backends, unpackBackends } from '../model/frontend.ts';
 import type { ServiceRecord } from '../model/kubernetes-records.ts';
 import type { Trait } from '../model/trait.ts';
@@ -94,7 +95,7 @@ export function externalTraits(
   const { service, family, external } = subject;
   const traits = [...affinity(subject), masquerade('outside', !isLocal)];
   const isIngress = address !== undefined && [...service.ingressIps, ...service.proxyIngressIps].includes(address);
-  const ranges = isIngress ? service.sourceRanges.filter((cidr) => familyOf(cidr.split('/')[0] ?? '') === family) : [];
+  const ranges = isIngress ? cidrsOf(family, service.sourceRanges) : [];
   // An ingress address that is an external IP as well is open to everyone in some modes.
   if (address && ranges.length > 0 && external !== '' && !service.externalIps.includes(address)) {
     traits.push(...sourceRangeTraits(ranges, address, family));

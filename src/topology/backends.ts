@@ -1,5 +1,5 @@
 // Which backends belong to other nodes. Any other is an outside host, whose silence is not this node's fault.
-import { inAnyCidr } from '../lib/cidrs.ts';
+import { cidrsOf, inAnyCidr } from '../lib/cidrs.ts';
 import { familyOf } from '../lib/ip.ts';
 import type { NetworkInterface } from '../model/network.ts';
 import { ownerOfLink } from './owners.ts';
@@ -22,6 +22,6 @@ export function isOnAnotherNode(address: string, evidence: BackendEvidence, podR
   const isOverlay = ({ name, kind = '' }: NetworkInterface): boolean =>
     OVERLAY_KINDS.includes(kind) || ownerOfLink(name, 'overlay', 'gatewayPort') !== undefined;
   if (node !== undefined || links.some(isOverlay)) return true;
-  const ranges = podRanges.filter((cidr) => familyOf(cidr.split('/')[0] ?? '') === familyOf(address));
+  const ranges = cidrsOf(familyOf(address), podRanges);
   return ranges.length > 0 ? inAnyCidr(ranges)(address) : hasOwnGateway;
 }

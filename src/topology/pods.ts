@@ -1,5 +1,5 @@
 // Which addresses are living pods of this node. An address that was once seen on a link is not enough.
-import { inAnyCidr } from '../lib/cidrs.ts';
+import { cidrsOf, inAnyCidr } from '../lib/cidrs.ts';
 import { type Family, familyOf } from '../lib/ip.ts';
 import type { Network, NetworkInterface } from '../model/network.ts';
 import { holdsMainNetwork, isPodLink, type Topology } from './links.ts';
@@ -65,10 +65,9 @@ export class Pods {
     const own = new Set(network.addresses.map(({ address }) => address));
     const isOutward = (name: string): boolean =>
       topology.uplinks.some((each) => each.name === name) || topology.gatewayPorts.includes(name);
-    const rangesOf = (family: Family | undefined): string[] =>
-      hints.podRanges.filter((cidr) => familyOf(cidr.split('/')[0] ?? '') === family);
     const inRanges = inAnyCidr(hints.podRanges);
-    const fits = (address: string): boolean => inRanges(address) || rangesOf(familyOf(address)).length === 0;
+    const fits = (address: string): boolean =>
+      inRanges(address) || cidrsOf(familyOf(address), hints.podRanges).length === 0;
     const add = (pod: Pod): unknown =>
       own.has(pod.address) || LINK_LOCAL.test(pod.address) || this.#byAddress.set(pod.address, pod);
 
@@ -89,7 +88,10 @@ export class Pods {
       const { pods, shared } = onBridge(network, link.index, hints);
       const mayHoldPods = (address: string): boolean => {
         const family = familyOf(address) ?? 'IPv4';
-        return holdsMainNetwork(bridge, family, topology, { ...hints, podRanges: rangesOf(family) }) !== false;
+        return (
+          holdsMainNetwork(bridge, family, topology, { ...hints, podRanges: cidrsOf(family, hints.podRanges) }) !==
+          false
+        );
       };
       for (const pod of pods) {
         if (mayHoldPods(pod.address)) add(pod);

@@ -1,7 +1,8 @@
 // Sends made-up packets through kube-proxy's own chains, with the tracer and without asking the kernel for a route.
+import { inAnyCidr } from '../../lib/cidrs.ts';
 import type { Family } from '../../lib/ip.ts';
 import { PROTOCOL_NUMBER, type Protocol } from '../../lib/protocol.ts';
-import { addressBytes, be16, type Bytes, cidrRange, inRange } from '../../netfilter/bytes.ts';
+import { addressBytes, be16, type Bytes } from '../../netfilter/bytes.ts';
 import type { MatchKernel } from '../../netfilter/kernel.ts';
 import { endpointText, type Link, newPacket, type Packet } from '../../netfilter/packet.ts';
 import { type BaseChain, type Hook, HOOKS } from '../../netfilter/table.ts';
@@ -56,8 +57,8 @@ export const backendOf = ({ packet }: Branch): string => endpointText(packet.des
 
 /** An address of a client that kube-proxy does not take for a pod, if one of these is such. */
 export function outsider(candidates: readonly string[], podRanges: readonly string[]): string | undefined {
-  const ranges = podRanges.flatMap((cidr) => cidrRange(cidr) ?? []);
-  return candidates.find((address) => !ranges.some((range) => inRange(addressBytes(address), range)));
+  const isPod = inAnyCidr(podRanges);
+  return candidates.find((address) => !isPod(address));
 }
 
 export class Prober {

@@ -15,7 +15,8 @@ export function familyFromNumber(family: number | undefined): Family | undefined
 /** Every netfilter message starts with a `struct nfgenmsg`. */
 export const NETFILTER_HEADER_BYTES = 4;
 
-const NETFILTER_FAMILY = { ...FAMILY_NUMBER, inet: 1 };
+export const NETFILTER_FAMILY = { ...FAMILY_NUMBER, inet: 1, arp: 3, netdev: 5, bridge: 7 };
+export type NetfilterFamily = keyof typeof NETFILTER_FAMILY;
 const SUBSYSTEM_NUMBER = { conntrack: 1, ipset: 6, nftables: 10 } as const;
 export type NetfilterSubsystem = keyof typeof SUBSYSTEM_NUMBER;
 
@@ -25,7 +26,7 @@ export function netfilterRequest(options: {
   command: number;
   what: string;
   dump: boolean;
-  family?: Family | 'inet';
+  family?: NetfilterFamily;
   attributes?: Buffer[];
 }): NetlinkRequest {
   const header = Buffer.from([options.family ? NETFILTER_FAMILY[options.family] : 0, 0, 0, 0]);

@@ -7,7 +7,7 @@ import { type Attribute, attribute } from '../../../lib/netlink-attributes.ts';
 import { ask, GET, nftRequest, type NftSession, type NftTableInfo, storeOf } from './nftables.ts';
 
 const CHAIN = { table: 1, name: 3, hook: 4, policy: 5, type: 7 };
-const HOOK = { number: 1, priority: 2 };
+const HOOK = { number: 1, priority: 2, link: 3 };
 /** Up to this many chains and sets, listing them all takes a few milliseconds. */
 const FEW_OBJECTS = 1000;
 const REMEMBERED_MS = 30 * MINUTE;
@@ -22,26 +22,37 @@ interface Remembered {
 
 const remembered = new Map<NftTableInfo['family'], Map<string, Remembered>>();
 
-function addBaseChain(body: Attribute, chains: ChainInfo[]): void {
-  const attached = body.find(CHAIN.hook);
-  const hook = attached && HOOKS[attached.need(HOOK.number).be32()];
-  if (!attached || !hook) return;
-  const type = body.need(CHAIN.type).text();
-  chains.push({
+interface NftChain {
+  readonly table: string;
+  readonly name: string;
+  /** Only a base chain has one. What its number means depends on the family. */
+  readonly hook?: Pick<BaseChain, 'priority' | 'policy'> & { number: number; type: string; link?: string };
+}
+
+export function decodeChain(body: Attribute): NftChain {
+  const hook = body.find(CHAIN.hook);
+  return {
     table: body.need(CHAIN.table).text(),
     name: body.need(CHAIN.name).text(),
-    hook,
-    type: type === 'nat' || type === 'route' ? type : 'filter',
-    priority: attached.need(HOOK.priority).be32() | 0,
-    policy: body.find(CHAIN.policy)?.be32() === 0 ? 'drop' : 'accept',
-  });
+    hook: hook && {
+      number: hook.need(HOOK.number).be32(),
+      link: hook.find(HOOK.link)?.text(),
+      type: body.need(CHAIN.type).text(),
+      priority: hook.need(HOOK.priority).be32() | 0,
+      policy: body.find(CHAIN.policy)?.be32() === 0 ? 'drop' : 'accept',
+    },
+  };
 }
 
-/** Undefined if no such chain is on a hook. */
-async function baseChain(session: NftSession, table: NftTableInfo, name: string): Promise<ChainInfo | undefined> {
-  return (await askChain(session, table, name))?.[0];
+function addBaseChain(body: Attribute, chains: ChainInfo[]): void {
+  const chain = body.find(CHAIN.hook) && decodeChain(body);
+  const hook = chain?.hook && HOOKS[chain.hook.number];
+  if (!chain?.hook || !hook) return;
+  const { type, priority, policy } = chain.hook;
+  chains.push({ ...chain, hook, type: type === 'nat' || type === 'route' ? type : 'filter', priority, policy });
 }
 
+/** Empty for a chain that is on no hook, and undefined if there is no such chain. */
 function askChain(session: NftSession, table: NftTableInfo, name: string): Promise<ChainInfo[] | undefined> {
   const attributes = [attribute(CHAIN.table, table.name), attribute(CHAIN.name, name)];
   return ask(
@@ -99,7 +110,7 @@ export async function nftBaseChains(
     // iptables makes a built-in chain when it first needs it.
     const builtIn = storeOf(table) === 'nft' ? HOOKS.map((hook) => hook.toUpperCase()) : [];
     for (const name of new Set([...names, ...builtIn])) {
-      const chain = await baseChain(session, table, name);
+      const [chain] = (await askChain(session, table, name)) ?? [];
       // It may have been renamed, as by an upgrade of kube-proxy.
       if (!chain && names.includes(name)) return listed();
       if (chain) chains.push(chain);

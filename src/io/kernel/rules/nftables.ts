@@ -14,17 +14,24 @@ import {
   type RuleStore,
   type Table,
 } from '../../../netfilter/table.ts';
-import { type Attribute, attribute, be32, withText } from '../../../lib/netlink-attributes.ts';
+import { type Attribute, attribute, be32 } from '../../../lib/netlink-attributes.ts';
 import { DumpInterrupted, type NetlinkRequest } from '../netlink/messages.ts';
-import { NETFILTER_HEADER_BYTES, netfilterRequest } from '../netlink/requests.ts';
+import {
+  NETFILTER_FAMILY,
+  NETFILTER_HEADER_BYTES,
+  type NetfilterFamily,
+  netfilterRequest,
+} from '../netlink/requests.ts';
 import { netlink, netlinkAtOnce, retryInterrupted } from '../netlink/socket.ts';
 
 export const GET = { table: 1, chain: 4, rule: 7, set: 10, elements: 13, generation: 16 };
 const TABLE = { name: 1, flags: 2, use: 3, handle: 4 };
-const [OF_TABLE, RULE_CHAIN, SET_NAME, SET_FLAGS, SET_TIMEOUT, ELEMENT_LIST] = [1, 2, 2, 3, 11, 3];
+const SET = { flags: 3, keyType: 4, valueType: 6, timeout: 11 };
+/** A chain's name in a rule and a set's own are attributes of the same number. */
+const [OF_TABLE, NAME, ELEMENT_LIST] = [1, 2, 3];
 const [RULE_HANDLE, ELEMENT_KEY, ELEMENT_FLAGS, CATCH_ALL] = [3, 1, 3, 2];
 const [GENERATION_ID, TABLE_DORMANT] = [1, 1];
-const FAMILY_NAMES: Record<number, NftTableInfo['family']> = { 1: 'inet', 2: 'IPv4', 10: 'IPv6' };
+const NFT_FAMILIES = Object.keys(NETFILTER_FAMILY) as NetfilterFamily[];
 
 /** In one chain or set. */
 export const MAX_ITEMS = 250_000;
@@ -40,6 +47,8 @@ export interface NftSession {
   readonly transport?: Transport;
   /** Reads no more than this many rules of a chain, or elements of a set. */
   readonly sample?: number;
+  /** Goes on with a list that changes meanwhile. */
+  readonly toleratesChange?: boolean;
   /** Takes a set that rules fill to be empty. */
   readonly skipsDynamicSets?: boolean;
   /** Lists the chains afresh, so that a new base chain in a large table is found. */
@@ -51,7 +60,7 @@ export interface NftSession {
 }
 
 export interface NftTableInfo {
-  readonly family: Family | 'inet';
+  readonly family: NetfilterFamily;
   readonly name: string;
   /** Its base chains are off their hooks. */
   readonly dormant: boolean;
@@ -65,7 +74,7 @@ export function nftRequest(
   command: number,
   what: string,
   dump: boolean,
-  family?: Family | 'inet',
+  family?: NetfilterFamily,
   ...attributes: Buffer[]
 ): NetlinkRequest {
   return netfilterRequest({ subsystem: 'nftables', command, what, dump, family, attributes });
@@ -82,14 +91,14 @@ const identityIn = ({ type }: NetlinkRequest): (typeof IDENTITIES)[number] => ID
 type Decode<Item> = (body: Attribute, items: Item[], family: number) => void;
 
 async function gather<Item>(
-  { signal, transport = netlink }: NftSession,
+  { signal, transport = netlink, toleratesChange }: NftSession,
   request: NetlinkRequest,
   decode: Decode<Item>,
   enough: number,
 ): Promise<Item[] | undefined> {
   const items: Item[] = [];
   try {
-    await transport(request, signal, (payload) => {
+    await transport(toleratesChange ? { ...request, toleratesChange } : request, signal, (payload) => {
       decode(payload.after(NETFILTER_HEADER_BYTES), items, payload.u8());
       if (items.length > MAX_ITEMS) throw new RangeError(`${request.what}: more than ${MAX_ITEMS} entries`);
       return items.length >= enough ? 'stop' : undefined;
@@ -147,14 +156,14 @@ export async function nftGeneration(session: NftSession): Promise<number | undef
   return (await ask<number>(session, request, (body, items) => items.push(body.need(GENERATION_ID).be32())))?.[0];
 }
 
-/** The tables of the families ip, ip6 and inet. */
-export async function nftTables(session: NftSession): Promise<NftTableInfo[]> {
+/** Unless others are asked for, the tables of the families ip, ip6 and inet. */
+export async function nftTables(session: NftSession, everyFamily = false): Promise<NftTableInfo[]> {
   const tables = await ask<NftTableInfo>(
     session,
     nftRequest(GET.table, 'listing nftables tables', true),
     (body, items, number) => {
-      const family = FAMILY_NAMES[number];
-      if (!family) return;
+      const family = NFT_FAMILIES.find((each) => NETFILTER_FAMILY[each] === number);
+      if (!family || !(everyFamily || family === 'inet' || family.startsWith('IP'))) return;
       items.push({
         family,
         name: body.need(TABLE.name).text(),
@@ -168,19 +177,24 @@ export async function nftTables(session: NftSession): Promise<NftTableInfo[]> {
 }
 
 export function storeOf({ family, name }: NftTableInfo): RuleStore {
-  return family !== 'inet' && Object.hasOwn(IPTABLES_PRIORITY, name) ? 'nft' : 'nftables';
+  return family.startsWith('IP') && Object.hasOwn(IPTABLES_PRIORITY, name) ? 'nft' : 'nftables';
 }
 
 interface SetHeader {
+  readonly name: string;
   readonly flags: number;
+  readonly keyType: number;
+  readonly valueType: number;
   readonly timeoutSeconds?: number;
 }
 
-const NO_HEADER: SetHeader = { flags: 0 };
-
-function decodeSetHeader(body: Attribute): SetHeader {
-  const timeoutMs = body.find(SET_TIMEOUT)?.be64();
-  return { flags: body.find(SET_FLAGS)?.be32() ?? 0, timeoutSeconds: timeoutMs && Math.round(timeoutMs / 1000) };
+function addSetHeader(body: Attribute, headers: SetHeader[]): void {
+  const [flags = 0, keyType = 0, valueType = 0] = [SET.flags, SET.keyType, SET.valueType].map((each) =>
+    body.find(each)?.be32(),
+  );
+  const timeoutMs = body.find(SET.timeout)?.be64();
+  const timeoutSeconds = timeoutMs && Math.round(timeoutMs / 1000);
+  headers.push({ name: body.need(NAME).text(), flags, keyType, valueType, timeoutSeconds });
 }
 
 function addElements(body: Attribute, items: Element[]): void {
@@ -191,9 +205,6 @@ export class NftTable implements Table {
   readonly store: RuleStore;
   readonly name: string;
   readonly #inTable: Buffer;
-  /** Requests that lack only the name of a chain or a set. */
-  readonly #aboutRules: NetlinkRequest;
-  readonly #aboutElements: NetlinkRequest;
   /** How many elements each large set has, or undefined if it was too large to read. */
   readonly #largeSets = new Map<string, number | undefined>();
 
@@ -205,50 +216,54 @@ export class NftTable implements Table {
     this.store = storeOf(info);
     this.name = info.name;
     this.#inTable = attribute(OF_TABLE, info.name);
-    this.#aboutRules = nftRequest(GET.rule, 'reading nftables rules', true, info.family, this.#inTable);
-    this.#aboutElements = nftRequest(GET.elements, 'reading an nftables set', true, info.family, this.#inTable);
   }
 
-  readonly #addRule = (body: Attribute, rules: Rule[]): number => rules.push(decodeNftRule(body, this.family));
+  #about(command: number, dump: boolean, name?: string, ...more: Buffer[]): NetlinkRequest {
+    const what = command === GET.rule ? 'reading nftables rules' : 'reading an nftables set';
+    const named = name === undefined ? [] : [attribute(NAME, name)];
+    return nftRequest(command, what, dump, this.info.family, this.#inTable, ...named, ...more);
+  }
 
   /** Undefined where the answer is long, is an error, or must come through the session's own transport. */
-  #atOnce<Item>(
-    about: NetlinkRequest,
-    name: string,
-    decode: (body: Attribute, items: Item[]) => void,
-  ): Item[] | undefined {
+  #atOnce<Item>(command: number, name: string, decode: (body: Attribute, items: Item[]) => void): Item[] | undefined {
     const { transport, sample, signal, hasSmallRules } = this.session;
     if (transport || sample || signal.aborted) return undefined;
     const items: Item[] = [];
-    const { protocol, type, dump, what } = about;
-    // A chain's name and a set's are attributes of the same number.
-    const request = { protocol, type, dump, what, payload: withText(about.payload, RULE_CHAIN, name) };
     const small = hasSmallRules?.(name) ?? false;
+    const request = this.#about(command, true, name);
     return netlinkAtOnce(request, small, (payload) => decode(payload.after(NETFILTER_HEADER_BYTES), items))
       ? items
       : undefined;
   }
 
-  rules(chain: string): Rule[] | Promise<Rule[]> {
-    return this.#atOnce(this.#aboutRules, chain, this.#addRule) ?? this.#readRules(chain);
-  }
-
-  async #readRules(chain: string): Promise<Rule[]> {
-    const request = { ...this.#aboutRules, payload: withText(this.#aboutRules.payload, RULE_CHAIN, chain) };
-    return (await ask(this.session, request, this.#addRule, this.session.sample)) ?? [];
+  rules(chain: string, decode = decodeNftRule): Rule[] | Promise<Rule[]> {
+    const { session, family } = this;
+    const add = (body: Attribute, rules: Rule[]): number => rules.push(decode(body, family));
+    return (
+      this.#atOnce(GET.rule, chain, add) ??
+      ask(session, this.#about(GET.rule, true, chain), add, session.sample).then((rules) => rules ?? [])
+    );
   }
 
   set(name: string): NftSet | Promise<NftSet | undefined> {
     // An anonymous map needs no flags to be understood.
-    const elements = name.startsWith('__map') ? this.#atOnce(this.#aboutElements, name, addElements) : undefined;
+    const elements = name.startsWith('__map') ? this.#atOnce(GET.elements, name, addElements) : undefined;
     return elements ? buildSet(elements, 0) : this.#readSet(name);
+  }
+
+  /** That of one set, or those of all. */
+  async setHeaders(name?: string): Promise<SetHeader[]> {
+    return (await ask(this.session, this.#about(GET.set, name === undefined, name), addSetHeader)) ?? [];
+  }
+
+  elements(set: string, enough: number): Promise<Element[] | undefined> {
+    return ask(this.session, this.#about(GET.elements, true, set), addElements, enough);
   }
 
   /** As `nft get element`, and then the catch-all. */
   async #element(name: string, key: Bytes): Promise<ElementValue | false> {
     const get = async (selector: Buffer): Promise<ElementValue | undefined> => {
-      const about = [this.#inTable, attribute(SET_NAME, name), attribute(ELEMENT_LIST, [attribute(1, [selector])])];
-      const request = nftRequest(GET.elements, 'asking an nftables set', false, this.info.family, ...about);
+      const request = this.#about(GET.elements, false, name, attribute(ELEMENT_LIST, [attribute(1, [selector])]));
       return (await gather(this.session, request, addElements, Infinity))?.[0]?.value;
     };
     // Kernels before 5.13 have no catch-all, and refuse the question.
@@ -264,20 +279,14 @@ export class NftTable implements Table {
   async #readSet(name: string): Promise<NftSet | undefined> {
     const { session } = this;
     if (this.#largeSets.has(name) && this.#largeSets.get(name) === undefined) return undefined;
-    const about = (command: number, dump: boolean): NetlinkRequest =>
-      nftRequest(command, 'reading an nftables set', dump, this.info.family, this.#inTable, attribute(SET_NAME, name));
-    const readHeader = async (): Promise<SetHeader> =>
-      (await ask<SetHeader>(session, about(GET.set, false), (body, items) => items.push(decodeSetHeader(body))))?.[0] ??
-      NO_HEADER;
-
     const anonymous = name.startsWith('__');
-    const { flags, timeoutSeconds } = anonymous ? NO_HEADER : await readHeader();
+    const { flags = 0, timeoutSeconds } = (anonymous ? undefined : (await this.setHeaders(name))[0]) ?? {};
     if (session.skipsDynamicSets && isDynamic(flags)) return buildSet([], flags, timeoutSeconds);
     let room = MAX_ELEMENTS;
     for (const [other, size = 0] of this.#largeSets) if (other !== name) room -= size;
     const asks = session.asksLargeSetsOf?.(this.name);
     const enough = session.sample ?? Math.max(asks ? 0 : room, SMALL_SET_ELEMENTS);
-    const elements = await ask(session, about(GET.elements, true), addElements, enough);
+    const elements = await this.elements(name, enough);
     if (!elements) throw new DumpInterrupted('an nftables set went while its rule was being read');
     const tooLarge = elements.length >= enough && !session.sample;
     if (tooLarge && asks) return { ...buildSet([], flags, timeoutSeconds), ask: (key) => this.#element(name, key) };
@@ -285,6 +294,6 @@ export class NftTable implements Table {
     if (tooLarge) return undefined;
     // Only an interval that covers every address looks like a plain element.
     const ambiguous = anonymous && elements.length === 1 && elements[0]?.value === true;
-    return buildSet(elements, ambiguous ? (await readHeader()).flags : flags, timeoutSeconds);
+    return buildSet(elements, ambiguous ? ((await this.setHeaders(name))[0]?.flags ?? 0) : flags, timeoutSeconds);
   }
 }
