@@ -5,6 +5,7 @@ import { evaluate } from '../../../src/engine/evaluate.ts';
 import { groupByCause } from '../../../src/checks/findings.ts';
 import type { Finding } from '../../../src/model/finding.ts';
 import { formatReport } from '../../../src/outputs/terminal/report.ts';
+import { isReport } from '../../../src/remote/answer-shapes.ts';
 import { renderStatusPage } from '../../../src/outputs/web/status-page.ts';
 import { SimulatedNode } from '../../support/simulated-node.ts';
 
@@ -67,7 +68,12 @@ describe('a full conntrack table that cuts kube-proxy off', () => {
     );
   });
 
-  test.each([undefined, null, 'conntrack_full', ['no_such_check'], ['kube_proxy_down', 'conntrack_full']])(
+  test.each([undefined, null])('is refused in a report that has %j for every causedBy', (causedBy) => {
+    expect(isReport(report)).toBe(true);
+    expect(isReport({ ...report, checks: report.checks.map((finding) => ({ ...finding, causedBy })) })).toBe(false);
+  });
+
+  test.each(['conntrack_full', ['no_such_check'], ['kube_proxy_down', 'conntrack_full']])(
     'loses no finding when a report has %j for every causedBy',
     (causedBy) => {
       const findings = report.checks.map((finding) => ({ ...finding, causedBy }) as Finding);

@@ -13,6 +13,7 @@ const finding = (status: Finding['status'], more: Partial<Finding> = {}): Findin
   summary: `It is ${status}.`,
   details: [],
   remedy: '',
+  causedBy: [],
   ...more,
 });
 

@@ -57,6 +57,13 @@ describe('a silent path', () => {
         link: 'flannel.1',
         peers: ['node n1'],
         services: CUT.map(({ frontend }) => frontend),
+        subjects: CUT.map(({ frontend, backend }) => ({
+          service: frontend,
+          backend,
+          client: '10.244.0.5',
+          peer: 'n1',
+          link: 'flannel.1',
+        })),
         flows: 6,
         leavesAs: ['10.244.0.5'],
         isolated: false,
