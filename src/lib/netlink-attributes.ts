@@ -38,17 +38,12 @@ export class Attribute {
 
   /** The first nested attribute of this type. */
   find(type: number): Attribute | undefined {
-    const offset = this.#offsetOf(type);
-    return offset < 0
-      ? undefined
-      : new Attribute(this.buffer, offset + HEADER_BYTES, offset + u16At(this.buffer, offset), type);
-  }
-
-  /** `need(type).be32()`, without making an object. A full audit reads millions. */
-  needBe32(type: number): number {
-    const offset = this.#offsetOf(type);
-    const whole = offset >= 0 && u16At(this.buffer, offset) >= HEADER_BYTES + 4;
-    return whole ? this.buffer.readUInt32BE(offset + HEADER_BYTES) : this.need(type).be32();
+    for (let offset = this.start, length; offset < this.end; offset += align(length)) {
+      length = this.#lengthAt(offset);
+      if (this.#typeAt(offset) === type)
+        return new Attribute(this.buffer, offset + HEADER_BYTES, offset + length, type);
+    }
+    return undefined;
   }
 
   need(type: number): Attribute {
@@ -100,13 +95,8 @@ export class Attribute {
 
   /** The bytes themselves, one to a character. */
   bytes(offset = 0, length = this.length - offset): string {
-    const { buffer } = this;
     const at = this.#at(offset, length);
-    // Most are an IPv4 address, a port or a protocol, for which a call into Node's C++ would be the larger cost.
-    if (length === 4)
-      return String.fromCharCode(buffer[at] ?? 0, buffer[at + 1] ?? 0, buffer[at + 2] ?? 0, buffer[at + 3] ?? 0);
-    if (length === 2) return String.fromCharCode(buffer[at] ?? 0, buffer[at + 1] ?? 0);
-    return length === 1 ? String.fromCharCode(buffer[at] ?? 0) : buffer.toString('latin1', at, at + length);
+    return this.buffer.toString('latin1', at, at + length);
   }
 
   isZero(offset: number, length: number): boolean {
@@ -121,41 +111,9 @@ export class Attribute {
     return this.buffer.toString('utf8', this.start, end);
   }
 
-  /** `text()`, without making a new string if it is one of these. A full audit meets half a million such names. */
-  name(common: readonly string[]): string {
-    return this.#among(common, this.start, this.length) ?? this.text();
-  }
-
-  /** `need(type).name(common)`, without making an object either. */
-  needName(type: number, common: readonly string[]): string {
-    const offset = this.#offsetOf(type);
-    const known =
-      offset < 0 ? undefined : this.#among(common, offset + HEADER_BYTES, u16At(this.buffer, offset) - HEADER_BYTES);
-    return known ?? this.need(type).text();
-  }
-
-  #among(common: readonly string[], start: number, length: number): string | undefined {
-    const { buffer } = this;
-    for (const name of common) {
-      if (length <= name.length || buffer[start + name.length] !== 0) continue;
-      let same = 0;
-      while (same < name.length && buffer[start + same] === name.charCodeAt(same)) same++;
-      if (same === name.length) return name;
-    }
-    return undefined;
-  }
-
   #at(offset: number, size: number): number {
     if (offset < 0 || size < 0 || offset + size > this.length) throw new RangeError('netlink attribute is cut short');
     return this.start + offset;
-  }
-
-  #offsetOf(type: number): number {
-    for (let offset = this.start, length; offset < this.end; offset += align(length)) {
-      length = this.#lengthAt(offset);
-      if (this.#typeAt(offset) === type) return offset;
-    }
-    return -1;
   }
 
   #typeAt(offset: number): number {

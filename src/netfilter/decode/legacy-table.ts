@@ -1,12 +1,11 @@
 // A legacy iptables table as the kernel hands it over: one struct ipt_entry or ip6t_entry after another.
 import type { Family } from '../../lib/ip.ts';
-import { NameIndex } from '../../lib/name-index.ts';
 import { Attribute } from '../../lib/netlink-attributes.ts';
 import { be16, u8 } from '../bytes.ts';
 import type { Action, Rule, Statement } from '../rule.ts';
 import { type BaseChain, HOOKS, IPTABLES_PRIORITY, type Table } from '../table.ts';
 import { equals, field, masked } from './matches.ts';
-import { addressUnderMask, COMMON_EXTENSIONS, decodeXtMatch, type Extension } from './xt-matches.ts';
+import { addressUnderMask, decodeXtMatch, type Extension } from './xt-matches.ts';
 import { decodeXtTarget } from './xt-targets.ts';
 
 const LAYOUTS = {
@@ -54,7 +53,7 @@ export class LegacyTable implements Table {
   /** The offset of each built-in chain's first rule. */
   readonly #builtIn = new Map<string, number>();
   /** The offset of the entry that names each other chain. */
-  readonly #named: NameIndex;
+  readonly #named = new Map<string, number>();
   readonly #policies = new Set<number>();
   #indexedTo = 0;
 
@@ -66,9 +65,6 @@ export class LegacyTable implements Table {
   ) {
     this.#layout = LAYOUTS[family];
     this.#entries = new Attribute(entries);
-    // A chain takes at least two entries, each with a target.
-    const mostChains = Math.ceil(entries.length / (2 * (this.#layout.bytes + EXTENSION.bytes)));
-    this.#named = new NameIndex(mostChains, (at) => this.#chainBegunAt(at));
     for (const { hook: number, first, policy } of hooks) {
       const hook = HOOKS[number];
       if (!hook) continue;
@@ -93,7 +89,7 @@ export class LegacyTable implements Table {
       const at = this.#indexedTo;
       const name = this.#chainBegunAt(at);
       this.#indexedTo = this.#next(at);
-      if (name !== undefined && this.#indexedTo < this.#entries.length) this.#named.add(name, at);
+      if (name !== undefined && this.#indexedTo < this.#entries.length) this.#named.set(name, at);
     }
     return this.#indexedTo >= this.#entries.length;
   }
@@ -124,7 +120,7 @@ export class LegacyTable implements Table {
   }
 
   #firstRuleOf(chain: string): number | undefined {
-    const at = this.#named.find(chain);
+    const at = this.#named.get(chain);
     return at === undefined ? this.#builtIn.get(chain) : this.#next(at);
   }
 
@@ -170,7 +166,7 @@ export class LegacyTable implements Table {
   #extension(at: number): Extension {
     const entries = this.#entries;
     return {
-      name: entries.part(at + EXTENSION.name, EXTENSION.revision - EXTENSION.name).name(COMMON_EXTENSIONS),
+      name: entries.part(at + EXTENSION.name, EXTENSION.revision - EXTENSION.name).text(),
       revision: entries.u8(at + EXTENSION.revision),
       info: entries.part(at + EXTENSION.bytes, entries.u16(at) - EXTENSION.bytes),
       addressLength: this.#layout.addressLength,

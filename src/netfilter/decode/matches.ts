@@ -2,32 +2,15 @@
 import { and, type Bytes, le32, prefixLengthOf, subnetOf } from '../bytes.ts';
 import type { Field, Match, Operand } from '../rule.ts';
 
-const fields = new Map<Field, Operand>();
-
-export function field(name: Field): Operand {
-  let operand = fields.get(name);
-  if (!operand) fields.set(name, (operand = { kind: 'field', field: name }));
-  return operand;
-}
-
+export const field = (name: Field): Operand => ({ kind: 'field', field: name });
 export const constant = (bytes: Bytes): Operand => ({ kind: 'constant', bytes });
 export const unknown = (name: string): Operand => ({ kind: 'unknown', name });
 export const undecidable = (name: string): Match => ({ kind: 'undecidable', name });
 export const CHANCE: Match = { kind: 'chance' };
 export const NEVER: Match = { kind: 'any', of: [], negated: false };
 
-const MOST_INTERNED = 1024;
-const interned = new Map<Operand, Map<Bytes, Match>>();
-
 export function between(of: Operand, low: Bytes, high: Bytes, negated = false): Match {
-  // Every Service tests the same few protocols and ports.
-  if (negated || low !== high || low.length > 2 || of.kind !== 'field')
-    return { kind: 'range', of, negated, low, high };
-  let byValue = interned.get(of);
-  if (!byValue || byValue.size > MOST_INTERNED) interned.set(of, (byValue = new Map()));
-  let match = byValue.get(low);
-  if (!match) byValue.set(low, (match = { kind: 'range', of, negated, low, high }));
-  return match;
+  return { kind: 'range', of, negated, low, high };
 }
 
 export const equals = (of: Operand, value: Bytes, negated = false): Match => between(of, value, value, negated);

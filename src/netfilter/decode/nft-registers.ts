@@ -15,11 +15,6 @@ export class Registers {
   /** A bit for each slot that was loaded after the last read. */
   #fresh = 0;
 
-  clear(): void {
-    this.#slots.length = 0;
-    this.#fresh = 0;
-  }
-
   write(register: number, load: Load): void {
     const slot = slotOf(register);
     if (slot < 0 || slot >= SLOTS) throw new RangeError(`nftables has no register ${register}`);

@@ -8,12 +8,11 @@ import { between, CHANCE, constant, equals, equalsUnderMask, field, masked, unde
 import { ctLoad, fibLoad, headerLoad, holdsAddressOrPort, metaLoad, payloadLoad } from './nft-loads.ts';
 import { Registers } from './nft-registers.ts';
 import { DATA, decodeVerdict } from './nft-set.ts';
-import { COMMON_EXTENSIONS, decodeXtMatch, type Extension } from './xt-matches.ts';
+import { decodeXtMatch, type Extension } from './xt-matches.ts';
 import { decodeXtTarget, NAT_FLAG } from './xt-targets.ts';
 
 const RULE = { expressions: 4, userData: 7 };
 const EXPRESSION = { name: 1, data: 2 };
-const COMMON_NAMES = ['payload', 'cmp', 'immediate', 'meta', 'nat', 'match', 'target', 'counter'];
 const [EQUAL, NOT_EQUAL, LESS, AT_MOST, GREATER, AT_LEAST] = [0, 1, 2, 3, 4, 5];
 const [META_MARK, CT_MARK, CT_ZONE] = [3, 3, 17];
 /** Counters, conntrack's helpers, timeouts and expectations, and security marks. */
@@ -24,24 +23,19 @@ const RATE_LIMITS = new Set(['limit', 'quota', 'connlimit']);
 /** A map's value fills as many registers as it needs. */
 const LONGEST_VALUE = 64;
 
-const number = (data: Attribute, type: number): number => data.needBe32(type);
+const number = (data: Attribute, type: number): number => data.need(type).be32();
 const value = (data: Attribute, type: number): Bytes => data.need(type).need(DATA.value).bytes();
 
 class RuleDecoder {
-  statements: Statement[] = [];
+  readonly statements: Statement[] = [];
   comment: string | undefined;
   readonly #registers = new Registers();
   #draw: Statement | undefined;
 
   constructor(private readonly family: Family) {}
 
-  begin(): void {
-    this.statements = [];
-    this.comment = this.#draw = undefined;
-    this.#registers.clear();
-  }
-
   apply(name: string, data: Attribute): void {
+    const registers = this.#registers;
     switch (name) {
       case 'payload':
         return this.#payload(data);
@@ -63,14 +57,6 @@ class RuleDecoder {
         return this.#bitwise(data);
       case 'ct':
         return this.#ct(data);
-      default:
-        return this.#applyRare(name, data);
-    }
-  }
-
-  #applyRare(name: string, data: Attribute): void {
-    const registers = this.#registers;
-    switch (name) {
       case 'numgen':
         return this.#number(number(data, 1), number(data, 2), data.find(4)?.be32());
       case 'hash':
@@ -137,7 +123,7 @@ class RuleDecoder {
 
   #extension(data: Attribute): Extension {
     return {
-      name: data.needName(1, COMMON_EXTENSIONS),
+      name: data.need(1).text(),
       revision: number(data, 2),
       info: data.need(3),
       addressLength: this.family === 'IPv4' ? 4 : 16,
@@ -215,7 +201,7 @@ class RuleDecoder {
     }
     const isPrefix =
       of.kind === 'slice' && of.offset === 0 && of.of.kind === 'field' && /addr$|name$/.test(of.of.field);
-    if (!isPrefix) return of === field('numgen') ? CHANCE : equals(of, bytes, negated);
+    if (!isPrefix) return isField(of, 'numgen') ? CHANCE : equals(of, bytes, negated);
     const whole = this.family === 'IPv4' && of.of.field.endsWith('addr') ? 4 : 16;
     return between(of.of, bytes.padEnd(whole, '\0'), bytes.padEnd(whole, '\xff'), negated);
   }
@@ -269,14 +255,11 @@ function commentIn(userData: Attribute): string | undefined {
   return undefined;
 }
 
-const decoders = { IPv4: new RuleDecoder('IPv4'), IPv6: new RuleDecoder('IPv6') };
-
 /** Decodes the attributes of a rule, for the packets of one family. */
 export function decodeNftRule(rule: Attribute, family: Family): Rule {
-  const decoder = decoders[family];
-  decoder.begin();
+  const decoder = new RuleDecoder(family);
   for (const expression of rule.find(RULE.expressions)?.children() ?? []) {
-    const name = expression.needName(EXPRESSION.name, COMMON_NAMES);
+    const name = expression.need(EXPRESSION.name).text();
     if (name !== 'counter') decoder.apply(name, expression.find(EXPRESSION.data) ?? expression.part(0, 0));
   }
   const userData = rule.find(RULE.userData);

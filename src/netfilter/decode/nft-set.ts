@@ -18,7 +18,7 @@ const PLAIN_VERDICTS: Record<number, Verdict> = {
 };
 
 export function decodeVerdict(verdict: Attribute): Verdict {
-  const code = verdict.needBe32(1) | 0;
+  const code = verdict.need(1).be32() | 0;
   if (code === -3 || code === -4) return { kind: code === -3 ? 'jump' : 'goto', chain: verdict.need(2).text() };
   const plain = PLAIN_VERDICTS[code];
   if (!plain) throw new RangeError(`nftables has no verdict ${code}`);

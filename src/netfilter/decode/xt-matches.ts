@@ -255,9 +255,6 @@ const DECODERS = new Map<string, Decoder>(
   } satisfies Record<string, Decoder>),
 );
 
-/** The names that most rules use, for `Attribute.name`. */
-export const COMMON_EXTENSIONS = ['comment', 'tcp', 'udp', 'statistic', 'DNAT'];
-
 /** Where it is not 0. A later revision has a struct that is not known. */
 const LAST_REVISION: Readonly<Record<string, number>> = {
   addrtype: 1,

@@ -1,6 +1,5 @@
 export interface Sample {
   readonly name: string;
-  /** Never shared between series, and mostly the same object on the next page, so it can key a cache. */
   readonly labels: ReadonlyMap<string, string>;
   readonly value: number;
 }
@@ -14,13 +13,9 @@ export function parseNumber(text: string): number {
   return Number(text.endsWith('Inf') ? `${text}inity` : text);
 }
 
-type Series = Omit<Sample, 'value'>;
-
-/** By the text before a line's last space, which is the same on every page. */
-const knownSeries = new Map<string, Series>();
-const MOST_KNOWN = { series: 2000, length: 300 };
-
-function parseLine(line: string): Sample & { seriesEnd: number } {
+function parseSample(text: string): Sample {
+  // From a copy, since a substring keeps alive the whole chunk that it was cut from.
+  const line = Buffer.from(text, 'latin1').toString('latin1');
   const name = NAME.exec(line)?.[0] ?? '';
   const labels = new Map<string, string>();
   let end = name.length;
@@ -35,23 +30,7 @@ function parseLine(line: string): Sample & { seriesEnd: number } {
   }
   const value = closed ? VALUE.exec(line.slice(end))?.[1] : undefined;
   if (value === undefined) throw new SyntaxError(`malformed line ${JSON.stringify(line.slice(0, 80))}`);
-  return { name, labels, value: parseNumber(value), seriesEnd: end };
-}
-
-function parseSample(line: string): Sample {
-  const space = line.lastIndexOf(' ');
-  const known = knownSeries.get(line.slice(0, space));
-  const valueText = line.slice(space);
-  if (known && VALUE.test(valueText)) return { name: known.name, labels: known.labels, value: parseNumber(valueText) };
-
-  // From a copy, since a substring keeps alive the whole chunk that it was cut from.
-  const copy = Buffer.from(line, 'latin1').toString('latin1');
-  const { name, labels, value, seriesEnd } = parseLine(copy);
-  if (seriesEnd === space && line.length <= MOST_KNOWN.length) {
-    if (knownSeries.size === MOST_KNOWN.series) knownSeries.clear();
-    knownSeries.set(copy.slice(0, space), { name, labels });
-  }
-  return { name, labels, value };
+  return { name, labels, value: parseNumber(value) };
 }
 
 /**

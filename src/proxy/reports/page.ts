@@ -13,7 +13,7 @@ import { reportsPerFamily } from '../versions.ts';
 const MOST_BUCKETS = 200;
 const MOST_API_HOSTS = 8;
 
-type Take = (page: Page, sample: Sample, scope: SyncScope, bound: number) => void;
+type Take = (page: Page, sample: Sample, scope: SyncScope) => void;
 
 const add =
   (pick: (page: Page, labels: Sample['labels']) => ByScope<number> | undefined): Take =>
@@ -35,7 +35,9 @@ function distribution(name: string, field: DistributionField): Record<string, Ta
   return {
     [`${name}_sum`]: (page, { value }, scope) => (of(page, scope).sum = value),
     [`${name}_count`]: (page, { value }, scope) => (of(page, scope).count = value),
-    [`${name}_bucket`]: (page, { value }, scope, bound) => {
+    [`${name}_bucket`]: (page, { labels, value }, scope) => {
+      // The bounds are products of floats: 0.016 may be printed as 0.016000000000000004.
+      const bound = Math.round(parseNumber(labels.get('le') ?? 'NaN') * 1e6) / 1e6;
       const { buckets } = of(page, scope);
       if (Number.isFinite(bound) && buckets.size < MOST_BUCKETS) buckets.set(bound, value);
     },
@@ -113,39 +115,6 @@ const OTHER_COMPONENTS = [
 const OWN_PREFIX = /^kube_?proxy_/;
 const PREFIXES = ['kubeproxy_', 'kube_proxy_sync_', ...Object.keys(GENERIC), ...OTHER_COMPONENTS];
 
-/** What follows from a series' name and labels. */
-interface Role {
-  readonly take?: Take;
-  readonly own: boolean;
-  readonly otherComponent: boolean;
-  readonly sharedStamp: boolean;
-  readonly signed: boolean;
-  readonly scope: SyncScope;
-  readonly bound: number;
-}
-
-function roleOf({ name, labels }: Sample): Role {
-  // This exporter's own page has the sync timestamp too, but nothing in kube-proxy's usual spelling.
-  if (name === 'kube_proxy_sync_failures_total') throw new SyntaxError("the page is this exporter's");
-  const ownName = name.replace(OWN_PREFIX, '');
-  const own = ownName !== name;
-  const family = labels.get('ip_family');
-  const scope = family === 'IPv4' || family === 'IPv6' ? family : 'shared';
-  return {
-    take: member(own ? OWN : GENERIC, ownName),
-    own,
-    otherComponent: OTHER_COMPONENTS.includes(name),
-    sharedStamp: scope === 'shared' && ownName === `${RULES}_last_timestamp_seconds`,
-    // An offset between clocks can make the sum of programming latencies negative.
-    signed: ownName === 'network_programming_duration_seconds_sum',
-    scope,
-    // The bounds are products of floats: 0.016 may be printed as 0.016000000000000004.
-    bound: Math.round(parseNumber(labels.get('le') ?? 'NaN') * 1e6) / 1e6,
-  };
-}
-
-const roles = new WeakMap<Sample['labels'], Role>();
-
 function emptyPage(): Page {
   const noRequests = (): Page['apiRequests'] =>
     Object.fromEntries(API_OUTCOMES.map((outcome) => [outcome, 0])) as Page['apiRequests'];
@@ -206,16 +175,22 @@ export class PageReader {
 
   #take(sample: Sample): void {
     const { name, labels, value } = sample;
-    let role = roles.get(labels);
-    if (!role) roles.set(labels, (role = roleOf(sample)));
+    // This exporter's own page has the sync timestamp too, but nothing in kube-proxy's usual spelling.
+    if (name === 'kube_proxy_sync_failures_total') throw new SyntaxError("the page is this exporter's");
     const page = this.#page;
-    if (role.otherComponent) page.shared = true;
-    if (!role.take) return;
-    this.#isKubeProxy ||= role.own;
-    this.#hasSharedStamp ||= role.sharedStamp;
-    page.perFamily ||= role.scope !== 'shared';
-    if (Number.isFinite(value) && (value >= 0 || role.signed)) role.take(page, sample, role.scope, role.bound);
-    else this.#leaveOut(name.replace(OWN_PREFIX, ''), role.scope);
+    if (OTHER_COMPONENTS.includes(name)) page.shared = true;
+    const ownName = name.replace(OWN_PREFIX, '');
+    const take = member(ownName === name ? GENERIC : OWN, ownName);
+    if (!take) return;
+    const family = labels.get('ip_family');
+    const scope = family === 'IPv4' || family === 'IPv6' ? family : 'shared';
+    this.#isKubeProxy ||= ownName !== name;
+    this.#hasSharedStamp ||= scope === 'shared' && ownName === `${RULES}_last_timestamp_seconds`;
+    page.perFamily ||= scope !== 'shared';
+    // An offset between clocks can make the sum of programming latencies negative.
+    const signed = ownName === 'network_programming_duration_seconds_sum';
+    if (Number.isFinite(value) && (value >= 0 || signed)) take(page, sample, scope);
+    else this.#leaveOut(ownName, scope);
   }
 
   /** An impossible value costs its own series, or its histogram. It is noted where a gap would mean something else. */

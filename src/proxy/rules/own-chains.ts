@@ -30,9 +30,6 @@ export function isOwnChain({ store, name }: Table, chain: string): boolean {
 export const isServiceChain = (chain: string): boolean =>
   /^(KUBE-(SVC|SVL|EXT|XLB|FW|SEP)-|(service|local|external|endpoint)-\w{8}-)/.test(chain);
 
-/** It holds a rule or two for one backend. Most of kube-proxy's chains are such. */
-export const isEndpointChain = (chain: string): boolean => /^(endpoint|KUBE-SEP)-/.test(chain);
-
 /** The chain that a rule leads to, if it names one. */
 export function jumpOf({ statements }: Rule): string | undefined {
   const last = statements.at(-1);

@@ -9,7 +9,6 @@ import { type BaseChain, type Hook, HOOKS } from '../../netfilter/table.ts';
 import { type Branch, moveOn, start, undecidedOn } from '../../netfilter/trace/branch.ts';
 import { DESTINATION_NAT_PRIORITY, HookStages } from '../../netfilter/trace/hook.ts';
 import { Run } from '../../netfilter/trace/run.ts';
-import { readsOnlyMark } from './shortcuts.ts';
 
 const CLIENT_PORTS = { low: be16(32_768), high: be16(60_999) };
 /** Clients that are no pod. The first of each family is from a range for documentation. */
@@ -65,11 +64,9 @@ export class Prober {
   readonly #hooks: Record<Hook, HookStages>;
   readonly #uplink: Link;
   readonly #stranger: Bytes;
-  /** Whether a mark is masqueraded. Null where more than the mark decides that. */
-  #byMark?: Map<number, boolean | undefined> | null;
 
   constructor(
-    private readonly chains: readonly BaseChain[],
+    chains: readonly BaseChain[],
     readonly setting: ProbeSetting,
   ) {
     const { family, uplink = '', podRanges } = setting;
@@ -113,20 +110,11 @@ export class Prober {
   }
 
   /** Whether the source of a translated connection is replaced as it leaves. Undefined if that cannot be decided. */
-  masquerades(run: Run, branch: Branch): boolean | Promise<boolean | undefined> {
-    return this.#byMark?.get(branch.packet.mark) ?? this.#traceLeaving(run, branch);
-  }
-
-  async #traceLeaving(run: Run, { packet }: Branch): Promise<boolean | undefined> {
-    if (this.#byMark === undefined) {
-      this.#byMark = (await readsOnlyMark(this.chains.filter(({ hook }) => hook === 'postrouting'))) ? new Map() : null;
-    }
+  async masquerades(run: Run, { packet }: Branch): Promise<boolean | undefined> {
     const branches = await this.through(run, 'postrouting', start(packet));
     const decided = branches.every((branch) => !branch.end && undecidedOn(branch).length === 0);
     const translated = branches.filter(isTranslated).length;
-    const answer = decided && (translated === 0 || translated === branches.length) ? translated > 0 : undefined;
-    this.#byMark?.set(packet.mark, answer);
-    return answer;
+    return decided && (translated === 0 || translated === branches.length) ? translated > 0 : undefined;
   }
 
   /** Runs a hook's stages up to a priority. On the forward and postrouting hooks, the packet leaves by the uplink. */

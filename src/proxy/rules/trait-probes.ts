@@ -24,8 +24,7 @@ const isDecided = ({ branches }: Arrival): boolean => branches.every((branch) =>
 async function masquerades(prober: Prober, arrival: Arrival, wanted: boolean): Promise<boolean | undefined> {
   const branches = reached(arrival);
   for (const branch of branches) {
-    const answer = prober.masquerades(arrival.run, branch);
-    const found = answer instanceof Promise ? await answer : answer;
+    const found = await prober.masquerades(arrival.run, branch);
     if (found !== wanted) return undecidedOn(branch).length === 0 ? found : undefined;
   }
   return branches.length > 0 ? wanted : undefined;

@@ -4,7 +4,7 @@ import { legacyTables } from '../../io/kernel/rules/legacy.ts';
 import { type NftSession, type NftTableInfo, storeOf } from '../../io/kernel/rules/nftables.ts';
 import { type CachedChain, legacyChains, nftChains } from '../../io/kernel/rules/ruleset.ts';
 import type { RuleStore } from '../../netfilter/table.ts';
-import { isEndpointChain, isOwnTable, ownChains } from '../../proxy/rules/own-chains.ts';
+import { isOwnTable, ownChains } from '../../proxy/rules/own-chains.ts';
 import type { ProbeSetting } from '../../proxy/rules/probe.ts';
 import { ProgrammedRules } from '../../proxy/rules/programmed.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
@@ -64,11 +64,8 @@ export async function readOwnRules(
   const chains =
     store === 'legacy'
       ? await legacyChains(paths, family, session.signal, (name) => isOwnTable(store, name))
-      : await nftChains(
-          { ...session, skipsDynamicSets: true, hasSmallRules: isEndpointChain },
-          tables,
-          family,
-          (table) => isOwnNftTable(table, store, family),
+      : await nftChains({ ...session, skipsDynamicSets: true }, tables, family, (table) =>
+          isOwnNftTable(table, store, family),
         );
   return { chains, rules: await ProgrammedRules.read(await ownChains(chains), setting) };
 }

@@ -35,11 +35,8 @@ export type OnMessage = (payload: Attribute) => void | 'stop';
 /** The kernel changed the list while it was being read, so what was read may have holes. */
 export class DumpInterrupted extends Error {}
 
-export function encodeRequest(
-  request: NetlinkRequest,
-  sequence: number,
-  message: Buffer = Buffer.allocUnsafe(HEADER_BYTES + request.payload.length),
-): Buffer {
+export function encodeRequest(request: NetlinkRequest, sequence: number): Buffer {
+  const message = Buffer.allocUnsafe(HEADER_BYTES + request.payload.length);
   message.writeUInt32LE(HEADER_BYTES + request.payload.length, 0);
   message.writeUInt16LE(request.type, 4);
   message.writeUInt16LE(NLM_F_REQUEST | (request.dump ? NLM_F_DUMP : 0) | (request.acknowledged ? NLM_F_ACK : 0), 6);

@@ -12,9 +12,6 @@ const MSG_TRUNC = 0x20;
 const [SOL_NETLINK, NETLINK_GET_STRICT_CHK] = [270, 12];
 // The kernel fills at most 32 KiB of a dump at a time; one object alone can be larger.
 const BUFFER_BYTES = 64 * 1024;
-// For each datagram, the kernel allocates and clears as much as the socket was ever offered. This fills 8 KiB.
-const SMALL_BUFFER_BYTES = 7872;
-const MOST_DATAGRAMS_AT_ONCE = 4;
 const DUMP_ATTEMPTS = 4;
 
 interface Socket {
@@ -26,14 +23,12 @@ interface Socket {
 const idleSockets = new Map<number, Socket[]>();
 let closing: Promise<unknown> = Promise.resolve();
 
-function takeSocket(request: NetlinkRequest, bufferBytes = BUFFER_BYTES): Socket {
-  const idle = idleSockets.get(request.protocol) ?? [];
-  const at = idle.findLastIndex(({ buffer }) => buffer.length === bufferBytes);
-  const [found] = at < 0 ? [] : idle.splice(at, 1);
+function takeSocket(request: NetlinkRequest): Socket {
+  const found = idleSockets.get(request.protocol)?.pop();
   if (found) return found;
   const fd = libc().socket(AF_NETLINK, SOCK_RAW_NONBLOCK_CLOEXEC, request.protocol);
   if (fd < 0) throw systemError(request.what, libc().errno());
-  return { fd, buffer: Buffer.allocUnsafeSlow(bufferBytes), sequence: 0 };
+  return { fd, buffer: Buffer.allocUnsafeSlow(BUFFER_BYTES), sequence: 0 };
 }
 
 function keepSocket(protocol: number, socket: Socket): void {
@@ -101,34 +96,6 @@ export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMe
     throw error;
   } finally {
     if (drained && !request.strict) keepSocket(request.protocol, socket);
-    else discardSocket(socket);
-  }
-}
-
-/**
- * For the thousands of small dumps of an audit: sends one and takes its answers without waiting. Returns whether they
- * all came. If not, what was handed over is incomplete, and `netlink` must be asked, which also gives any error.
- * `small` saves the kernel a fifth of its work, but it then silently ends the dump at an object of 8 KiB.
- */
-export function netlinkAtOnce(request: NetlinkRequest, small: boolean, onMessage: OnMessage): boolean {
-  const socket = takeSocket(request, small ? SMALL_BUFFER_BYTES : BUFFER_BYTES);
-  const { fd, buffer } = socket;
-  const { send, recv } = libc();
-  let progress = 'more';
-  try {
-    socket.sequence = (socket.sequence + 1) >>> 0;
-    encodeRequest(request, socket.sequence, buffer);
-    if (send(fd, buffer, buffer.readUInt32LE(0), 0) < 0) return false;
-    for (let datagrams = 0; progress === 'more' && datagrams < MOST_DATAGRAMS_AT_ONCE; datagrams++) {
-      const received = recv(fd, buffer, buffer.length, MSG_TRUNC);
-      if (received < 0 || received > buffer.length) return false;
-      progress = decodeDatagram(new Attribute(buffer, 0, received), socket.sequence, request, onMessage);
-    }
-    return progress === 'done';
-  } catch {
-    return false;
-  } finally {
-    if (progress === 'done') keepSocket(request.protocol, socket);
     else discardSocket(socket);
   }
 }

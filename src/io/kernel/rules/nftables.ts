@@ -22,7 +22,7 @@ import {
   type NetfilterFamily,
   netfilterRequest,
 } from '../netlink/requests.ts';
-import { netlink, netlinkAtOnce, retryInterrupted } from '../netlink/socket.ts';
+import { netlink, retryInterrupted } from '../netlink/socket.ts';
 
 export const GET = { table: 1, chain: 4, rule: 7, set: 10, elements: 13, generation: 16 };
 const TABLE = { name: 1, flags: 2, use: 3, handle: 4 };
@@ -55,8 +55,6 @@ export interface NftSession {
   readonly findsEveryBaseChain?: boolean;
   /** Names the tables whose large sets are not read. The kernel is asked for each key instead. */
   readonly asksLargeSetsOf?: (table: string) => boolean;
-  /** Names the chains whose rules are known to be small. They are cheaper to read. */
-  readonly hasSmallRules?: (chain: string) => boolean;
 }
 
 export interface NftTableInfo {
@@ -224,31 +222,9 @@ export class NftTable implements Table {
     return nftRequest(command, what, dump, this.info.family, this.#inTable, ...named, ...more);
   }
 
-  /** Undefined where the answer is long, is an error, or must come through the session's own transport. */
-  #atOnce<Item>(command: number, name: string, decode: (body: Attribute, items: Item[]) => void): Item[] | undefined {
-    const { transport, sample, signal, hasSmallRules } = this.session;
-    if (transport || sample || signal.aborted) return undefined;
-    const items: Item[] = [];
-    const small = hasSmallRules?.(name) ?? false;
-    const request = this.#about(command, true, name);
-    return netlinkAtOnce(request, small, (payload) => decode(payload.after(NETFILTER_HEADER_BYTES), items))
-      ? items
-      : undefined;
-  }
-
-  rules(chain: string, decode = decodeNftRule): Rule[] | Promise<Rule[]> {
-    const { session, family } = this;
-    const add = (body: Attribute, rules: Rule[]): number => rules.push(decode(body, family));
-    return (
-      this.#atOnce(GET.rule, chain, add) ??
-      ask(session, this.#about(GET.rule, true, chain), add, session.sample).then((rules) => rules ?? [])
-    );
-  }
-
-  set(name: string): NftSet | Promise<NftSet | undefined> {
-    // An anonymous map needs no flags to be understood.
-    const elements = name.startsWith('__map') ? this.#atOnce(GET.elements, name, addElements) : undefined;
-    return elements ? buildSet(elements, 0) : this.#readSet(name);
+  async rules(chain: string, decode = decodeNftRule): Promise<Rule[]> {
+    const add = (body: Attribute, rules: Rule[]): number => rules.push(decode(body, this.family));
+    return (await ask(this.session, this.#about(GET.rule, true, chain), add, this.session.sample)) ?? [];
   }
 
   /** That of one set, or those of all. */
@@ -276,7 +252,7 @@ export class NftTable implements Table {
     return (await get(byKey)) ?? (await otherwise()) ?? false;
   }
 
-  async #readSet(name: string): Promise<NftSet | undefined> {
+  async set(name: string): Promise<NftSet | undefined> {
     const { session } = this;
     if (this.#largeSets.has(name) && this.#largeSets.get(name) === undefined) return undefined;
     const anonymous = name.startsWith('__');

@@ -197,9 +197,6 @@ describe('netlink', () => {
   );
 });
 
-test('a request attribute is padded with zeros, and a common name is told from its neighbours', () => {
+test('a request attribute is padded with zeros', () => {
   expect([...attribute(2, 'é')]).toEqual([7, 0, 2, 0, 0xc3, 0xa9, 0, 0]);
-  for (const name of ['tcp', 'tcpmss', 'tc', 'udp', '']) {
-    expect(new Attribute(attribute(1, name)).need(1).name(['tcp'])).toBe(name);
-  }
 });
