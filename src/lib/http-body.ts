@@ -22,23 +22,10 @@ export async function* bounded(response: IncomingMessage, maxBytes: number): Asy
   }
 }
 
-/** Like `bounded`, for a reader that never has to wait, and without an iterator's cost on every scrape. */
-export function readBody(response: IncomingMessage, maxBytes: number, onChunk: (chunk: Buffer) => void): Promise<void> {
-  return new Promise((resolve, reject) => {
-    let total = 0;
-    const fail = (error: unknown): void => {
-      reject(explained(error));
-      response.destroy();
-    };
-    if (response.destroyed) return fail(response.errored ?? new Error('the connection is closed'));
-    response.on('error', fail).on('end', resolve);
-    response.on('data', (chunk: Buffer) => {
-      try {
-        if ((total += chunk.length) > maxBytes) throw tooLarge(maxBytes);
-        onChunk(chunk);
-      } catch (error) {
-        fail(error);
-      }
-    });
-  });
+export async function readBody(
+  response: IncomingMessage,
+  maxBytes: number,
+  onChunk: (chunk: Buffer) => void,
+): Promise<void> {
+  for await (const chunk of bounded(response, maxBytes)) onChunk(chunk);
 }

@@ -8,20 +8,26 @@ import { familyFromNumber, NETFILTER_HEADER_BYTES, netfilterRequest } from './ne
 import { collect, netlink } from './netlink/socket.ts';
 
 // From linux/netfilter/ipset/ip_set.h. Every kernel speaks protocol 6.
-const PROTOCOL = 6;
+export const PROTOCOL = 6;
 const CMD_LIST = 7;
 const FLAG_LIST_HEADER = 1 << 2;
 const MOST_RANGES = 5000;
-const SET = { protocol: 1, name: 2, type: 3, family: 5, flags: 6, data: 7, members: 8 };
-const DATA = {
+export const SET = { protocol: 1, name: 2, type: 3, family: 5, flags: 6, data: 7, members: 8 };
+export const DATA = {
   ip: 1,
   cidr: 3,
   port: 4,
   portTo: 5,
+  timeout: 6,
   protocol: 7,
+  flags: 8,
+  mark: 10,
+  ether: 17,
+  set: 18,
   maxelem: 19,
   ip2: 20,
   cidr2: 21,
+  link: 23,
   elements: 24,
   memsize: 26,
 };
@@ -35,8 +41,8 @@ export interface IpsetMember {
   source?: string;
 }
 
-function listRequest(what: string, selector: Buffer): NetlinkRequest {
-  const attributes = [attribute(SET.protocol, Buffer.from([PROTOCOL])), selector];
+export function listRequest(what: string, ...selectors: Buffer[]): NetlinkRequest {
+  const attributes = [attribute(SET.protocol, Buffer.from([PROTOCOL])), ...selectors];
   return netfilterRequest({ subsystem: 'ipset', command: CMD_LIST, dump: true, what, attributes });
 }
 

@@ -2,16 +2,14 @@
 import type { Family } from '../../../lib/ip.ts';
 import { type Bytes, u8 } from '../../../netfilter/bytes.ts';
 import type { IpsetQuery, IpsetSide } from '../../../netfilter/kernel.ts';
+import { DATA, PROTOCOL, SET } from '../ipset.ts';
 import { getSocketOption } from '../libc.ts';
 import { attribute, be32 } from '../../../lib/netlink-attributes.ts';
 import type { NetlinkRequest } from '../netlink/messages.ts';
 import { FAMILY_NUMBER, familyFromNumber, NETFILTER_HEADER_BYTES, netfilterRequest } from '../netlink/requests.ts';
 import { collect, netlink } from '../netlink/socket.ts';
 
-const PROTOCOL = 6;
 const COMMAND = { test: 11, header: 12 };
-const SET = { protocol: 1, name: 2, type: 3, family: 5, data: 7 };
-const DATA = { ip: 1, port: 4, protocol: 7, mark: 10, secondIp: 20, link: 23 };
 const NETWORK_ORDER = 0x4000;
 const [SO_IP_SET, GET_BY_INDEX] = [83, 7];
 /** Not in the set, and outside a bitmap's range. */
@@ -62,9 +60,7 @@ function encodePart(
   const { address, port, link } = side;
   if ((part === 'ip' || part === 'net') && address) {
     return [
-      attribute(isFirstAddress ? DATA.ip : DATA.secondIp, [
-        raw((address.length === 4 ? 1 : 2) | NETWORK_ORDER, address),
-      ]),
+      attribute(isFirstAddress ? DATA.ip : DATA.ip2, [raw((address.length === 4 ? 1 : 2) | NETWORK_ORDER, address)]),
     ];
   }
   if (part === 'port' && port)
