@@ -9,7 +9,6 @@ export const TRAIT_KINDS = [
   'missing_pod_bypass',
   'wrong_affinity',
 ] as const;
-export type TraitKind = (typeof TRAIT_KINDS)[number];
 
 /** A question about one kind of connection, with the answer that is expected or that the kernel gave. */
 export type Trait =
