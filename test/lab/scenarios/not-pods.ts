@@ -86,8 +86,11 @@ const finishedPodsBehindUfw = thenForwardDrop(
       });
     await leaveEntries();
     stage.repeat(10_000, leaveEntries);
-    const works = pods.flatMap((pod) => [toWeb(stage, pod), () => pod.connect(api.clusterIP)]);
-    return { node, works, victim: async () => toWeb(stage, pods[0]) };
+    // As with the API Service, new connections are rare, so none overrules a wrong trace.
+    const confirm = () =>
+      Promise.all(pods.map((pod) => waitFor('the node to answer', () => pod.connect(api.clusterIP))));
+    await confirm();
+    return { node, works: pods.map((pod) => toWeb(stage, pod)), confirm, victim: async () => toWeb(stage, pods[0]) };
   },
 );
 
