@@ -1,9 +1,9 @@
 import { SECOND } from '../lib/duration.ts';
 import { factsOf, Unavailable } from '../model/reading.ts';
-import type { Reader } from '../model/collector.ts';
+import type { ReadContext } from '../model/collector.ts';
 import type { ArpFacts, ArpSettings } from '../model/kernel-facts.ts';
 import { type KernelPaths, missingFile, readSysctl } from '../io/kernel/procfs.ts';
-import type { Metric } from '../model/metric.ts';
+import { type Metric, scalar } from '../model/metric.ts';
 import { effectiveArp, isStrict, strictArpNeed } from '../proxy/strict-arp.ts';
 import type { Collector } from './collector.ts';
 
@@ -13,22 +13,17 @@ function readSettings(paths: KernelPaths, name: string): ArpSettings | undefined
   return ignore === undefined || announce === undefined ? undefined : { ignore, announce };
 }
 
-function arpReader(paths: KernelPaths): Reader<ArpFacts> {
-  return {
-    deadlineMs: SECOND,
-    read({ snapshot: { network } }) {
-      const all = readSettings(paths, 'all');
-      if (!all) throw missingFile(paths, 'sys/net/ipv4/conf/all/arp_ignore or arp_announce');
-      if (network.state !== 'ok')
-        throw new Unavailable('pending', `the uplinks are not known: ${network.why}`, network.fix);
-      // An interface may have gone since the list was read.
-      const uplinks = network.facts.uplinks.flatMap((uplink) => {
-        const own = readSettings(paths, uplink.name);
-        return own ? { ...uplink, own } : [];
-      });
-      return { all, uplinks };
-    },
-  };
+function readArp(paths: KernelPaths, { snapshot: { network } }: ReadContext): ArpFacts {
+  const all = readSettings(paths, 'all');
+  if (!all) throw missingFile(paths, 'sys/net/ipv4/conf/all/arp_ignore or arp_announce');
+  if (network.state !== 'ok')
+    throw new Unavailable('pending', `the uplinks are not known: ${network.why}`, network.fix);
+  // An interface may have gone since the list was read.
+  const uplinks = network.facts.uplinks.flatMap((uplink) => {
+    const own = readSettings(paths, uplink.name);
+    return own ? { ...uplink, own } : [];
+  });
+  return { all, uplinks };
 }
 
 const MOST_UPLINKS = 6;
@@ -57,7 +52,7 @@ export const arpCollector: Collector<'arp'> = {
   reads: 'arp_ignore and arp_announce on the uplinks',
   capabilities: [],
   needs: ['network'],
-  open: ({ paths }) => arpReader(paths),
+  open: ({ paths }) => ({ deadlineMs: SECOND, read: (context) => readArp(paths, context) }),
   metrics: [
     {
       name: 'kube_proxy_strict_arp_needed',
@@ -68,12 +63,11 @@ export const arpCollector: Collector<'arp'> = {
         if (mode !== undefined) emit(mode === 'ipvs' && strictArpNeed(input).needed);
       },
     },
-    {
-      name: 'kube_proxy_strict_arp_configured',
-      type: 'gauge',
-      help: "ipvs.strictARP in kube-proxy's configuration.",
-      collect: ({ history }, emit) => emit(history.lastKnown?.config?.strictArp),
-    },
+    scalar(
+      'kube_proxy_strict_arp_configured',
+      "ipvs.strictARP in kube-proxy's configuration.",
+      ({ history }) => history.lastKnown?.config?.strictArp,
+    ),
     {
       name: 'kube_proxy_strict_arp_effective',
       type: 'gauge',

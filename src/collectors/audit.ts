@@ -1,5 +1,5 @@
 import { factsOf, type Gap } from '../model/reading.ts';
-import { emitEach, type MetricInput } from '../model/metric.ts';
+import { byLabel, type Metric, type MetricInput, scalar } from '../model/metric.ts';
 import { type AuditFacts, type Comparison, MOST_NAMED } from '../model/audit-facts.ts';
 import { SECOND } from '../lib/duration.ts';
 import type { Collector } from './collector.ts';
@@ -16,6 +16,14 @@ const comparison = (input: MetricInput): Comparison | undefined => audit(input)?
 
 const secondsSince = (at: number, { now }: MetricInput): number => Math.max(0, Math.round((now - at) / SECOND));
 
+function ageOf(name: string, help: string, timeOf: (compared: Comparison, now: number) => number | undefined): Metric {
+  return scalar(name, help, (input) => {
+    const compared = comparison(input);
+    const at = compared && timeOf(compared, input.now);
+    return at === undefined ? undefined : secondsSince(at, input);
+  });
+}
+
 export const auditCollector: Collector<'audit'> = {
   name: 'audit',
   reads: "the API server's Services, against the kernel's rules",
@@ -28,20 +36,18 @@ export const auditCollector: Collector<'audit'> = {
   },
   // The Prometheus operator puts `namespace` and `service` on the target, so a Service is named by `service_name`.
   metrics: [
-    {
-      name: 'kube_proxy_dataplane_differences',
-      type: 'gauge',
-      help: 'Differences between the kernel and the API server that have lasted longer than the grace period.',
-      labels: ['kind'],
-      collect: (input, emit) => emitEach(comparison(input)?.differences, 'kind', emit),
-    },
-    {
-      name: 'kube_proxy_dataplane_services',
-      type: 'gauge',
-      help: 'Services by state: matching, settling (they differ, but the grace period has not ended), drifted, unrecognised or unchecked (not read since they or the rules changed).',
-      labels: ['state'],
-      collect: (input, emit) => emitEach(comparison(input)?.services, 'state', emit),
-    },
+    byLabel(
+      'kube_proxy_dataplane_differences',
+      'kind',
+      'Differences between the kernel and the API server that have lasted longer than the grace period.',
+      (input) => comparison(input)?.differences,
+    ),
+    byLabel(
+      'kube_proxy_dataplane_services',
+      'state',
+      'Services by state: matching, settling (they differ, but the grace period has not ended), drifted, unrecognised or unchecked (not read since they or the rules changed).',
+      (input) => comparison(input)?.services,
+    ),
     {
       name: 'kube_proxy_dataplane_drifted_service',
       type: 'gauge',
@@ -52,24 +58,16 @@ export const auditCollector: Collector<'audit'> = {
           emit(1, { service_name: service, problem });
       },
     },
-    {
-      name: 'kube_proxy_dataplane_oldest_difference_age_seconds',
-      type: 'gauge',
-      help: 'How long the oldest difference has lasted, even if the grace period has not ended. 0 when there is none.',
-      collect(input, emit) {
-        const compared = comparison(input);
-        if (compared) emit(secondsSince(compared.oldestDifferenceAt ?? input.now, input));
-      },
-    },
-    {
-      name: 'kube_proxy_dataplane_last_full_pass_age_seconds',
-      type: 'gauge',
-      help: 'Time since the last pass over every Service ended.',
-      collect(input, emit) {
-        const at = comparison(input)?.fullPassAt;
-        if (at !== undefined) emit(secondsSince(at, input));
-      },
-    },
+    ageOf(
+      'kube_proxy_dataplane_oldest_difference_age_seconds',
+      'How long the oldest difference has lasted, even if the grace period has not ended. 0 when there is none.',
+      ({ oldestDifferenceAt }, now) => oldestDifferenceAt ?? now,
+    ),
+    ageOf(
+      'kube_proxy_dataplane_last_full_pass_age_seconds',
+      'Time since the last pass over every Service ended.',
+      ({ fullPassAt }) => fullPassAt,
+    ),
     {
       name: 'kube_proxy_dataplane_grace_seconds',
       type: 'gauge',
@@ -79,24 +77,21 @@ export const auditCollector: Collector<'audit'> = {
         if (compared) emit(compared.graceMs / SECOND);
       },
     },
-    {
-      name: 'kube_proxy_audit_memory_bytes',
-      type: 'gauge',
-      help: "Estimated size of the audit's copy of the Services and endpoints, and of the differences that it follows.",
-      collect: (input, emit) => emit(audit(input)?.memory.bytes),
-    },
-    {
-      name: 'kube_proxy_audit_memory_budget_bytes',
-      type: 'gauge',
-      help: 'The size at which the audit stops.',
-      collect: (input, emit) => emit(audit(input)?.memory.budgetBytes),
-    },
-    {
-      name: 'kube_proxy_load_balancers_deleting',
-      type: 'gauge',
-      help: 'Services whose deletion waits for the load-balancer-cleanup finalizer. Every node reports the same.',
-      collect: (input, emit) => emit(audit(input)?.deletingLoadBalancers.length),
-    },
+    scalar(
+      'kube_proxy_audit_memory_bytes',
+      "Estimated size of the audit's copy of the Services and endpoints, and of the differences that it follows.",
+      (input) => audit(input)?.memory.bytes,
+    ),
+    scalar(
+      'kube_proxy_audit_memory_budget_bytes',
+      'The size at which the audit stops.',
+      (input) => audit(input)?.memory.budgetBytes,
+    ),
+    scalar(
+      'kube_proxy_load_balancers_deleting',
+      'Services whose deletion waits for the load-balancer-cleanup finalizer. Every node reports the same.',
+      (input) => audit(input)?.deletingLoadBalancers.length,
+    ),
     {
       name: 'kube_proxy_load_balancer_deleting_seconds',
       type: 'gauge',

@@ -1,10 +1,8 @@
 import { SECOND } from '../lib/duration.ts';
-import type { Reader } from '../model/collector.ts';
 import type { ConntrackCounter, ConntrackStats } from '../model/kernel-facts.ts';
-import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { mapCounters, readPerCpu } from '../io/kernel/conntrack-stats.ts';
 import { factsOf } from '../model/reading.ts';
-import type { Metric } from '../model/metric.ts';
+import { type Metric, scalar } from '../model/metric.ts';
 import type { Collector } from './collector.ts';
 
 /** Adds up 32-bit counters, one set a CPU, so that the totals keep rising when one of them wraps. */
@@ -27,18 +25,12 @@ export class CounterTotals {
   }
 }
 
-function conntrackStatsReader(paths: KernelPaths): Reader<ConntrackStats> {
-  const totals = new CounterTotals();
-  return { deadlineMs: 3 * SECOND, read: async ({ signal }) => totals.add(await readPerCpu(paths, signal)) };
-}
-
 function counter(name: ConntrackCounter, help: string): Metric {
-  return {
-    name: `kube_proxy_conntrack_${name}_total`,
-    type: 'counter',
+  return scalar(
+    `kube_proxy_conntrack_${name}_total`,
     help,
-    collect: ({ snapshot }, emit) => emit(factsOf(snapshot.conntrack_stats)?.[name]),
-  };
+    ({ snapshot }) => factsOf(snapshot.conntrack_stats)?.[name],
+  );
 }
 
 export const conntrackStatsCollector: Collector<'conntrack_stats'> = {
@@ -46,7 +38,10 @@ export const conntrackStatsCollector: Collector<'conntrack_stats'> = {
   reads: 'conntrack drop, insert and INVALID counters',
   capabilities: ['NET_ADMIN'],
   needs: [],
-  open: ({ paths }) => conntrackStatsReader(paths),
+  open({ paths }) {
+    const totals = new CounterTotals();
+    return { deadlineMs: 3 * SECOND, read: async ({ signal }) => totals.add(await readPerCpu(paths, signal)) };
+  },
   metrics: [
     counter('drop', 'Packets that conntrack dropped: the table was full, or an insert lost a race.'),
     counter('early_drop', 'Flows evicted to make room in a full table.'),

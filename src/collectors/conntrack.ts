@@ -4,6 +4,7 @@ import { factsOf, Unavailable } from '../model/reading.ts';
 import type { Reader } from '../model/collector.ts';
 import { CONNTRACK_TIMEOUTS, type ConntrackFacts } from '../model/kernel-facts.ts';
 import { type KernelPaths, missingFile, readSysctl } from '../io/kernel/procfs.ts';
+import { byLabel, type Metric, scalar } from '../model/metric.ts';
 import { configuredConntrackLimit } from '../proxy/conntrack-limit.ts';
 import type { Collector } from './collector.ts';
 
@@ -46,6 +47,9 @@ function conntrackReader(paths: KernelPaths): Reader<ConntrackFacts> {
   };
 }
 
+const ofTable = (name: string, field: Exclude<keyof ConntrackFacts, 'timeoutSeconds'>, help: string): Metric =>
+  scalar(name, help, ({ snapshot }) => factsOf(snapshot.conntrack)?.[field]);
+
 export const conntrackCollector: Collector<'conntrack'> = {
   name: 'conntrack',
   reads: 'conntrack entries, limit and timeouts',
@@ -53,43 +57,24 @@ export const conntrackCollector: Collector<'conntrack'> = {
   needs: [],
   open: ({ paths }) => conntrackReader(paths),
   metrics: [
-    {
-      name: 'kube_proxy_conntrack_entries',
-      type: 'gauge',
-      help: "Flows in the node's conntrack table.",
-      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.conntrack)?.entries),
-    },
-    {
-      name: 'kube_proxy_conntrack_entries_limit',
-      type: 'gauge',
-      help: 'nf_conntrack_max. 0 means no limit.',
-      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.conntrack)?.limit),
-    },
-    {
-      name: 'kube_proxy_conntrack_configured_entries_limit',
-      type: 'gauge',
-      help: "The nf_conntrack_max that kube-proxy's configuration calls for. Absent when maxPerCore is 0.",
-      collect: (input, emit) => emit(configuredConntrackLimit(input)),
-    },
-    {
-      name: 'kube_proxy_conntrack_buckets',
-      type: 'gauge',
-      help: 'Size of the conntrack hash table.',
-      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.conntrack)?.buckets),
-    },
-    {
-      name: 'kube_proxy_conntrack_timeout_seconds',
-      type: 'gauge',
-      labels: ['state'],
-      help: `How long an idle flow is kept, by state: ${CONNTRACK_TIMEOUTS.join(', ')}.`,
-      collect: ({ snapshot }, emit) =>
-        CONNTRACK_TIMEOUTS.forEach((state) => emit(factsOf(snapshot.conntrack)?.timeoutSeconds[state], { state })),
-    },
-    {
-      name: 'kube_proxy_conntrack_tcp_be_liberal',
-      type: 'gauge',
-      help: 'Whether out-of-window TCP segments count as valid.',
-      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.conntrack)?.tcpBeLiberal),
-    },
+    ofTable('kube_proxy_conntrack_entries', 'entries', "Flows in the node's conntrack table."),
+    ofTable('kube_proxy_conntrack_entries_limit', 'limit', 'nf_conntrack_max. 0 means no limit.'),
+    scalar(
+      'kube_proxy_conntrack_configured_entries_limit',
+      "The nf_conntrack_max that kube-proxy's configuration calls for. Absent when maxPerCore is 0.",
+      configuredConntrackLimit,
+    ),
+    ofTable('kube_proxy_conntrack_buckets', 'buckets', 'Size of the conntrack hash table.'),
+    byLabel(
+      'kube_proxy_conntrack_timeout_seconds',
+      'state',
+      `How long an idle flow is kept, by state: ${CONNTRACK_TIMEOUTS.join(', ')}.`,
+      ({ snapshot }) => factsOf(snapshot.conntrack)?.timeoutSeconds,
+    ),
+    ofTable(
+      'kube_proxy_conntrack_tcp_be_liberal',
+      'tcpBeLiberal',
+      'Whether out-of-window TCP segments count as valid.',
+    ),
   ],
 };

@@ -1,13 +1,13 @@
 import type { Family } from '../lib/ip.ts';
 import { factsOf, Unavailable } from '../model/reading.ts';
-import type { ReadContext, Reader } from '../model/collector.ts';
+import type { ReadContext } from '../model/collector.ts';
 import type { IpsetFacts, IpsetHeader } from '../model/kernel-facts.ts';
 import { ipsetName, OWN_IPSETS } from '../proxy/ipset-names.ts';
 import { afterIpvsSync, pacedReader } from './pacing.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { hasSubsystem } from '../io/kernel/subsystems.ts';
 import { ipsetHeaders, ipsetMembers } from '../io/kernel/ipset.ts';
-import type { Metric } from '../model/metric.ts';
+import { type Metric, scalar } from '../model/metric.ts';
 import type { Collector } from './collector.ts';
 
 async function readIpsets(paths: KernelPaths, { signal, snapshot }: ReadContext): Promise<IpsetFacts> {
@@ -36,10 +36,6 @@ async function readIpsets(paths: KernelPaths, { signal, snapshot }: ReadContext)
   };
 }
 
-function ipsetReader(paths: KernelPaths): Reader<IpsetFacts> {
-  return pacedReader((context) => readIpsets(paths, context), afterIpvsSync());
-}
-
 const ALWAYS_DETAILED = 3;
 const IF_ROOM = `Where the page would exceed 400 series, only the ${ALWAYS_DETAILED} fullest sets have it.`;
 
@@ -61,7 +57,7 @@ function perSet(name: string, field: 'entries' | 'limit' | 'memoryBytes', help: 
 }
 
 function ofOtherSets(name: string, field: keyof IpsetFacts['others'], help: string): Metric {
-  return { name, type: 'gauge', help, collect: ({ snapshot }, emit) => emit(factsOf(snapshot.ipset)?.others[field]) };
+  return scalar(name, help, ({ snapshot }) => factsOf(snapshot.ipset)?.others[field]);
 }
 
 export const ipsetCollector: Collector<'ipset'> = {
@@ -69,7 +65,7 @@ export const ipsetCollector: Collector<'ipset'> = {
   reads: 'ipset headers and load balancer addresses',
   capabilities: ['NET_ADMIN'],
   needs: [],
-  open: ({ paths }) => ipsetReader(paths),
+  open: ({ paths }) => pacedReader((context) => readIpsets(paths, context), afterIpvsSync()),
   metrics: [
     perSet('kube_proxy_ipset_entries', 'entries', "Entries in each of kube-proxy's sets."),
     perSet(

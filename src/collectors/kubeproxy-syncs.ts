@@ -3,7 +3,7 @@ import { FAMILIES } from '../lib/ip.ts';
 import { isFamilyInUse } from '../proxy/families.ts';
 import type { ByScope, Page, SyncScope } from '../model/kube-proxy-facts.ts';
 import { factsOf } from '../model/reading.ts';
-import type { Emit, Labels, Metric, MetricInput } from '../model/metric.ts';
+import { byLabel, type Emit, type Labels, type Metric, type MetricInput, typeOf } from '../model/metric.ts';
 
 const familyLabel = (scope: string): Labels => ({ ip_family: scope === 'shared' ? undefined : scope });
 
@@ -21,29 +21,42 @@ function byScope<Value>(pick: (page: Page) => ByScope<Value>) {
   return fromPage<Value>((page, emit) => emitByScope(emit, pick(page)));
 }
 
-/** From 1.33 a failure counter appears at 1, and increase() would miss that first failure. */
-function fromZero(pick: (page: Page) => ByScope<number>) {
-  return fromPage<number>((page, emit) => {
-    const scopes: readonly SyncScope[] = page.perFamily ? FAMILIES : ['shared'];
-    for (const scope of scopes) emit(pick(page)[scope] ?? 0, familyLabel(scope));
+function perFamily(name: string, help: string, collect: (input: MetricInput, emit: Emit<number>) => void): Metric {
+  return { name, type: typeOf(name), labels: ['ip_family'], help, collect };
+}
+
+function perFamilyAnd(
+  name: string,
+  label: string,
+  help: string,
+  pick: (page: Page) => Record<string, ByScope<number>>,
+): Metric {
+  const collect = fromPage<number>((page, emit) => {
+    for (const [key, values] of Object.entries(pick(page))) emitByScope(emit, values, { [label]: key });
   });
+  return { name, type: 'gauge', labels: [label, 'ip_family'], help, collect };
+}
+
+/** From 1.33 a failure counter appears at 1, and increase() would miss that first failure. */
+function failures(name: string, field: Extract<keyof Page, `${string}Failures`>, help: string): Metric {
+  const collect = fromPage<number>((page, emit) => {
+    const scopes: readonly SyncScope[] = page.perFamily ? FAMILIES : ['shared'];
+    for (const scope of scopes) emit(page[field][scope] ?? 0, familyLabel(scope));
+  });
+  return perFamily(name, help, collect);
 }
 
 export const SYNC_METRICS: readonly Metric[] = [
-  {
-    name: 'kube_proxy_sync_proxy_rules_last_timestamp_seconds',
-    type: 'gauge',
-    labels: ['ip_family'],
-    help: "When the last good sync ended, by the node's clock. It does not move on a healthy idle node. Absent before the first sync.",
-    collect: byScope((page) => page.syncedAt),
-  },
-  {
-    name: 'kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds',
-    type: 'gauge',
-    labels: ['ip_family'],
-    help: "When a change last asked for a sync, by the node's clock. From 1.19.",
-    collect: byScope((page) => page.queuedAt),
-  },
+  perFamily(
+    'kube_proxy_sync_proxy_rules_last_timestamp_seconds',
+    "When the last good sync ended, by the node's clock. It does not move on a healthy idle node. Absent before the first sync.",
+    byScope((page) => page.syncedAt),
+  ),
+  perFamily(
+    'kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds',
+    "When a change last asked for a sync, by the node's clock. From 1.19.",
+    byScope((page) => page.queuedAt),
+  ),
   {
     name: 'kube_proxy_sync_wait_seconds',
     type: 'gauge',
@@ -107,65 +120,41 @@ export const SYNC_METRICS: readonly Metric[] = [
     help: "Time from a pod or Service change to its rules being in place. It includes any offset between the node's and the control plane's clocks.",
     collect: byScope((page) => page.programmingDuration),
   },
-  {
-    name: 'kube_proxy_sync_failures_total',
-    type: 'counter',
-    labels: ['ip_family'],
-    help: 'Syncs in which iptables-restore or nft failed.',
-    collect: fromZero((page) => page.syncFailures),
-  },
-  {
-    name: 'kube_proxy_sync_partial_failures_total',
-    type: 'counter',
-    labels: ['ip_family'],
-    help: 'Partial iptables restores that failed and forced a full one.',
-    collect: fromZero((page) => page.partialSyncFailures),
-  },
-  {
-    name: 'kube_proxy_sync_cleanup_failures_total',
-    type: 'counter',
-    labels: ['ip_family'],
-    help: 'Failed attempts to delete stale nftables chains.',
-    collect: fromZero((page) => page.cleanupFailures),
-  },
-  {
-    name: 'kube_proxy_changes_total',
-    type: 'counter',
-    labels: ['resource'],
-    help: 'Events that kube-proxy got for each resource (service, endpoint). Its own 15-minute resync counts too.',
-    collect: fromPage<number>((page, emit) =>
-      Object.entries(page.changes).forEach(([resource, count]) => emit(count, { resource })),
-    ),
-  },
-  {
-    name: 'kube_proxy_changes_pending',
-    type: 'gauge',
-    labels: ['resource'],
-    help: 'Changes that no sync has picked up. A failed sync picks them up too.',
-    collect: fromPage<number>((page, emit) =>
-      Object.entries(page.pendingChanges).forEach(([resource, count]) => emit(count, { resource })),
-    ),
-  },
-  {
-    name: 'kube_proxy_iptables_rules',
-    type: 'gauge',
-    labels: ['table', 'ip_family'],
-    help: 'Rules that kube-proxy says it owns. iptables mode, from 1.21.',
-    collect: fromPage<number>((page, emit) =>
-      Object.entries(page.iptablesRules).forEach(([table, values]) => emitByScope(emit, values, { table })),
-    ),
-  },
-  {
-    name: 'kube_proxy_services_without_local_endpoints',
-    type: 'gauge',
-    labels: ['traffic_policy', 'ip_family'],
-    help: 'Service ports with a Local traffic policy (internal, external) and no endpoint on this node. From 1.24.',
-    collect: fromPage<number>((page, emit) =>
-      Object.entries(page.withoutLocalEndpoints).forEach(([policy, values]) =>
-        emitByScope(emit, values, { traffic_policy: policy }),
-      ),
-    ),
-  },
+  failures('kube_proxy_sync_failures_total', 'syncFailures', 'Syncs in which iptables-restore or nft failed.'),
+  failures(
+    'kube_proxy_sync_partial_failures_total',
+    'partialSyncFailures',
+    'Partial iptables restores that failed and forced a full one.',
+  ),
+  failures(
+    'kube_proxy_sync_cleanup_failures_total',
+    'cleanupFailures',
+    'Failed attempts to delete stale nftables chains.',
+  ),
+  byLabel(
+    'kube_proxy_changes_total',
+    'resource',
+    'Events that kube-proxy got for each resource (service, endpoint). Its own 15-minute resync counts too.',
+    ({ snapshot }) => factsOf(snapshot.kubeproxy)?.page.changes,
+  ),
+  byLabel(
+    'kube_proxy_changes_pending',
+    'resource',
+    'Changes that no sync has picked up. A failed sync picks them up too.',
+    ({ snapshot }) => factsOf(snapshot.kubeproxy)?.page.pendingChanges,
+  ),
+  perFamilyAnd(
+    'kube_proxy_iptables_rules',
+    'table',
+    'Rules that kube-proxy says it owns. iptables mode, from 1.21.',
+    (page) => page.iptablesRules,
+  ),
+  perFamilyAnd(
+    'kube_proxy_services_without_local_endpoints',
+    'traffic_policy',
+    'Service ports with a Local traffic policy (internal, external) and no endpoint on this node. From 1.24.',
+    (page) => page.withoutLocalEndpoints,
+  ),
   {
     name: 'kube_proxy_conntrack_reconciler_duration_seconds',
     type: 'summary',
@@ -173,11 +162,9 @@ export const SYNC_METRICS: readonly Metric[] = [
     help: 'How long kube-proxy took to clear stale UDP flows. From 1.33.',
     collect: byScope((page) => page.reconcilerDuration),
   },
-  {
-    name: 'kube_proxy_conntrack_reconciler_deleted_entries_total',
-    type: 'counter',
-    labels: ['ip_family'],
-    help: 'Stale UDP flows that kube-proxy deleted. From 1.33.',
-    collect: byScope((page) => page.reconcilerDeleted),
-  },
+  perFamily(
+    'kube_proxy_conntrack_reconciler_deleted_entries_total',
+    'Stale UDP flows that kube-proxy deleted. From 1.33.',
+    byScope((page) => page.reconcilerDeleted),
+  ),
 ];

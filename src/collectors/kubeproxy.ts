@@ -1,6 +1,6 @@
 import { factsOf } from '../model/reading.ts';
 import { API_OUTCOMES, type Page } from '../model/kube-proxy-facts.ts';
-import type { MetricInput } from '../model/metric.ts';
+import { byLabel, type MetricInput, scalar } from '../model/metric.ts';
 import { isExpected } from '../proxy/expected.ts';
 import { trafficSettings } from '../proxy/traffic-settings.ts';
 import type { Collector } from './collector.ts';
@@ -20,19 +20,14 @@ export const kubeproxyCollector: Collector<'kubeproxy'> = {
   isRequired: isExpected,
   open: (_, { kubeProxy }) => kubeProxy,
   metrics: [
-    {
-      name: 'kube_proxy_up',
-      type: 'gauge',
-      help: 'Whether kube-proxy answered this scrape.',
-      collect: ({ snapshot: { kubeproxy } }, emit) =>
-        emit(kubeproxy.state === 'disabled' || kubeproxy.state === 'pending' ? undefined : kubeproxy.state === 'ok'),
-    },
-    {
-      name: 'kube_proxy_expected',
-      type: 'gauge',
-      help: 'Whether this node should run kube-proxy. With --kube-proxy.expected=auto, it is absent until kube-proxy or its rules have been seen.',
-      collect: (input, emit) => emit(isExpected(input)),
-    },
+    scalar('kube_proxy_up', 'Whether kube-proxy answered this scrape.', ({ snapshot: { kubeproxy } }) =>
+      kubeproxy.state === 'disabled' || kubeproxy.state === 'pending' ? undefined : kubeproxy.state === 'ok',
+    ),
+    scalar(
+      'kube_proxy_expected',
+      'Whether this node should run kube-proxy. With --kube-proxy.expected=auto, it is absent until kube-proxy or its rules have been seen.',
+      isExpected,
+    ),
     {
       name: 'kube_proxy_info',
       type: 'gauge',
@@ -50,51 +45,43 @@ export const kubeproxyCollector: Collector<'kubeproxy'> = {
         for (const [setting, value] of trafficSettings(history.lastKnown, policy.nodeIp)) emit(1, { setting, value });
       },
     },
-    {
-      name: 'kube_proxy_live',
-      type: 'gauge',
-      help: "Whether kube-proxy's own /livez (/healthz before 1.28) answers 200.",
-      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.kubeproxy)?.liveness?.live),
-    },
-    {
-      name: 'kube_proxy_api_requests_total',
-      type: 'counter',
-      labels: ['outcome'],
-      help: `kube-proxy's API requests by outcome: ${API_OUTCOMES.join(', ')}. Absent on k3s.`,
-      collect: (input, emit) =>
-        API_OUTCOMES.forEach((outcome) => emit(ownPage(input)?.apiRequests[outcome], { outcome })),
-    },
-    {
-      name: 'kube_proxy_process_cpu_seconds_total',
-      type: 'counter',
-      help: "kube-proxy's CPU time, without that of the tools it runs. Absent on k3s.",
-      collect: (input, emit) => emit(ownPage(input)?.process.cpuSeconds),
-    },
-    {
-      name: 'kube_proxy_process_resident_memory_bytes',
-      type: 'gauge',
-      help: "kube-proxy's resident memory. Absent on k3s.",
-      collect: (input, emit) => emit(ownPage(input)?.process.residentBytes),
-    },
-    {
-      name: 'kube_proxy_process_start_time_seconds',
-      type: 'gauge',
-      help: "When kube-proxy started, by the node's clock. It changes only at a restart.",
-      collect: ({ snapshot, history }, emit) => emit(factsOf(snapshot.kubeproxy) && history.run?.id),
-    },
-    {
-      name: 'kube_proxy_process_uptime_seconds',
-      type: 'gauge',
-      help: 'How long kube-proxy has run, measured on the node.',
-      collect: ({ snapshot, history: { run }, now }, emit) =>
-        emit(factsOf(snapshot.kubeproxy) && run?.id !== undefined ? (now - run.startedAt) / 1000 : undefined),
-    },
-    {
-      name: 'kube_proxy_conntrack_invalid_dropped_packets_total',
-      type: 'counter',
-      help: "INVALID packets that kube-proxy's rule dropped. iptables mode, from 1.31, with nfacct.",
-      collect: ({ snapshot }, emit) => emit(factsOf(snapshot.kubeproxy)?.page.invalidDropped),
-    },
+    scalar(
+      'kube_proxy_live',
+      "Whether kube-proxy's own /livez (/healthz before 1.28) answers 200.",
+      ({ snapshot }) => factsOf(snapshot.kubeproxy)?.liveness?.live,
+    ),
+    byLabel(
+      'kube_proxy_api_requests_total',
+      'outcome',
+      `kube-proxy's API requests by outcome: ${API_OUTCOMES.join(', ')}. Absent on k3s.`,
+      (input) => ownPage(input)?.apiRequests,
+    ),
+    scalar(
+      'kube_proxy_process_cpu_seconds_total',
+      "kube-proxy's CPU time, without that of the tools it runs. Absent on k3s.",
+      (input) => ownPage(input)?.process.cpuSeconds,
+    ),
+    scalar(
+      'kube_proxy_process_resident_memory_bytes',
+      "kube-proxy's resident memory. Absent on k3s.",
+      (input) => ownPage(input)?.process.residentBytes,
+    ),
+    scalar(
+      'kube_proxy_process_start_time_seconds',
+      "When kube-proxy started, by the node's clock. It changes only at a restart.",
+      ({ snapshot, history }) => factsOf(snapshot.kubeproxy) && history.run?.id,
+    ),
+    scalar(
+      'kube_proxy_process_uptime_seconds',
+      'How long kube-proxy has run, measured on the node.',
+      ({ snapshot, history: { run }, now }) =>
+        factsOf(snapshot.kubeproxy) && run?.id !== undefined ? (now - run.startedAt) / 1000 : undefined,
+    ),
+    scalar(
+      'kube_proxy_conntrack_invalid_dropped_packets_total',
+      "INVALID packets that kube-proxy's rule dropped. iptables mode, from 1.31, with nfacct.",
+      ({ snapshot }) => factsOf(snapshot.kubeproxy)?.page.invalidDropped,
+    ),
     ...SYNC_METRICS,
   ],
 };

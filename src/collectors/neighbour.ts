@@ -1,15 +1,15 @@
 import { factsOf } from '../model/reading.ts';
-import type { Metric } from '../model/metric.ts';
+import { type Metric, typeOf } from '../model/metric.ts';
 import { FAMILIES } from '../lib/ip.ts';
 import type { NeighbourTable } from '../model/kernel-facts.ts';
 import type { Collector } from './collector.ts';
 import { pacedReader } from './pacing.ts';
 import { readNeighbourTables } from '../io/kernel/neighbours.ts';
 
-function perTable(name: string, type: 'gauge' | 'counter', field: keyof NeighbourTable, help: string): Metric {
+function perTable(name: string, field: keyof NeighbourTable, help: string): Metric {
   return {
     name,
-    type,
+    type: typeOf(name),
     labels: ['ip_family'],
     help,
     collect: ({ snapshot }, emit) =>
@@ -26,27 +26,15 @@ export const neighbourCollector: Collector<'neighbour'> = {
   metrics: [
     perTable(
       'kube_proxy_neighbour_entries',
-      'gauge',
       'entries',
       "Entries in the kernel-wide neighbour table, pods' and permanent ones too.",
     ),
     perTable(
       'kube_proxy_neighbour_entries_soft_limit',
-      'gauge',
       'softLimit',
       'gc_thresh2, above which entries are evicted early.',
     ),
-    perTable(
-      'kube_proxy_neighbour_entries_limit',
-      'gauge',
-      'limit',
-      'gc_thresh3, above which new neighbours are refused.',
-    ),
-    perTable(
-      'kube_proxy_neighbour_overflows_total',
-      'counter',
-      'overflows',
-      'New neighbours refused because the table was full.',
-    ),
+    perTable('kube_proxy_neighbour_entries_limit', 'limit', 'gc_thresh3, above which new neighbours are refused.'),
+    perTable('kube_proxy_neighbour_overflows_total', 'overflows', 'New neighbours refused because the table was full.'),
   ],
 };

@@ -1,5 +1,4 @@
 import { listSome } from '../lib/text.ts';
-import { emitEach } from '../model/metric.ts';
 import { blockagesOf, PATH_ORIGINS } from '../model/path-facts.ts';
 import { factsOf } from '../model/reading.ts';
 import type { Collector } from './collector.ts';
@@ -24,9 +23,8 @@ export const servicePathsCollector: Collector<'service_paths'> = {
       labels: ['origin', 'verdict'],
       collect({ snapshot }, emit) {
         for (const origin of PATH_ORIGINS) {
-          emitEach(factsOf(snapshot.service_paths)?.traces[origin], 'verdict', (value, labels) =>
-            emit(value, { ...labels, origin }),
-          );
+          const counts = factsOf(snapshot.service_paths)?.traces[origin] ?? {};
+          for (const [verdict, count] of Object.entries<number>(counts)) emit(count, { verdict, origin });
         }
       },
     },

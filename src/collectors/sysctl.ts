@@ -1,5 +1,4 @@
 import { SECOND } from '../lib/duration.ts';
-import type { Reader } from '../model/collector.ts';
 import type { SysctlFacts } from '../model/kernel-facts.ts';
 import { type KernelPaths, missingFile, readSysctl } from '../io/kernel/procfs.ts';
 import { factsOf } from '../model/reading.ts';
@@ -17,19 +16,14 @@ const NAMES = [
   'net.ipv4.vs.expire_quiescent_template',
 ];
 
-function sysctlReader(paths: KernelPaths): Reader<SysctlFacts> {
-  return {
-    deadlineMs: SECOND,
-    read() {
-      const values = new Map<string, number>();
-      for (const name of NAMES) {
-        const value = readSysctl(paths, name.replaceAll('.', '/'));
-        if (value !== undefined) values.set(name, value);
-      }
-      if (values.size === 0) throw missingFile(paths, 'sys/net/ipv4/ip_forward');
-      return values;
-    },
-  };
+function readSysctls(paths: KernelPaths): SysctlFacts {
+  const values = new Map<string, number>();
+  for (const name of NAMES) {
+    const value = readSysctl(paths, name.replaceAll('.', '/'));
+    if (value !== undefined) values.set(name, value);
+  }
+  if (values.size === 0) throw missingFile(paths, 'sys/net/ipv4/ip_forward');
+  return values;
 }
 
 export const sysctlCollector: Collector<'sysctl'> = {
@@ -37,7 +31,7 @@ export const sysctlCollector: Collector<'sysctl'> = {
   reads: 'forwarding, bridge and IPVS sysctls',
   capabilities: [],
   needs: [],
-  open: ({ paths }) => sysctlReader(paths),
+  open: ({ paths }) => ({ deadlineMs: SECOND, read: () => readSysctls(paths) }),
   metrics: [
     {
       name: 'kube_proxy_sysctl',

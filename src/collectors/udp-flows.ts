@@ -1,6 +1,6 @@
 import { factsOf } from '../model/reading.ts';
 import type { Collector } from './collector.ts';
-import { emitEach } from '../model/metric.ts';
+import { byLabel } from '../model/metric.ts';
 import { NO_API_ACCESS } from './audit.ts';
 
 export const udpFlowsCollector: Collector<'udp_flows'> = {
@@ -13,12 +13,11 @@ export const udpFlowsCollector: Collector<'udp_flows'> = {
     return cluster ? new StaleUdpWitness(options, cluster, conntrack) : NO_API_ACCESS;
   },
   metrics: [
-    {
-      name: 'kube_proxy_conntrack_stale_udp_flows',
-      type: 'gauge',
-      help: 'UDP flows to a Service that lead to no serving endpoint or were never translated, and are still in use after the grace period.',
-      labels: ['kind'],
-      collect: ({ snapshot }, emit) => emitEach(factsOf(snapshot.udp_flows)?.stale, 'kind', emit),
-    },
+    byLabel(
+      'kube_proxy_conntrack_stale_udp_flows',
+      'kind',
+      'UDP flows to a Service that lead to no serving endpoint or were never translated, and are still in use after the grace period.',
+      ({ snapshot }) => factsOf(snapshot.udp_flows)?.stale,
+    ),
   ],
 };

@@ -38,12 +38,30 @@ export type Metric =
 
 /** What every surface shows, so that none can disagree with another. */
 export interface Assessment extends MetricInput {
-  readonly report: Report & Required<Pick<Report, 'status' | 'time' | 'coverage' | 'events'>>;
+  readonly report: Report;
   /** The report with the details that show the firewall. Only for whoever may also ask for an explanation. */
   confidentialReport(): Assessment['report'];
 }
 
+type Value = number | boolean | undefined;
+
+/** As Prometheus has it, only a counter's name ends in `_total`. */
+export const typeOf = (name: string): 'gauge' | 'counter' => (name.endsWith('_total') ? 'counter' : 'gauge');
+
+/** A gauge or counter with one series. */
+export function scalar(name: string, help: string, valueOf: (input: MetricInput) => Value): Metric {
+  return { name, type: typeOf(name), help, collect: (input, emit) => emit(valueOf(input)) };
+}
+
 /** One series for each key, which becomes the value of `label`. */
-export function emitEach(counts: Record<string, number> | undefined, label: string, emit: Emit<number>): void {
-  for (const [value, count] of Object.entries(counts ?? {})) emit(count, { [label]: value });
+export function byLabel(
+  name: string,
+  label: string,
+  help: string,
+  valuesOf: (input: MetricInput) => Record<string, Value> | undefined,
+): Metric {
+  const collect = (input: MetricInput, emit: Emit<number | boolean>): void => {
+    for (const [key, value] of Object.entries(valuesOf(input) ?? {})) emit(value, { [label]: key });
+  };
+  return { name, type: typeOf(name), help, labels: [label], collect };
 }

@@ -1,35 +1,31 @@
-import type { Metric } from '../../model/metric.ts';
+import type { CheckRecord } from '../../model/event.ts';
+import type { Finding } from '../../model/finding.ts';
+import { byLabel, type Metric } from '../../model/metric.ts';
 
 const seconds = (ms: number): number => Math.round(ms) / 1000;
 
+const perFinding = (name: string, help: string, valueOf: (finding: Finding) => boolean | undefined): Metric =>
+  byLabel(name, 'check', help, ({ findings }) => Object.fromEntries(findings.map((each) => [each.id, valueOf(each)])));
+
+const perRecord = (name: string, help: string, valueOf: (record: CheckRecord) => number): Metric =>
+  byLabel(name, 'check', help, ({ records }) => Object.fromEntries(records.map((each) => [each.id, valueOf(each)])));
+
 export const CHECK_METRICS: readonly Metric[] = [
-  {
-    name: 'kube_proxy_check_failing',
-    type: 'gauge',
-    labels: ['check'],
-    help: 'Whether the check fails. 0 when it is ok or skipped, absent when it is unknown.',
-    collect: ({ findings }, emit) =>
-      findings.forEach(({ id, status }) =>
-        emit(status === 'unknown' ? undefined : status === 'failing', { check: id }),
-      ),
-  },
-  {
-    name: 'kube_proxy_check_unknown',
-    type: 'gauge',
-    labels: ['check'],
-    help: 'Whether the check applies but could not be decided.',
-    collect: ({ findings }, emit) => findings.forEach(({ id, status }) => emit(status === 'unknown', { check: id })),
-  },
-  {
-    name: 'kube_proxy_check_prevented',
-    type: 'gauge',
-    labels: ['check'],
-    help: "Present while the check is unknown because of another check's fault.",
-    collect: ({ findings }, emit) =>
-      findings
-        .filter(({ status, causedBy }) => status === 'unknown' && causedBy.length > 0)
-        .forEach(({ id }) => emit(1, { check: id })),
-  },
+  perFinding(
+    'kube_proxy_check_failing',
+    'Whether the check fails. 0 when it is ok or skipped, absent when it is unknown.',
+    ({ status }) => (status === 'unknown' ? undefined : status === 'failing'),
+  ),
+  perFinding(
+    'kube_proxy_check_unknown',
+    'Whether the check applies but could not be decided.',
+    ({ status }) => status === 'unknown',
+  ),
+  perFinding(
+    'kube_proxy_check_prevented',
+    "Present while the check is unknown because of another check's fault.",
+    ({ status, causedBy }) => (status === 'unknown' && causedBy.length > 0) || undefined,
+  ),
   {
     name: 'kube_proxy_check_reason',
     type: 'gauge',
@@ -40,20 +36,16 @@ export const CHECK_METRICS: readonly Metric[] = [
         .filter(({ status }) => status === 'failing')
         .forEach(({ id, reason, severity }) => emit(1, { check: id, reason, severity })),
   },
-  {
-    name: 'kube_proxy_check_failures_total',
-    type: 'counter',
-    labels: ['check'],
-    help: 'How often the check has started to fail, also between scrapes. A fault that was unknown for a while counts once. Each restart of kube-proxy can count for kube_proxy_down.',
-    collect: ({ records }, emit) => records.forEach(({ id, failures }) => emit(failures, { check: id })),
-  },
-  {
-    name: 'kube_proxy_check_failing_seconds_total',
-    type: 'counter',
-    labels: ['check'],
-    help: 'The total time for which the check has been seen to fail.',
-    collect: ({ records }, emit) => records.forEach(({ id, failingMs }) => emit(seconds(failingMs), { check: id })),
-  },
+  perRecord(
+    'kube_proxy_check_failures_total',
+    'How often the check has started to fail, also between scrapes. A fault that was unknown for a while counts once. Each restart of kube-proxy can count for kube_proxy_down.',
+    ({ failures }) => failures,
+  ),
+  perRecord(
+    'kube_proxy_check_failing_seconds_total',
+    'The total time for which the check has been seen to fail.',
+    ({ failingMs }) => seconds(failingMs),
+  ),
   {
     name: 'kube_proxy_check_failing_duration_seconds',
     type: 'gauge',

@@ -1,6 +1,6 @@
 import { EXPORTER_VERSION } from '../../lib/exporter-version.ts';
 import { factsOf, isFailure } from '../../model/reading.ts';
-import type { Metric } from '../../model/metric.ts';
+import { type Metric, scalar } from '../../model/metric.ts';
 import type { CollectorDeclaration } from '../../model/collector.ts';
 
 export function exporterMetrics(collectors: readonly CollectorDeclaration[]): Metric[] {
@@ -50,25 +50,12 @@ export function exporterMetrics(collectors: readonly CollectorDeclaration[]): Me
         for (const [collector, ms] of Object.entries(durationsMs)) emit(Math.round(ms * 1000) / 1e6, { collector });
       },
     },
-    {
-      name: 'kube_proxy_exporter_cpu_seconds_total',
-      type: 'counter',
-      help: "The exporter's CPU time.",
-      collect({ usage }, emit) {
-        emit(usage.cpuSeconds);
-      },
-    },
-    {
-      name: 'kube_proxy_exporter_resident_memory_bytes',
-      type: 'gauge',
-      help: "The exporter's resident memory.",
-      collect: ({ usage }, emit) => emit(usage.residentBytes),
-    },
-    {
-      name: 'kube_proxy_exporter_uptime_seconds',
-      type: 'gauge',
-      help: 'How long the exporter has run.',
-      collect: ({ now }, emit) => emit(now / 1000),
-    },
+    scalar('kube_proxy_exporter_cpu_seconds_total', "The exporter's CPU time.", ({ usage }) => usage.cpuSeconds),
+    scalar(
+      'kube_proxy_exporter_resident_memory_bytes',
+      "The exporter's resident memory.",
+      ({ usage }) => usage.residentBytes,
+    ),
+    scalar('kube_proxy_exporter_uptime_seconds', 'How long the exporter has run.', ({ now }) => now / 1000),
   ];
 }
