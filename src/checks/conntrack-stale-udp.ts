@@ -1,6 +1,6 @@
 import type { StaleFlowKind } from '../model/audit-facts.ts';
 import { listSome } from '../lib/text.ts';
-import { type Check, failing, ok, skipped, unknown, unread } from './check.ts';
+import { type Check, failing, ok, skipped, unread } from './check.ts';
 import { unsyncedFamily } from './derived/preventions.ts';
 
 export const conntrackStaleUdp: Check = {
@@ -37,8 +37,7 @@ export const conntrackStaleUdp: Check = {
     const { stale, examples, unknownReason } = flows.facts;
     const count = stale.stale_backend + stale.untranslated;
     if (count === 0) {
-      if (unknownReason)
-        return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy, unknownReason.details);
+      if (unknownReason) return { status: 'unknown', ...unknownReason };
       return {
         ...ok('No UDP flow to a Service is pinned to a backend that is gone.'),
         preventedBy: unsyncedFamily(view),

@@ -61,13 +61,8 @@ export function relayedPart(target: Target): Part {
   };
 }
 
-export interface ThisNode {
-  readonly name: string;
-  readonly parts: readonly Part[];
-}
-
 /** Finds kube-proxy, and reads nothing else until a part is written. */
-export async function findThisNode(settings: Settings): Promise<ThisNode> {
+export async function findThisNode(settings: Settings): Promise<{ name: string; parts: Part[] }> {
   // Opening the audit would load the Kubernetes client.
   const { scheduler, options } = await wireOnce({ ...settings, 'collector.audit': false });
   // kube-proxy may listen only on an address that the network collector finds.

@@ -1,9 +1,13 @@
 import { COLLECTORS } from '../collectors/all.ts';
-import { catalogueOf, type MetricGroup, seriesNamesOf } from '../outputs/metrics/catalogue.ts';
 import type { Metric } from '../model/metric.ts';
+import { CHECK_METRICS } from '../outputs/metrics/check-metrics.ts';
+import { exporterMetrics } from '../outputs/metrics/exporter-metrics.ts';
 
 /** Every metric. The reference is generated from it, and rules and dashboards are checked against it. */
-export const CATALOGUE: readonly MetricGroup[] = catalogueOf(COLLECTORS);
-export const METRICS: readonly Metric[] = CATALOGUE.flatMap((group) => group.metrics);
+export const CATALOGUE: readonly { title: string; metrics: readonly Metric[] }[] = [
+  { title: 'Checks', metrics: CHECK_METRICS },
+  ...COLLECTORS.map(({ name, metrics }) => ({ title: `The ${name} collector`, metrics })),
+  { title: 'The exporter', metrics: exporterMetrics(COLLECTORS) },
+].filter(({ metrics }) => metrics.length > 0);
 
-export const seriesNames = (): Map<string, readonly string[]> => seriesNamesOf(METRICS);
+export const METRICS: readonly Metric[] = CATALOGUE.flatMap((group) => group.metrics);

@@ -11,7 +11,7 @@ export const CHECK_EXIT_CODES = { ok: 0, failing: 1, unknown: 3 } as const;
 
 /** Prints the report of this node, of the cluster, or of each exporter named by --url, and gives the exit code. */
 export async function check(settings: Settings): Promise<number> {
-  if (settings.cluster) return CHECK_EXIT_CODES[await (await import('./cluster/check.ts')).checkCluster(settings)];
+  if (settings.cluster) return CHECK_EXIT_CODES[await (await import('./cluster.ts')).checkCluster(settings)];
   const ask = async (target: Target): Promise<Report> =>
     disableChecks(await fetchReport(target), settings['check.disable'] ?? []);
 

@@ -36,7 +36,7 @@ export async function explain(settings: Settings, target: string): Promise<numbe
   try {
     const question = parseQuestion(target, settings.from);
     if (settings.cluster)
-      return EXPLAIN_EXIT_CODES[await (await import('./cluster/explain.ts')).explainCluster(settings, target)];
+      return EXPLAIN_EXIT_CODES[await (await import('./cluster.ts')).explainCluster(settings, target)];
     const explanation = await askOrRead(
       exporter,
       (running) => fetchExplanation(running, target, settings.from),

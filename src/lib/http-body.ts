@@ -22,10 +22,8 @@ export async function* bounded(response: IncomingMessage, maxBytes: number): Asy
   }
 }
 
-export async function readBody(
-  response: IncomingMessage,
-  maxBytes: number,
-  onChunk: (chunk: Buffer) => void,
-): Promise<void> {
-  for await (const chunk of bounded(response, maxBytes)) onChunk(chunk);
+export async function readBody(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of bounded(response, maxBytes)) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }

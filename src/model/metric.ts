@@ -3,11 +3,9 @@ import type { Finding, Report } from './finding.ts';
 import type { CheckRecord } from './event.ts';
 import type { Distribution } from './kube-proxy-facts.ts';
 
-export interface MetricInput extends View {
+export interface MetricInput extends View, Observation {
   readonly findings: readonly Finding[];
   readonly records: readonly CheckRecord[];
-  /** How long each collector's last read took. */
-  readonly durationsMs: Observation['durationsMs'];
   readonly usage: { readonly cpuSeconds: number; readonly residentBytes: number };
 }
 
@@ -40,7 +38,7 @@ export type Metric =
 export interface Assessment extends MetricInput {
   readonly report: Report;
   /** The report with the details that show the firewall. Only for whoever may also ask for an explanation. */
-  confidentialReport(): Assessment['report'];
+  confidentialReport(): Report;
 }
 
 type Value = number | boolean | undefined;

@@ -23,9 +23,7 @@ export interface View {
 }
 
 /** What the scheduler has read. */
-export interface Observation {
-  readonly snapshot: Snapshot;
-  readonly history: History;
+export interface Observation extends Omit<View, 'policy'> {
+  /** How long each collector's last read took. */
   readonly durationsMs: Readonly<Partial<Record<CollectorName, number>>>;
-  readonly now: number;
 }

@@ -77,13 +77,8 @@ export async function readExporter(
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       get(url, { ...credentials, socketPath, agent: false, signal }, resolve).on('error', reject);
     });
-    const chunks: Buffer[] = [];
-    await readBody(response, maxBytes, (chunk) => chunks.push(chunk));
-    return {
-      status: response.statusCode ?? 0,
-      type: response.headers['content-type'] ?? '',
-      body: Buffer.concat(chunks),
-    };
+    const body = await readBody(response, maxBytes);
+    return { status: response.statusCode ?? 0, type: response.headers['content-type'] ?? '', body };
   } catch (error) {
     throw cannotGet(what, { ...target, url }, signal.aborted ? `no answer within ${TIMEOUT_MS / SECOND}s` : error);
   }

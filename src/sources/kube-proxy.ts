@@ -7,7 +7,7 @@ import { factsOf, Unavailable } from '../model/reading.ts';
 import type { ReadContext, Reader } from '../model/collector.ts';
 import { healthUrlFor, isOpenShiftPort, metricsCandidates } from '../io/kube-proxy/addresses.ts';
 import { Client } from '../io/kube-proxy/client.ts';
-import { readBody } from '../lib/http-body.ts';
+import { bounded } from '../lib/http-body.ts';
 import {
   type KubeProxyFacts,
   type Liveness,
@@ -114,9 +114,8 @@ export class KubeProxyReader implements Reader<KubeProxyFacts> {
     const known = metricsUrl ?? this.#last?.url;
     const tried = new Set<string>();
     let wrongAnswer: string | undefined;
-    for (const url of candidates(known, () =>
-      metricsUrl ? [] : metricsCandidates(nodeIp, factsOf(snapshot.network)),
-    )) {
+    const others = metricsUrl ? [] : metricsCandidates(nodeIp, factsOf(snapshot.network));
+    for (const url of known ? [known, ...others.filter(({ href }) => href !== known.href)] : others) {
       try {
         return { url, page: await this.#readPage(url, signal) };
       } catch (error) {
@@ -138,7 +137,7 @@ export class KubeProxyReader implements Reader<KubeProxyFacts> {
       throw new Error(`HTTP status ${response.statusCode}`);
     }
     const reader = new PageReader();
-    await readBody(response, MAX_PAGE_BYTES, (chunk) => reader.write(chunk));
+    for await (const chunk of bounded(response, MAX_PAGE_BYTES)) reader.write(chunk);
     const page = reader.end();
     // Pages are sorted by name, so one that was cut between two lines lacks this series.
     if (page.process.startedAt === undefined && this.#last?.page.process.startedAt !== undefined) {
@@ -196,11 +195,6 @@ const MODE = /^[a-z][a-z0-9-]{0,31}$/;
 function parseMode(body: string): string {
   if (!MODE.test(body.trim())) throw new Error('the answer is not the name of a mode');
   return body.trim();
-}
-
-function* candidates(known: URL | undefined, others: () => URL[]): Generator<URL> {
-  if (known) yield known;
-  yield* others().filter((url) => url.href !== known?.href);
 }
 
 async function within<Result>(

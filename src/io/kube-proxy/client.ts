@@ -31,9 +31,7 @@ export class Client {
 
   async text(url: URL, signal: AbortSignal): Promise<{ status: number; body: string }> {
     const response = await this.open(url, signal);
-    const chunks: Buffer[] = [];
-    await readBody(response, MAX_TEXT_BYTES, (chunk) => chunks.push(chunk));
-    return { status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() };
+    return { status: response.statusCode ?? 0, body: String(await readBody(response, MAX_TEXT_BYTES)) };
   }
 
   close(): void {

@@ -15,10 +15,9 @@ export async function askHealthPort(
   try {
     const deadline = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
     const response = await client.open(new URL(`http://${target}/healthz`), deadline, '*/*');
-    const chunks: Buffer[] = [];
     // The status counts even if the body is too long or never ends.
-    await readBody(response, MAX_BODY_BYTES, (chunk) => chunks.push(chunk)).catch(() => {});
-    return { status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() };
+    const body = await readBody(response, MAX_BODY_BYTES).then(String, () => '');
+    return { status: response.statusCode ?? 0, body };
   } catch {
     signal.throwIfAborted();
     return undefined;

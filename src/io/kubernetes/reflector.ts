@@ -18,24 +18,18 @@ export interface Collection<Item> extends Resource<Item> {
   readonly probe: { readonly path: string; readonly name: string };
 }
 
-export interface Pacing {
-  firstRetryMs: number;
-  longestRetryMs: number;
-  /** A watch that says nothing for so long is opened afresh. Bookmarks come about once a minute. */
-  silenceMs: number;
-  /** How far a working watch may be behind a direct read. */
-  lagMs: number;
-  /** The first pause between two lists that make up for a watch. */
-  relistMs: number;
-}
-
-export const PACING: Pacing = {
+export const PACING = {
   firstRetryMs: SECOND,
   longestRetryMs: 30 * SECOND,
+  /** A watch that says nothing for so long is opened afresh. Bookmarks come about once a minute. */
   silenceMs: 2.5 * MINUTE,
+  /** How far a working watch may be behind a direct read. */
   lagMs: 15 * SECOND,
+  /** The first pause between two lists that make up for a watch. */
   relistMs: MINUTE,
 };
+export type Pacing = typeof PACING;
+
 const LONGEST_RETRY_AFTER_MS = 5 * MINUTE;
 const SHORTEST_WATCH_SECONDS = 300;
 

@@ -11,7 +11,7 @@ import { listPolicyRules, listRoutes } from '../../io/kernel/listings/routes.ts'
 import { listSysctls } from '../../io/kernel/listings/sysctls.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import { Client } from '../../io/kube-proxy/client.ts';
-import { readBody } from '../../lib/http-body.ts';
+import { bounded } from '../../lib/http-body.ts';
 import { MAX_PAGE_BYTES } from '../../model/kube-proxy-facts.ts';
 import type { Listing } from '../../model/listing.ts';
 import { Unavailable } from '../../model/reading.ts';
@@ -46,7 +46,7 @@ function kubeProxyParts({ snapshot: { kubeproxy } }: Observation, timeoutMs: num
         const response = await client.open(metricsUrl, signal);
         if (response.statusCode !== 200) throw new Error(`/metrics answered with HTTP status ${response.statusCode}`);
         const lines = new LineSplitter("kube-proxy's page", (line) => out.line(Buffer.from(line, 'latin1').toString()));
-        await readBody(response, MAX_PAGE_BYTES, (chunk) => lines.write(chunk));
+        for await (const chunk of bounded(response, MAX_PAGE_BYTES)) lines.write(chunk);
         lines.end();
       }),
     },

@@ -19,12 +19,7 @@ const LONGEST_START_DELAY_MS = 10 * SECOND;
 
 const nextHeartbeatMs = (): number => (8 + 4 * Math.random()) * MINUTE;
 
-function reportCondition(
-  writer: NodeWriter,
-  retrier: Retrier,
-  checks: readonly Check[],
-  timing: ConditionTiming,
-): Listener {
+function reportCondition(writer: NodeWriter, retrier: Retrier, { checks, timing }: ReporterOptions): Listener {
   const judge = new ConditionJudge(checks, timing);
   let stored: NodeCondition | undefined;
   let wasRead = false;
@@ -48,12 +43,7 @@ function reportCondition(
   };
 }
 
-function reportEvents(
-  writer: NodeWriter,
-  retrier: Retrier,
-  checks: readonly Check[],
-  timing: ConditionTiming,
-): Listener {
+function reportEvents(writer: NodeWriter, retrier: Retrier, { checks, timing }: ReporterOptions): Listener {
   const judge = new EventJudge(checks, timing.recoveryMs);
   const queue = new EventQueue<{ id: string; event: NodeEvent }>();
   return ({ findings, now }) => {
@@ -77,7 +67,7 @@ interface ReporterOptions {
 
 /** A failed write is only logged. */
 export function reportToNode(options: ReporterOptions): { stop(): Promise<void> } {
-  const { client, nodeName, checks, timing, intervalMs, log, subscribe } = options;
+  const { client, nodeName, intervalMs, log, subscribe } = options;
   const stopping = new AbortController();
   const writer = new NodeWriter(client, nodeName, stopping.signal);
   // A DaemonSet's pods start together.
@@ -90,7 +80,7 @@ export function reportToNode(options: ReporterOptions): { stop(): Promise<void> 
     if (!isOn) continue;
     const retrier = new Retrier(kind, log, stopping.signal, notBefore);
     retriers.push(retrier);
-    subscribe(report(writer, retrier, checks, timing));
+    subscribe(report(writer, retrier, options));
   }
   return {
     // The condition stays as it is: the exporter that replaces this one takes it over.

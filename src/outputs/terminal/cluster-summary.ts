@@ -1,8 +1,8 @@
 // What `check --cluster` and `explain --cluster` share: the text of nodes in groups.
-import { styleText } from 'node:util';
 import { isSilent } from '../../fleet/answers.ts';
 import { gist, groupBy } from '../../fleet/groups.ts';
 import { listSome, printable } from '../../lib/text.ts';
+import { paint } from './paint.ts';
 
 export interface Section {
   readonly tag: string;
@@ -15,16 +15,6 @@ export interface Section {
 const MOST_NAMES = 10;
 const MOST_SECTIONS = 40;
 const TAG_WIDTH = 11;
-const COLOURS = new Map<string, Parameters<typeof styleText>[0]>([
-  ['critical', 'red'],
-  ['blocked', 'red'],
-  ['warning', 'yellow'],
-  ['depends', 'yellow'],
-  ['info', 'blue'],
-  ['unknown', 'magenta'],
-  ['ok', 'green'],
-  ['delivered', 'green'],
-]);
 const SILENCES = {
   unanswered: 'without an answer',
   no_exporter: 'without an exporter',
@@ -66,13 +56,12 @@ export function formatSummary(
   colour: boolean,
 ): string {
   function block({ tag, title, nodes: names, lines }: Section): string {
-    const tone = colour && COLOURS.get(tag);
     const label = printable(tag, TAG_WIDTH - 2)
       .toUpperCase()
       .padEnd(TAG_WIDTH);
     const heading = printable(`${names.length} ${title}: ${listSome(names, MOST_NAMES)}`, 4000);
     return [
-      (tone ? styleText(tone, label) : label) + heading,
+      paint(colour && tag !== 'skipped', tag, label) + heading,
       ...lines.map((line) => ' '.repeat(TAG_WIDTH) + printable(line)),
     ].join('\n');
   }

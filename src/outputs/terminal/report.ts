@@ -1,4 +1,3 @@
-import { styleText } from 'node:util';
 import {
   describeEvent,
   describeProxy,
@@ -12,29 +11,18 @@ import { describeCoverage, describeVerdict } from '../../checks/headline.ts';
 import type { CheckEvent } from '../../model/event.ts';
 import { type Finding, type Report, statusOf } from '../../model/finding.ts';
 import { printable } from '../../lib/text.ts';
+import { paint } from './paint.ts';
 
-const COLOURS = {
-  critical: 'red',
-  failing: 'red',
-  warning: 'yellow',
-  info: 'blue',
-  unknown: 'magenta',
-  ok: 'green',
-  resolved: 'green',
-  skipped: 'gray',
-} as const;
 const TAG_WIDTH = 10;
 
 /** For a terminal. A report may come from another process, so its text is made printable again. */
 export function formatReport(report: Report, colour: boolean): string {
-  const paint = (tone: string, text: string): string =>
-    colour && Object.hasOwn(COLOURS, tone) ? styleText(COLOURS[tone as keyof typeof COLOURS], text) : text;
   const idWidth = Math.max(...report.checks.map(({ id }) => id.length));
 
   function lines(finding: Finding, cause?: Finding): string[] {
     const { id, status, severity, summary, details, remedy } = finding;
     if (status === 'ok' || status === 'skipped') {
-      return [paint(status, status.padEnd(TAG_WIDTH)) + printable(`${id.padEnd(idWidth)}  ${summary}`)];
+      return [paint(colour, status, status.padEnd(TAG_WIDTH)) + printable(`${id.padEnd(idWidth)}  ${summary}`)];
     }
     const tone = status === 'failing' ? severity : status;
     const body = [
@@ -44,7 +32,7 @@ export function formatReport(report: Report, colour: boolean): string {
       howLong(finding, report),
     ].filter(Boolean);
     return [
-      paint(tone, printable(tone).toUpperCase().padEnd(TAG_WIDTH)) +
+      paint(colour, tone, printable(tone).toUpperCase().padEnd(TAG_WIDTH)) +
         printable(cause ? `${id}, caused by ${cause.id}` : id),
       ...body.map((line) => ' '.repeat(TAG_WIDTH) + printable(line)),
       '',
@@ -57,11 +45,11 @@ export function formatReport(report: Report, colour: boolean): string {
   ];
 
   const eventLine = (event: CheckEvent): string =>
-    `  ${printable(formatTime(event.time))}  ${paint(tagOf(event), printable(tagOf(event)).padEnd(TAG_WIDTH))}` +
+    `  ${printable(formatTime(event.time))}  ${paint(colour, tagOf(event), printable(tagOf(event)).padEnd(TAG_WIDTH))}` +
     printable(`${event.check}: ${describeEvent(event)}`);
   const events = report.events.map(eventLine);
 
-  const verdict = paint(statusOf(report.checks), describeVerdict(report.checks));
+  const verdict = paint(colour, statusOf(report.checks), describeVerdict(report.checks));
   const title =
     `${printable(`${report.node} (${describeProxy(report)})`)}: ${verdict} ${describeCoverage(report)}`.trimEnd();
   const body = [

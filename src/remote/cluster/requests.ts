@@ -19,9 +19,7 @@ const LONGEST_RETRY_MS = 10 * SECOND;
 export const isForbidden = (error: unknown): boolean => error instanceof ApiError && error.status === 403;
 
 async function bodyOf(response: IncomingMessage, maxBytes: number): Promise<string> {
-  const chunks: Buffer[] = [];
-  await readBody(response, maxBytes, (chunk) => chunks.push(chunk));
-  const body = Buffer.concat(chunks);
+  const body = await readBody(response, maxBytes);
   return String(
     response.headers['content-encoding'] === 'gzip' ? gunzipSync(body, { maxOutputLength: maxBytes }) : body,
   );

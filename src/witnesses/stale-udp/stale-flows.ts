@@ -1,8 +1,9 @@
 // UDP has no handshake, so a client that keeps sending keeps its conntrack entry, and with it a backend that is gone.
 import { SECOND } from '../../lib/duration.ts';
-import { type Family, joinHostPort } from '../../lib/ip.ts';
+import { joinHostPort } from '../../lib/ip.ts';
 import type { Desired } from '../../proxy/desired.ts';
 import { MOST_NAMED, type StaleFlowKind, type UdpFlowFacts } from '../../model/audit-facts.ts';
+import type { Flow } from '../../model/flow.ts';
 import { frontendKey, type FrontendKey, parseFrontendKey } from '../../model/frontend.ts';
 
 /** More than enough to raise the check, however many flows a node has. */
@@ -11,19 +12,7 @@ export const MOST_TRACKED = 5000;
 const EXPIRY_JITTER_MS = 1.2 * SECOND;
 
 /** What is needed of a conntrack entry. */
-export interface UdpFlow {
-  readonly family: Family;
-  readonly id?: number;
-  readonly timeoutSeconds: number;
-  readonly translated: boolean;
-  readonly replied: boolean;
-  readonly source: string;
-  readonly sourcePort: number;
-  readonly destination: string;
-  readonly destinationPort: number;
-  readonly replySource: string;
-  readonly replySourcePort: number;
-}
+export type UdpFlow = Omit<Flow, 'protocol' | 'replyDestination' | 'id'> & { id?: number; timeoutSeconds: number };
 
 /** Takes in the flows of one dump. Nothing counts until it has ended. */
 export interface Dump {

@@ -3,7 +3,6 @@ import { cpuMeter } from '../../lib/cpu-meter.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import type { UdpFlowFacts, UnknownReason } from '../../model/audit-facts.ts';
 import type { ReadContext, Witness } from '../../model/collector.ts';
-import type { Flow } from '../../model/flow.ts';
 import { IPVS_INTERFACE } from '../../model/network.ts';
 import { factsOf } from '../../model/reading.ts';
 import { nodePortAddresses } from '../../proxy/node-ports.ts';
@@ -60,7 +59,7 @@ export class StaleUdpWitness implements Witness<UdpFlowFacts, Sample> {
     const { families } = expected.desired.profile;
     const { complete } = await this.conntrack.walk({ families, protocol: 'UDP' }, signal, (flow, at) => {
       // The kernel gives no timeout for an offloaded flow.
-      if (flow.timeoutSeconds !== undefined) dump.add(flow as Flow & UdpFlow, at);
+      if (flow.timeoutSeconds !== undefined) dump.add(flow as UdpFlow, at);
     });
     const answeredHere = dump.isEmpty() ? new Set<string>() : await takenOver(context, nodeAddresses);
     return { ...allowance, walked: { dump, complete, answeredHere, costMs: spentMs() } };

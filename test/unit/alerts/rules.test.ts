@@ -5,7 +5,7 @@ import { ruleGroups } from '../../../alerts/src/rules.ts';
 import { withDefaults } from '../../../alerts/src/settings.ts';
 import type { Rule } from '../../../alerts/src/template.ts';
 import { CHECKS } from '../../../src/checks/all.ts';
-import { seriesNames } from '../../../src/commands/catalogue.ts';
+import { seriesNames } from '../../support/series-names.ts';
 import { exampleAlertmanager, fastRules } from '../../support/alerting.ts';
 import { outlineQuery } from '../../support/promql.ts';
 

@@ -1,6 +1,6 @@
 // The first group follows the rules of grafana/dashboard-linter.
 import { describe, expect, test } from 'vitest';
-import { seriesNames } from '../../../src/commands/catalogue.ts';
+import { seriesNames } from '../../support/series-names.ts';
 import { Dashboard, type Panel, renderTable } from '../../support/grafana.ts';
 import { outlineQuery } from '../../support/promql.ts';
 

@@ -8,22 +8,18 @@ import { NETFILTER_HEADER_BYTES } from '../netlink/requests.ts';
 import { netlink } from '../netlink/socket.ts';
 import type { KernelPaths } from '../procfs.ts';
 import { presenceOf } from '../subsystems.ts';
-import { hardwareAddress, hex, labelled, words } from './words.ts';
+import { hardwareAddress, hex, labelled, network, words } from './words.ts';
 
 const NO_MATCH = 4;
 
 function memberText(member: Attribute): string {
-  const network = (ip: number, cidr: number): string | undefined => {
-    const [address, length] = [member.find(ip)?.children()[0], member.find(cidr)?.u8()];
-    return (
-      address && (length === undefined || length === address.length * 8 ? address.ip() : `${address.ip()}/${length}`)
-    );
-  };
+  const range = (ip: number, cidr: number): string | undefined =>
+    network(member.find(ip)?.children()[0], member.find(cidr)?.u8());
   const [port, protocol] = [member.find(DATA.port)?.be16(), member.find(DATA.protocol)?.u8()];
   const parts = [
-    network(DATA.ip, DATA.cidr),
+    range(DATA.ip, DATA.cidr),
     protocol === undefined ? port : `${protocolFromNumber(protocol)?.toLowerCase() ?? protocol}:${port}`,
-    network(DATA.ip2, DATA.cidr2),
+    range(DATA.ip2, DATA.cidr2),
     hardwareAddress(member.find(DATA.ether)),
     hex(member.find(DATA.mark)?.be32()),
     member.find(DATA.link)?.text(),

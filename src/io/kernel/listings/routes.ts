@@ -6,7 +6,7 @@ import { familyFromNumber, type RouteList, tolerantDump } from '../netlink/reque
 import { netlink } from '../netlink/socket.ts';
 import { decodeNextHop, decodeRoute, RTA } from '../routes.ts';
 import { linkNames } from './links.ts';
-import { hex, labelled, words } from './words.ts';
+import { hex, labelled, network, words } from './words.ts';
 
 const HEADER_BYTES = 12;
 /** Both headers have this layout. */
@@ -47,8 +47,6 @@ const SCOPES: Record<number, string> = { 253: 'link', 254: 'host' };
 const RULE_ACTIONS: Record<number, string> = { 3: 'nop', 6: 'blackhole', 7: 'unreachable', 8: 'prohibit' };
 
 const named = (names: Record<number, string>, value: number): string => names[value] ?? String(value);
-const network = (address: Attribute | undefined, length: number): string | undefined =>
-  address && (length === address.length * 8 ? address.ip() : `${address.ip()}/${length}`);
 
 /** Each line starts with its family, since `default` and `all` do not show it. */
 function listDump(

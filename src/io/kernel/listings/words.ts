@@ -10,5 +10,8 @@ export const labelled = (label: string, value: string | number | undefined): str
 export const hex = (value: number | undefined): string | undefined =>
   value === undefined ? undefined : `0x${value.toString(16)}`;
 
+export const network = (address: Attribute | undefined, length?: number): string | undefined =>
+  address && (length === undefined || length === address.length * 8 ? address.ip() : `${address.ip()}/${length}`);
+
 export const hardwareAddress = (value: Attribute | undefined): string | undefined =>
   value?.buffer.toString('hex', value.start, value.end).replace(/..(?!$)/g, '$&:');

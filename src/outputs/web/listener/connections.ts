@@ -1,23 +1,17 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 
-export interface ConnectionLimits {
-  connections: number;
-  /** From the first packet to the end of the first request's headers, the TLS handshake included. */
-  firstRequestMs: number;
-  /** Between an answer and the end of the next request's headers. */
-  idleMs: number;
-  /** For an answer to be made and read. */
-  responseMs: number;
-}
-
-export const DEFAULT_LIMITS: ConnectionLimits = {
+export const DEFAULT_LIMITS = {
   connections: 128,
+  /** From the first packet to the end of the first request's headers, the TLS handshake included. */
   firstRequestMs: 10_000,
+  /** Between an answer and the end of the next request's headers. */
   // Longer than the usual scrape intervals, so that Prometheus shakes hands once.
   idleMs: 130_000,
+  /** For an answer to be made and read. */
   responseMs: 60_000,
 };
+export type ConnectionLimits = typeof DEFAULT_LIMITS;
 
 /** Node works on all of a connection's pipelined requests at once, and holds every answer in memory. */
 const MOST_PIPELINED = 4;

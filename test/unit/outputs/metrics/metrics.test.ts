@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { METRICS, seriesNames } from '../../../../src/commands/catalogue.ts';
+import { METRICS } from '../../../../src/commands/catalogue.ts';
+import { seriesNames } from '../../../support/series-names.ts';
 import { renderMetrics } from '../../../../src/outputs/metrics/render.ts';
 import { OWN_IPSETS } from '../../../../src/proxy/ipset-names.ts';
 import type { Metric } from '../../../../src/model/metric.ts';
