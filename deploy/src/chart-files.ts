@@ -10,8 +10,10 @@ import { valuesSchema } from './values-schema.ts';
 export const GENERATED = '# Generated: do not edit. See docs/install.md.\n';
 
 function collectors(): string {
-  const needCapabilities = COLLECTORS.filter(({ capabilities }) => capabilities.length > 0).map(({ name }) => name);
-  const capabilities = [...new Set(COLLECTORS.flatMap((collector) => collector.capabilities))];
+  const needCapabilities = COLLECTORS.filter(({ capabilities = [] }) => capabilities.length > 0).map(
+    ({ name }) => name,
+  );
+  const capabilities = [...new Set(COLLECTORS.flatMap((collector) => collector.capabilities ?? []))];
   return GENERATED + stringify({ capabilities, needCapabilities });
 }
 

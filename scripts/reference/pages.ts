@@ -78,7 +78,7 @@ function flagsPage(): string {
     'All are on. `--no-collector.NAME` turns one off, along with the collectors that need it. The checks that need any of them are then skipped.',
     table(
       ['Collector', 'Reads', 'Capabilities', 'Needs'],
-      COLLECTORS.map(({ name, reads, capabilities, needs }) => [
+      COLLECTORS.map(({ name, reads, capabilities = [], needs = [] }) => [
         code(name),
         reads,
         capabilities.join(', ') || 'none',

@@ -15,8 +15,8 @@ import {
   unread,
   type View,
 } from './check.ts';
-import { carriesServiceTraffic } from './derived/bridges.ts';
-import { familiesWithTraffic } from '../proxy/families.ts';
+import { holdsMainNetwork } from '../topology/links.ts';
+import { familiesWithTraffic, podRanges } from '../proxy/families.ts';
 import { isExpected } from '../proxy/expected.ts';
 import { withoutKubeProxy } from './derived/kube-proxy.ts';
 
@@ -96,12 +96,13 @@ const REQUIREMENTS: readonly Requirement[] = [
 
 function needsOf(view: View): NodeNeeds {
   const kernel = parseVersion(factsOf(view.snapshot.host)?.kernelRelease);
-  const bridges = factsOf(view.snapshot.network)?.podBridges ?? [];
+  const { podBridges: bridges = [], hasUnbridgedPods = false } = factsOf(view.snapshot.network) ?? {};
   return {
     families: familiesWithTraffic(view),
     bridgeFiltering(family) {
       const unfiltered = bridges.filter(({ filters }) => !filters[family]);
-      const answers = unfiltered.map((bridge) => carriesServiceTraffic(view, bridge, family));
+      const hints = { podRanges: podRanges(view, family), podBridge: view.history.lastKnown?.config?.podBridge };
+      const answers = unfiltered.map((bridge) => holdsMainNetwork(bridge, family, { hasUnbridgedPods }, hints));
       return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
     },
     masqueradesAll: view.history.lastKnown?.config?.masqueradeAll ?? false,

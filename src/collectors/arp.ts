@@ -3,7 +3,7 @@ import { factsOf, Unavailable } from '../model/reading.ts';
 import type { ReadContext } from '../model/collector.ts';
 import type { ArpFacts, ArpSettings } from '../model/kernel-facts.ts';
 import { type KernelPaths, missingFile, readSysctl } from '../io/kernel/procfs.ts';
-import { type Metric, scalar } from '../model/metric.ts';
+import { type Metric, metric, scalar } from '../model/metric.ts';
 import { effectiveArp, isStrict, strictArpNeed } from '../proxy/strict-arp.ts';
 import type { Collector } from './collector.ts';
 
@@ -29,54 +29,48 @@ function readArp(paths: KernelPaths, { snapshot: { network } }: ReadContext): Ar
 const MOST_UPLINKS = 6;
 
 function perUplink(setting: keyof ArpSettings): Metric {
-  return {
-    name: `kube_proxy_arp_${setting}`,
-    type: 'gauge',
-    labels: ['interface'],
-    help: `Effective arp_${setting}, for "all" and up to ${MOST_UPLINKS} uplinks, those that are not strict first.`,
-    collect({ snapshot }, emit) {
-      const arp = factsOf(snapshot.arp);
-      if (!arp) return;
-      emit(arp.all[setting], { interface: 'all' });
-      arp.uplinks
-        .map((uplink) => ({ name: uplink.name, effective: effectiveArp(arp, uplink) }))
-        .toSorted((a, b) => Number(isStrict(a.effective)) - Number(isStrict(b.effective)))
-        .slice(0, MOST_UPLINKS)
-        .forEach(({ name, effective }) => emit(effective[setting], { interface: name }));
-    },
-  };
+  const help = `Effective arp_${setting}, for "all" and up to ${MOST_UPLINKS} uplinks, those that are not strict first.`;
+  return metric(`kube_proxy_arp_${setting}`, ['interface'], help, ({ snapshot }, emit) => {
+    const arp = factsOf(snapshot.arp);
+    if (!arp) return;
+    emit(arp.all[setting], { interface: 'all' });
+    arp.uplinks
+      .map((uplink) => ({ name: uplink.name, effective: effectiveArp(arp, uplink) }))
+      .toSorted((a, b) => Number(isStrict(a.effective)) - Number(isStrict(b.effective)))
+      .slice(0, MOST_UPLINKS)
+      .forEach(({ name, effective }) => emit(effective[setting], { interface: name }));
+  });
 }
 
 export const arpCollector: Collector<'arp'> = {
   name: 'arp',
   reads: 'arp_ignore and arp_announce on the uplinks',
-  capabilities: [],
   needs: ['network'],
   open: ({ paths }) => ({ deadlineMs: SECOND, read: (context) => readArp(paths, context) }),
   metrics: [
-    {
-      name: 'kube_proxy_strict_arp_needed',
-      type: 'gauge',
-      help: 'Whether strict ARP is declared, configured or inferred to be needed. 0 outside IPVS mode.',
-      collect(input, emit) {
+    metric(
+      'kube_proxy_strict_arp_needed',
+      [],
+      'Whether strict ARP is declared, configured or inferred to be needed. 0 outside IPVS mode.',
+      (input, emit) => {
         const mode = input.history.lastKnown?.mode;
         if (mode !== undefined) emit(mode === 'ipvs' && strictArpNeed(input).needed);
       },
-    },
+    ),
     scalar(
       'kube_proxy_strict_arp_configured',
       "ipvs.strictARP in kube-proxy's configuration.",
       ({ history }) => history.lastKnown?.config?.strictArp,
     ),
-    {
-      name: 'kube_proxy_strict_arp_effective',
-      type: 'gauge',
-      help: 'Whether strict ARP is in effect on every uplink, so that none answers for or announces the addresses of other interfaces.',
-      collect({ snapshot }, emit) {
+    metric(
+      'kube_proxy_strict_arp_effective',
+      [],
+      'Whether strict ARP is in effect on every uplink, so that none answers for or announces the addresses of other interfaces.',
+      ({ snapshot }, emit) => {
         const arp = factsOf(snapshot.arp);
         if (arp?.uplinks.length) emit(arp.uplinks.every((uplink) => isStrict(effectiveArp(arp, uplink))));
       },
-    },
+    ),
     perUplink('ignore'),
     perUplink('announce'),
   ],

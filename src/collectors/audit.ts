@@ -1,5 +1,5 @@
 import { factsOf, type Gap } from '../model/reading.ts';
-import { byLabel, type Metric, type MetricInput, scalar } from '../model/metric.ts';
+import { byLabel, type Metric, metric, type MetricInput, scalar } from '../model/metric.ts';
 import { type AuditFacts, type Comparison, MOST_NAMED } from '../model/audit-facts.ts';
 import { SECOND } from '../lib/duration.ts';
 import type { Collector } from './collector.ts';
@@ -28,7 +28,6 @@ export const auditCollector: Collector<'audit'> = {
   name: 'audit',
   reads: "the API server's Services, against the kernel's rules",
   capabilities: ['NET_ADMIN'],
-  needs: [],
   async open(options, { cluster }) {
     if (!cluster) return NO_API_ACCESS;
     const { DriftWitness } = await import('../witnesses/drift/witness.ts');
@@ -48,16 +47,15 @@ export const auditCollector: Collector<'audit'> = {
       'Services by state: matching, settling (they differ, but the grace period has not ended), drifted, unrecognised or unchecked (not read since they or the rules changed).',
       (input) => comparison(input)?.services,
     ),
-    {
-      name: 'kube_proxy_dataplane_drifted_service',
-      type: 'gauge',
-      help: `1 for each of the ${MOST_NAMED} worst drifted Services, with its worst problem.`,
-      labels: ['service_name', 'problem'],
-      collect(input, emit) {
+    metric(
+      'kube_proxy_dataplane_drifted_service',
+      ['service_name', 'problem'],
+      `1 for each of the ${MOST_NAMED} worst drifted Services, with its worst problem.`,
+      (input, emit) => {
         for (const { service, problem } of comparison(input)?.drifted ?? [])
           emit(1, { service_name: service, problem });
       },
-    },
+    ),
     ageOf(
       'kube_proxy_dataplane_oldest_difference_age_seconds',
       'How long the oldest difference has lasted, even if the grace period has not ended. 0 when there is none.',
@@ -68,15 +66,15 @@ export const auditCollector: Collector<'audit'> = {
       'Time since the last pass over every Service ended.',
       ({ fullPassAt }) => fullPassAt,
     ),
-    {
-      name: 'kube_proxy_dataplane_grace_seconds',
-      type: 'gauge',
-      help: 'How long a difference must last to count: --audit.grace, or longer while syncs are slow.',
-      collect(input, emit) {
+    metric(
+      'kube_proxy_dataplane_grace_seconds',
+      [],
+      'How long a difference must last to count: --audit.grace, or longer while syncs are slow.',
+      (input, emit) => {
         const compared = comparison(input);
         if (compared) emit(compared.graceMs / SECOND);
       },
-    },
+    ),
     scalar(
       'kube_proxy_audit_memory_bytes',
       "Estimated size of the audit's copy of the Services and endpoints, and of the differences that it follows.",
@@ -92,16 +90,15 @@ export const auditCollector: Collector<'audit'> = {
       'Services whose deletion waits for the load-balancer-cleanup finalizer. Every node reports the same.',
       (input) => audit(input)?.deletingLoadBalancers.length,
     ),
-    {
-      name: 'kube_proxy_load_balancer_deleting_seconds',
-      type: 'gauge',
-      help: `How long each of the ${MOST_LOAD_BALANCERS} oldest deletions has waited for that finalizer, by the API server's clock.`,
-      labels: ['service_name'],
-      collect(input, emit) {
+    metric(
+      'kube_proxy_load_balancer_deleting_seconds',
+      ['service_name'],
+      `How long each of the ${MOST_LOAD_BALANCERS} oldest deletions has waited for that finalizer, by the API server's clock.`,
+      (input, emit) => {
         for (const { service, since } of audit(input)?.deletingLoadBalancers.slice(0, MOST_LOAD_BALANCERS) ?? []) {
           emit(secondsSince(since, input), { service_name: service });
         }
       },
-    },
+    ),
   ],
 };

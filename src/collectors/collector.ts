@@ -22,7 +22,7 @@ export async function openCollectors(
 ): Promise<Readers> {
   const readers: Partial<Record<CollectorName, Opened<unknown>>> = {};
   for (const collector of collectors) {
-    const { name, needs } = collector;
+    const { name, needs = [] } = collector;
     const misplaced = needs.find((needed) => !readers[needed]);
     if (misplaced) throw new Error(`the ${name} collector needs ${misplaced}, which must stand before it in the list`);
     const inherited = needs.map((needed) => readers[needed]).find((reader) => reader && 'state' in reader);

@@ -37,7 +37,6 @@ export const conntrackStatsCollector: Collector<'conntrack_stats'> = {
   name: 'conntrack_stats',
   reads: 'conntrack drop, insert and INVALID counters',
   capabilities: ['NET_ADMIN'],
-  needs: [],
   open({ paths }) {
     const totals = new CounterTotals();
     return { deadlineMs: 3 * SECOND, read: async ({ signal }) => totals.add(await readPerCpu(paths, signal)) };

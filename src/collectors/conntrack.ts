@@ -53,8 +53,6 @@ const ofTable = (name: string, field: Exclude<keyof ConntrackFacts, 'timeoutSeco
 export const conntrackCollector: Collector<'conntrack'> = {
   name: 'conntrack',
   reads: 'conntrack entries, limit and timeouts',
-  capabilities: [],
-  needs: [],
   open: ({ paths }) => conntrackReader(paths),
   metrics: [
     ofTable('kube_proxy_conntrack_entries', 'entries', "Flows in the node's conntrack table."),

@@ -34,5 +34,4 @@ export const ephemeralRangeCollector: Collector<'ephemeral_range'> = {
   capabilities: ['NET_ADMIN'],
   needs: ['kubeproxy'],
   open: ({ paths }) => pacedReader((context) => readOverlap(paths, context)),
-  metrics: [],
 };

@@ -42,8 +42,5 @@ export function hostReader(paths: KernelPaths): Reader<HostFacts> {
 export const hostCollector: Collector<'host'> = {
   name: 'host',
   reads: 'CPU count, memory and kernel release',
-  capabilities: [],
-  needs: [],
   open: ({ paths }) => hostReader(paths),
-  metrics: [],
 };

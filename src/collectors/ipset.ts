@@ -7,7 +7,7 @@ import { afterIpvsSync, pacedReader } from './pacing.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { hasSubsystem } from '../io/kernel/subsystems.ts';
 import { ipsetHeaders, ipsetMembers } from '../io/kernel/ipset.ts';
-import { type Metric, scalar } from '../model/metric.ts';
+import { type Metric, metric, scalar } from '../model/metric.ts';
 import type { Collector } from './collector.ts';
 
 async function readIpsets(paths: KernelPaths, { signal, snapshot }: ReadContext): Promise<IpsetFacts> {
@@ -42,18 +42,12 @@ const IF_ROOM = `Where the page would exceed 400 series, only the ${ALWAYS_DETAI
 const shareUsed = ({ entries = 0, limit }: IpsetHeader): number => (limit ? entries / limit : 0);
 
 function perSet(name: string, field: 'entries' | 'limit' | 'memoryBytes', help: string): Metric {
-  return {
-    name,
-    type: 'gauge',
-    labels: ['set'],
-    help,
-    collect({ snapshot }, emit) {
-      const sets = factsOf(snapshot.ipset)?.own ?? [];
-      const fullest = sets.toSorted((a, b) => shareUsed(b) - shareUsed(a)).slice(0, ALWAYS_DETAILED);
-      for (const set of sets)
-        emit(set[field], { set: set.name }, { optional: field !== 'entries' && !fullest.includes(set) });
-    },
-  };
+  return metric(name, ['set'], help, ({ snapshot }, emit) => {
+    const sets = factsOf(snapshot.ipset)?.own ?? [];
+    const fullest = sets.toSorted((a, b) => shareUsed(b) - shareUsed(a)).slice(0, ALWAYS_DETAILED);
+    for (const set of sets)
+      emit(set[field], { set: set.name }, { optional: field !== 'entries' && !fullest.includes(set) });
+  });
 }
 
 function ofOtherSets(name: string, field: keyof IpsetFacts['others'], help: string): Metric {
@@ -64,7 +58,6 @@ export const ipsetCollector: Collector<'ipset'> = {
   name: 'ipset',
   reads: 'ipset headers and load balancer addresses',
   capabilities: ['NET_ADMIN'],
-  needs: [],
   open: ({ paths }) => pacedReader((context) => readIpsets(paths, context), afterIpvsSync()),
   metrics: [
     perSet('kube_proxy_ipset_entries', 'entries', "Entries in each of kube-proxy's sets."),

@@ -6,7 +6,7 @@ import { countIpvsServers } from '../io/kernel/ipvs-size.ts';
 import { pacedReader, whenChanged } from './pacing.ts';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { readServers } from '../io/kernel/ipvs.ts';
-import type { Emit, Labels, Metric, MetricInput } from '../model/metric.ts';
+import { type Emit, type Labels, type Metric, metric, type MetricInput } from '../model/metric.ts';
 import { FAMILIES } from '../lib/ip.ts';
 import type { Collector } from './collector.ts';
 
@@ -53,28 +53,25 @@ function emitIpvs({ snapshot }: MetricInput, emit: Emit<number>, field: keyof Ip
 }
 
 function ipvsTotal(name: string, field: keyof IpvsTotals, help: string): Metric {
-  return { name, type: 'gauge', labels: ['ip_family'], help, collect: (input, emit) => emitIpvs(input, emit, field) };
+  return metric(name, ['ip_family'], help, (input, emit) => emitIpvs(input, emit, field));
 }
 
 export const ipvsCollector: Collector<'ipvs'> = {
   name: 'ipvs',
   reads: 'IPVS server and connection totals',
-  capabilities: [],
-  needs: [],
   open: ({ paths }) => ipvsReader(paths),
   metrics: [
     ipvsTotal('kube_proxy_ipvs_virtual_servers', 'virtualServers', "IPVS virtual servers, other owners' too."),
     ipvsTotal('kube_proxy_ipvs_real_servers', 'realServers', 'IPVS real servers, draining ones too.'),
     ipvsTotal('kube_proxy_ipvs_draining_real_servers', 'drainingRealServers', 'IPVS real servers at weight 0.'),
-    {
-      name: 'kube_proxy_ipvs_connections',
-      type: 'gauge',
-      labels: ['state', 'ip_family'],
-      help: 'IPVS connections by state (active, inactive).',
-      collect(input, emit) {
+    metric(
+      'kube_proxy_ipvs_connections',
+      ['state', 'ip_family'],
+      'IPVS connections by state (active, inactive).',
+      (input, emit) => {
         emitIpvs(input, emit, 'activeConnections', { state: 'active' });
         emitIpvs(input, emit, 'inactiveConnections', { state: 'inactive' });
       },
-    },
+    ),
   ],
 };

@@ -3,7 +3,7 @@ import { FAMILIES } from '../lib/ip.ts';
 import { isFamilyInUse } from '../proxy/families.ts';
 import type { ByScope, Page, SyncScope } from '../model/kube-proxy-facts.ts';
 import { factsOf } from '../model/reading.ts';
-import { byLabel, type Emit, type Labels, type Metric, type MetricInput, typeOf } from '../model/metric.ts';
+import { byLabel, type Emit, type Labels, type Metric, metric, type MetricInput } from '../model/metric.ts';
 
 const familyLabel = (scope: string): Labels => ({ ip_family: scope === 'shared' ? undefined : scope });
 
@@ -21,10 +21,6 @@ function byScope<Value>(pick: (page: Page) => ByScope<Value>) {
   return fromPage<Value>((page, emit) => emitByScope(emit, pick(page)));
 }
 
-function perFamily(name: string, help: string, collect: (input: MetricInput, emit: Emit<number>) => void): Metric {
-  return { name, type: typeOf(name), labels: ['ip_family'], help, collect };
-}
-
 function perFamilyAnd(
   name: string,
   label: string,
@@ -34,7 +30,7 @@ function perFamilyAnd(
   const collect = fromPage<number>((page, emit) => {
     for (const [key, values] of Object.entries(pick(page))) emitByScope(emit, values, { [label]: key });
   });
-  return { name, type: 'gauge', labels: [label, 'ip_family'], help, collect };
+  return metric(name, [label, 'ip_family'], help, collect);
 }
 
 /** From 1.33 a failure counter appears at 1, and increase() would miss that first failure. */
@@ -43,26 +39,27 @@ function failures(name: string, field: Extract<keyof Page, `${string}Failures`>,
     const scopes: readonly SyncScope[] = page.perFamily ? FAMILIES : ['shared'];
     for (const scope of scopes) emit(page[field][scope] ?? 0, familyLabel(scope));
   });
-  return perFamily(name, help, collect);
+  return metric(name, ['ip_family'], help, collect);
 }
 
 export const SYNC_METRICS: readonly Metric[] = [
-  perFamily(
+  metric(
     'kube_proxy_sync_proxy_rules_last_timestamp_seconds',
+    ['ip_family'],
     "When the last good sync ended, by the node's clock. It does not move on a healthy idle node. Absent before the first sync.",
     byScope((page) => page.syncedAt),
   ),
-  perFamily(
+  metric(
     'kube_proxy_sync_proxy_rules_last_queued_timestamp_seconds',
+    ['ip_family'],
     "When a change last asked for a sync, by the node's clock. From 1.19.",
     byScope((page) => page.queuedAt),
   ),
-  {
-    name: 'kube_proxy_sync_wait_seconds',
-    type: 'gauge',
-    labels: ['ip_family'],
-    help: 'A lower bound on how long the oldest change has waited for a sync, in each family in use. 0 when none is waiting.',
-    collect(input, emit) {
+  metric(
+    'kube_proxy_sync_wait_seconds',
+    ['ip_family'],
+    'A lower bound on how long the oldest change has waited for a sync, in each family in use. 0 when none is waiting.',
+    (input, emit) => {
       const facts = factsOf(input.snapshot.kubeproxy);
       const { run } = input.history;
       if (!facts || !run) return;
@@ -70,30 +67,28 @@ export const SYNC_METRICS: readonly Metric[] = [
         emit(waitMs(input, run, facts, scope, track) / 1000, familyLabel(scope));
       }
     },
-  },
-  {
-    name: 'kube_proxy_sync_age_seconds',
-    type: 'gauge',
-    labels: ['ip_family'],
-    help: 'Time since the last good sync, measured on the node, in each family in use. Up to an hour is normal when idle.',
-    collect(input, emit) {
+  ),
+  metric(
+    'kube_proxy_sync_age_seconds',
+    ['ip_family'],
+    'Time since the last good sync, measured on the node, in each family in use. Up to an hour is normal when idle.',
+    (input, emit) => {
       const { run } = input.history;
       if (input.snapshot.kubeproxy.state !== 'ok' || !run) return;
       for (const [scope, { syncedAt }] of tracksInUse(input, run)) {
         emit(syncedAt === undefined ? undefined : (input.now - syncedAt) / 1000, familyLabel(scope));
       }
     },
-  },
-  {
-    name: 'kube_proxy_family_in_use',
-    type: 'gauge',
-    labels: ['ip_family'],
-    help: "Whether the address family is the node's primary one, or has a proxier and either pods or Services. Absent when that is not known.",
-    collect(input, emit) {
+  ),
+  metric(
+    'kube_proxy_family_in_use',
+    ['ip_family'],
+    "Whether the address family is the node's primary one, or has a proxier and either pods or Services. Absent when that is not known.",
+    (input, emit) => {
       if (!input.history.lastKnown) return;
       for (const family of FAMILIES) emit(isFamilyInUse(input, family), { ip_family: family });
     },
-  },
+  ),
   {
     name: 'kube_proxy_sync_duration_seconds',
     type: 'histogram',
@@ -162,8 +157,9 @@ export const SYNC_METRICS: readonly Metric[] = [
     help: 'How long kube-proxy took to clear stale UDP flows. From 1.33.',
     collect: byScope((page) => page.reconcilerDuration),
   },
-  perFamily(
+  metric(
     'kube_proxy_conntrack_reconciler_deleted_entries_total',
+    ['ip_family'],
     'Stale UDP flows that kube-proxy deleted. From 1.33.',
     byScope((page) => page.reconcilerDeleted),
   ),

@@ -1,6 +1,6 @@
 import { factsOf } from '../model/reading.ts';
 import { API_OUTCOMES, type Page } from '../model/kube-proxy-facts.ts';
-import { byLabel, type MetricInput, scalar } from '../model/metric.ts';
+import { byLabel, metric, type MetricInput, scalar } from '../model/metric.ts';
 import { isExpected } from '../proxy/expected.ts';
 import { trafficSettings } from '../proxy/traffic-settings.ts';
 import type { Collector } from './collector.ts';
@@ -15,8 +15,6 @@ function ownPage({ snapshot }: MetricInput): Page | undefined {
 export const kubeproxyCollector: Collector<'kubeproxy'> = {
   name: 'kubeproxy',
   reads: "kube-proxy's /metrics, /configz, /proxyMode and /livez",
-  capabilities: [],
-  needs: [],
   isRequired: isExpected,
   open: (_, { kubeProxy }) => kubeProxy,
   metrics: [
@@ -28,23 +26,21 @@ export const kubeproxyCollector: Collector<'kubeproxy'> = {
       'Whether this node should run kube-proxy. With --kube-proxy.expected=auto, it is absent until kube-proxy or its rules have been seen.',
       isExpected,
     ),
-    {
-      name: 'kube_proxy_info',
-      type: 'gauge',
-      labels: ['mode', 'version'],
-      help: 'The mode and version that kube-proxy last reported.',
-      collect: ({ history: { lastKnown } }, emit) =>
+    metric(
+      'kube_proxy_info',
+      ['mode', 'version'],
+      'The mode and version that kube-proxy last reported.',
+      ({ history: { lastKnown } }, emit) =>
         emit(lastKnown && 1, { mode: lastKnown?.mode ?? 'unknown', version: lastKnown?.version ?? 'unknown' }),
-    },
-    {
-      name: 'kube_proxy_config_info',
-      type: 'gauge',
-      labels: ['setting', 'value'],
-      help: "kube-proxy's last known settings that affect traffic in its mode. Nodes that behave alike give the same values.",
-      collect: ({ history, policy }, emit) => {
+    ),
+    metric(
+      'kube_proxy_config_info',
+      ['setting', 'value'],
+      "kube-proxy's last known settings that affect traffic in its mode. Nodes that behave alike give the same values.",
+      ({ history, policy }, emit) => {
         for (const [setting, value] of trafficSettings(history.lastKnown, policy.nodeIp)) emit(1, { setting, value });
       },
-    },
+    ),
     scalar(
       'kube_proxy_live',
       "Whether kube-proxy's own /livez (/healthz before 1.28) answers 200.",

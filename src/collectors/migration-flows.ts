@@ -7,5 +7,4 @@ export const migrationFlowsCollector: Collector<'migration_flows'> = {
   capabilities: ['NET_ADMIN'],
   needs: ['kubeproxy', 'network', 'service_paths'],
   open: (options, sources) => new NodePortUseWitness(options, sources),
-  metrics: [],
 };

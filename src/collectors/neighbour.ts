@@ -1,5 +1,5 @@
 import { factsOf } from '../model/reading.ts';
-import { type Metric, typeOf } from '../model/metric.ts';
+import { type Metric, metric } from '../model/metric.ts';
 import { FAMILIES } from '../lib/ip.ts';
 import type { NeighbourTable } from '../model/kernel-facts.ts';
 import type { Collector } from './collector.ts';
@@ -7,21 +7,14 @@ import { pacedReader } from './pacing.ts';
 import { readNeighbourTables } from '../io/kernel/neighbours.ts';
 
 function perTable(name: string, field: keyof NeighbourTable, help: string): Metric {
-  return {
-    name,
-    type: typeOf(name),
-    labels: ['ip_family'],
-    help,
-    collect: ({ snapshot }, emit) =>
-      FAMILIES.forEach((family) => emit(factsOf(snapshot.neighbour)?.[family]?.[field], { ip_family: family })),
-  };
+  return metric(name, ['ip_family'], help, ({ snapshot }, emit) =>
+    FAMILIES.forEach((family) => emit(factsOf(snapshot.neighbour)?.[family]?.[field], { ip_family: family })),
+  );
 }
 
 export const neighbourCollector: Collector<'neighbour'> = {
   name: 'neighbour',
   reads: 'the neighbour tables and their limits',
-  capabilities: [],
-  needs: [],
   open: () => pacedReader(({ signal }) => readNeighbourTables(signal)),
   metrics: [
     perTable(

@@ -56,8 +56,5 @@ function networkReader({ nodeIp }: NodeOptions): Reader<NetworkFacts> {
 export const networkCollector: Collector<'network'> = {
   name: 'network',
   reads: 'interfaces, addresses and default routes',
-  capabilities: [],
-  needs: [],
   open: networkReader,
-  metrics: [],
 };

@@ -18,6 +18,7 @@ import { syncsOf } from '../model/history.ts';
 import { type LastSync, LegacySchedule } from '../sources/programmed/legacy-schedule.ts';
 import { hasNftables, isOwnNftTable, probeSetting, readOwnRules } from '../sources/programmed/own-rules.ts';
 import { SHARE_OF_CORE } from '../model/cpu-budget.ts';
+import { metric } from '../model/metric.ts';
 import type { Collector } from './collector.ts';
 
 const IPTABLES_TABLES = ['nat', 'filter', 'mangle'];
@@ -148,18 +149,16 @@ export const rulesCollector: Collector<'rules'> = {
   name: 'rules',
   reads: "which modes' rules are in which store",
   capabilities: ['NET_ADMIN'],
-  needs: [],
   open: ({ paths }) => rulesReader(paths),
   metrics: [
-    {
-      name: 'kube_proxy_rules_present',
-      type: 'gauge',
-      labels: ['mode', 'store', 'ip_family'],
-      help: 'Present for each mode that has live rules in a store (legacy, nft, nftables).',
-      collect: ({ snapshot }, emit) =>
+    metric(
+      'kube_proxy_rules_present',
+      ['mode', 'store', 'ip_family'],
+      'Present for each mode that has live rules in a store (legacy, nft, nftables).',
+      ({ snapshot }, emit) =>
         factsOf(snapshot.rules)?.sets.forEach(({ liveModes, store, family }) =>
           liveModes.forEach((mode) => emit(1, { mode, store, ip_family: family })),
         ),
-    },
+    ),
   ],
 };

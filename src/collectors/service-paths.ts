@@ -1,6 +1,7 @@
 import { listSome } from '../lib/text.ts';
 import { blockagesOf, PATH_ORIGINS } from '../model/path-facts.ts';
 import { factsOf } from '../model/reading.ts';
+import { metric } from '../model/metric.ts';
 import type { Collector } from './collector.ts';
 
 const MOST_BLOCKAGES = 3;
@@ -16,24 +17,22 @@ export const servicePathsCollector: Collector<'service_paths'> = {
     return new PathWitness(options, sources);
   },
   metrics: [
-    {
-      name: 'kube_proxy_service_paths',
-      type: 'gauge',
-      help: 'The paths in the last sample of traces, by origin (node, pod, outside, hairpin) and verdict (delivered, blocked, depends). Those that are blocked on purpose count too.',
-      labels: ['origin', 'verdict'],
-      collect({ snapshot }, emit) {
+    metric(
+      'kube_proxy_service_paths',
+      ['origin', 'verdict'],
+      'The paths in the last sample of traces, by origin (node, pod, outside, hairpin) and verdict (delivered, blocked, depends). Those that are blocked on purpose count too.',
+      ({ snapshot }, emit) => {
         for (const origin of PATH_ORIGINS) {
           const counts = factsOf(snapshot.service_paths)?.traces[origin] ?? {};
           for (const [verdict, count] of Object.entries<number>(counts)) emit(count, { verdict, origin });
         }
       },
-    },
-    {
-      name: 'kube_proxy_service_path_blocked_services',
-      type: 'gauge',
-      help: `How many of the sampled Services each of the ${MOST_BLOCKAGES} worst obstacles cuts off from one origin, with their names.`,
-      labels: ['origin', 'services', 'obstacle'],
-      collect({ snapshot }, emit) {
+    ),
+    metric(
+      'kube_proxy_service_path_blocked_services',
+      ['origin', 'services', 'obstacle'],
+      `How many of the sampled Services each of the ${MOST_BLOCKAGES} worst obstacles cuts off from one origin, with their names.`,
+      ({ snapshot }, emit) => {
         for (const { first, services } of blockagesOf(factsOf(snapshot.service_paths)?.blocked ?? []).slice(
           0,
           MOST_BLOCKAGES,
@@ -41,6 +40,6 @@ export const servicePathsCollector: Collector<'service_paths'> = {
           emit(services.length, { origin: first.origin, services: listSome(services), obstacle: first.obstacle });
         }
       },
-    },
+    ),
   ],
 };

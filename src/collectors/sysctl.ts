@@ -2,6 +2,7 @@ import { SECOND } from '../lib/duration.ts';
 import type { SysctlFacts } from '../model/kernel-facts.ts';
 import { type KernelPaths, missingFile, readSysctl } from '../io/kernel/procfs.ts';
 import { factsOf } from '../model/reading.ts';
+import { metric } from '../model/metric.ts';
 import type { Collector } from './collector.ts';
 
 const NAMES = [
@@ -29,16 +30,13 @@ function readSysctls(paths: KernelPaths): SysctlFacts {
 export const sysctlCollector: Collector<'sysctl'> = {
   name: 'sysctl',
   reads: 'forwarding, bridge and IPVS sysctls',
-  capabilities: [],
-  needs: [],
   open: ({ paths }) => ({ deadlineMs: SECOND, read: () => readSysctls(paths) }),
   metrics: [
-    {
-      name: 'kube_proxy_sysctl',
-      type: 'gauge',
-      labels: ['name'],
-      help: 'The forwarding, bridge and IPVS sysctls that this kernel has, by dotted name.',
-      collect: ({ snapshot }, emit) => factsOf(snapshot.sysctl)?.forEach((value, name) => emit(value, { name })),
-    },
+    metric(
+      'kube_proxy_sysctl',
+      ['name'],
+      'The forwarding, bridge and IPVS sysctls that this kernel has, by dotted name.',
+      ({ snapshot }, emit) => factsOf(snapshot.sysctl)?.forEach((value, name) => emit(value, { name })),
+    ),
   ],
 };

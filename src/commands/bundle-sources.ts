@@ -7,7 +7,7 @@ import { type ReportSource, writeText } from '../outputs/bundle/report-parts.ts'
 import { disableChecks } from '../remote/disable-checks.ts';
 import { describeStatus, fetchReport, readExporter, type Target } from '../remote/url.ts';
 import type { Settings } from './flags.ts';
-import { assessNode, wireOnce } from './read-node.ts';
+import { assessNode, readNode } from './read-node.ts';
 
 const MAX_PAGE_BYTES = 8 * 2 ** 20;
 
@@ -62,13 +62,13 @@ export function relayedPart(target: Target): Part {
 }
 
 /** Finds kube-proxy, and reads nothing else until a part is written. */
-export async function findThisNode(settings: Settings): Promise<{ name: string; parts: Part[] }> {
+export function findThisNode(settings: Settings): Promise<{ name: string; parts: Part[] }> {
   // Opening the audit would load the Kubernetes client.
-  const { scheduler, options } = await wireOnce({ ...settings, 'collector.audit': false });
-  // kube-proxy may listen only on an address that the network collector finds.
-  await scheduler.readInOrder(undefined, ['network']);
-  await scheduler.readInOrder(undefined, ['host', 'kubeproxy']);
-  const observation = scheduler.observe(true);
-  scheduler.stop();
-  return { name: options.nodeName(), parts: nodeParts(observation, options.paths, options.kubeProxy.timeoutMs) };
+  return readNode({ ...settings, 'collector.audit': false }, async ({ scheduler, options }) => {
+    // kube-proxy may listen only on an address that the network collector finds.
+    await scheduler.readInOrder(undefined, ['network']);
+    await scheduler.readInOrder(undefined, ['host', 'kubeproxy']);
+    const observation = scheduler.observe(true);
+    return { name: options.nodeName(), parts: nodeParts(observation, options.paths, options.kubeProxy.timeoutMs) };
+  });
 }

@@ -6,7 +6,7 @@ import { exporterMetrics } from '../outputs/metrics/exporter-metrics.ts';
 /** Every metric. The reference is generated from it, and rules and dashboards are checked against it. */
 export const CATALOGUE: readonly { title: string; metrics: readonly Metric[] }[] = [
   { title: 'Checks', metrics: CHECK_METRICS },
-  ...COLLECTORS.map(({ name, metrics }) => ({ title: `The ${name} collector`, metrics })),
+  ...COLLECTORS.map(({ name, metrics = [] }) => ({ title: `The ${name} collector`, metrics })),
   { title: 'The exporter', metrics: exporterMetrics(COLLECTORS) },
 ].filter(({ metrics }) => metrics.length > 0);
 

@@ -8,20 +8,12 @@ import type { Wiring } from './wiring.ts';
 
 const BETWEEN_SAMPLES_MS = 2 * SECOND;
 
-/** Wires the collectors for one report, which already says what could not be read. */
-export async function wireOnce(settings: Settings): Promise<Wiring> {
+/** Reads this node once, without a running exporter. The result already says what could not be read. */
+export async function readNode<Result>(settings: Settings, read: (wiring: Wiring) => Promise<Result>): Promise<Result> {
   // Asking a running exporter must not load the collectors, since it happens within the pod's memory limit.
   const { wire } = await import('./wiring.ts');
-  return wire(
-    settings,
-    createLogger(settings['log.level'] === 'debug' ? 'debug' : 'error', settings['log.format']),
-    true,
-  );
-}
-
-/** Reads this node once, without a running exporter. */
-export async function readNode<Result>(settings: Settings, read: (wiring: Wiring) => Promise<Result>): Promise<Result> {
-  const wiring = await wireOnce(settings);
+  const log = createLogger(settings['log.level'] === 'debug' ? 'debug' : 'error', settings['log.format']);
+  const wiring = await wire(settings, log, true);
   return read(wiring).finally(() => wiring.scheduler.stop());
 }
 

@@ -56,10 +56,10 @@ export interface CollectorDeclaration<Name extends CollectorName = CollectorName
   readonly name: Name;
   /** Completes "Read ...", for the help and the reference. */
   readonly reads: string;
-  readonly capabilities: readonly 'NET_ADMIN'[];
+  readonly capabilities?: readonly 'NET_ADMIN'[];
   /** It is off whenever one of these is off. They stand before it in the list. */
-  readonly needs: readonly CollectorName[];
-  readonly metrics: readonly Metric[];
+  readonly needs?: readonly CollectorName[];
+  readonly metrics?: readonly Metric[];
   /** Whether the node ought to have what it reads, so that an `absent` reading counts as a failure. */
   isRequired?(view: View): boolean | undefined;
 }

@@ -42,13 +42,16 @@ export interface Assessment extends MetricInput {
 }
 
 type Value = number | boolean | undefined;
+type Collect = (input: MetricInput, emit: Emit<number | boolean>) => void;
 
-/** As Prometheus has it, only a counter's name ends in `_total`. */
-export const typeOf = (name: string): 'gauge' | 'counter' => (name.endsWith('_total') ? 'counter' : 'gauge');
+/** A gauge, or a counter if its name ends in `_total`. */
+export function metric(name: string, labels: readonly string[], help: string, collect: Collect): Metric {
+  return { name, type: name.endsWith('_total') ? 'counter' : 'gauge', labels, help, collect };
+}
 
-/** A gauge or counter with one series. */
+/** With one series. */
 export function scalar(name: string, help: string, valueOf: (input: MetricInput) => Value): Metric {
-  return { name, type: typeOf(name), help, collect: (input, emit) => emit(valueOf(input)) };
+  return metric(name, [], help, (input, emit) => emit(valueOf(input)));
 }
 
 /** One series for each key, which becomes the value of `label`. */
@@ -58,8 +61,7 @@ export function byLabel(
   help: string,
   valuesOf: (input: MetricInput) => Record<string, Value> | undefined,
 ): Metric {
-  const collect = (input: MetricInput, emit: Emit<number | boolean>): void => {
+  return metric(name, [label], help, (input, emit) => {
     for (const [key, value] of Object.entries(valuesOf(input) ?? {})) emit(value, { [label]: key });
-  };
-  return { name, type: typeOf(name), help, labels: [label], collect };
+  });
 }

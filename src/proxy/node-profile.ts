@@ -47,6 +47,8 @@ function familiesToCompare(cluster: ClusterCache, context: ReadContext): Family[
   return withServices.length > 0 ? withServices : served.slice(0, 1);
 }
 
+const without = (reason: string, summary: string, remedy?: string) => ({ unknownReason: { reason, summary, remedy } });
+
 /** Without a profile nothing can be judged. With both, a part cannot. */
 export function profileNode(
   cache: ClusterCache,
@@ -55,22 +57,15 @@ export function profileNode(
 ): { profile?: NodeProfile; unknownReason?: UnknownReason } {
   const { lastKnown } = context.history;
   const { node } = cache;
-  if (!lastKnown?.mode) {
-    return {
-      unknownReason: {
-        reason: 'no_kube_proxy',
-        summary: 'kube-proxy has not answered, and this check needs its mode.',
-      },
-    };
-  }
+  if (!lastKnown?.mode) return without('no_kube_proxy', 'kube-proxy has not answered, and this check needs its mode.');
   const features = featuresOf(lastKnown);
   if (!features.supported) {
     const summary = `The audit needs kube-proxy 1.22 or newer, and this is ${lastKnown.version}.`;
-    return { unknownReason: { reason: 'old_version', summary, remedy: 'Turn the audit off.' } };
+    return without('old_version', summary, 'Turn the audit off.');
   }
   if (!node) {
     const summary = `The API server has no Node called ${nodeName}.`;
-    return { unknownReason: { reason: 'no_node', summary, remedy: "Set --node-name to this Node object's name." } };
+    return without('no_node', summary, "Set --node-name to this Node object's name.");
   }
 
   const wanted = familiesToCompare(cache, context);

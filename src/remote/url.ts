@@ -85,24 +85,18 @@ export async function readExporter(
 }
 
 /** The body is undefined unless the answer is JSON, as a good one must be. */
-async function askExporter(
-  target: Target,
-  what: string,
-  route: string,
-  query = '',
-): Promise<{ status?: number; body: unknown }> {
-  const { status, type, body } = await readExporter(target, `${route}?${query}`, MAX_ANSWER_BYTES, what);
+async function askExporter(target: Target, what: string, route: string): Promise<{ status: number; body: unknown }> {
+  const { status, type, body } = await readExporter(target, route, MAX_ANSWER_BYTES, what);
+  const isJson = status === 200 || type.startsWith('application/json');
   try {
-    return {
-      status,
-      body: status === 200 || type.startsWith('application/json') ? JSON.parse(body.toString()) : undefined,
-    };
+    return { status, body: isJson ? JSON.parse(body.toString()) : undefined };
   } catch (error) {
     throw cannotGet(what, { ...target, url: urlOf(target, route) }, error);
   }
 }
 
-export function describeStatus(status: number | undefined): string {
+export function describeStatus(status: number, expected = ''): string {
+  if (status === 200) return `the answer is not an exporter's ${expected}`;
   return `HTTP status ${status}${status === 401 ? '. Check --url.username and --url.password-file.' : ''}`;
 }
 
@@ -110,13 +104,7 @@ export function describeStatus(status: number | undefined): string {
 export async function fetchReport(target: Target): Promise<Report> {
   const { status, body } = await askExporter(target, 'findings', ROUTES.findings);
   if (status === 200 && isReport(body)) return body;
-  throw cannotGet(
-    'findings',
-    target,
-    status === 200
-      ? "the answer is not an exporter's report, or is from a version before 0.2.0"
-      : describeStatus(status),
-  );
+  throw cannotGet('findings', target, describeStatus(status, 'report, or is from a version before 0.2.0'));
 }
 
 export async function fetchExplanation(
@@ -125,15 +113,10 @@ export async function fetchExplanation(
   from: string | undefined,
 ): Promise<Explanation> {
   const query = new URLSearchParams({ target, ...(from && { from }) }).toString();
-  const { status, body } = await askExporter(exporter, 'an explanation', ROUTES.explain, query);
+  const { status, body } = await askExporter(exporter, 'an explanation', `${ROUTES.explain}?${query}`);
   if (status === 200 && isExplanation(body)) return body;
   const { error } = (body ?? {}) as { error?: unknown };
   if (typeof error === 'string' && (status === 400 || status === 404)) throw new UsageError(error);
-  const why =
-    typeof error === 'string'
-      ? error
-      : status === 200
-        ? "the answer is not an exporter's explanation"
-        : describeStatus(status);
+  const why = typeof error === 'string' ? error : describeStatus(status, 'explanation');
   throw new Error(`cannot get an explanation from ${exporter.name}: ${why}`);
 }

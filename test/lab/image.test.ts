@@ -60,7 +60,7 @@ describe.concurrent('the DaemonSet in runc', () => {
   test('unprivileged, on an IPv6 address, reports a dead kube-proxy while its probes pass', async ({ expect }) => {
     const node = await lab.addNode('unprivileged', { mode: 'nftables', ipv6: true });
     const pod = await startPod(node, { unprivileged: true }, { hostIp: node.addressV6 });
-    const plain = COLLECTORS.filter(({ capabilities }) => capabilities.length === 0);
+    const plain = COLLECTORS.filter(({ capabilities = [] }) => capabilities.length === 0);
     const needNothing = plain
       .filter(({ needs }) => needs.every((need) => plain.some(({ name }) => name === need)))
       .map(({ name }) => name);

@@ -81,16 +81,14 @@ export function ipsetHeaders(signal: AbortSignal): Promise<IpsetHeader[]> {
   return collect(listRequest('listing ipsets', attribute(SET.flags, be32(FLAG_LIST_HEADER))), signal, decodeHeader);
 }
 
+function unlessMissing(error: unknown): undefined {
+  if (errorCode(error) !== 'ENOENT') throw error;
+}
+
 /** The members of a set; undefined if there is no such set. Ask `hasSubsystem` first. */
 export async function ipsetMembers(name: string, signal: AbortSignal): Promise<IpsetMember[] | undefined> {
-  try {
-    return (
-      await collect(listRequest(`listing ipset ${name}`, attribute(SET.name, name)), signal, decodeMembers)
-    ).flat();
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT') return undefined;
-    throw error;
-  }
+  const request = listRequest(`listing ipset ${name}`, attribute(SET.name, name));
+  return (await collect(request, signal, decodeMembers).catch(unlessMissing))?.flat();
 }
 
 /** The addresses and ports in a set's first few thousand members, and a number that changes with those and with its size. */
@@ -112,8 +110,6 @@ export async function ipsetRanges(name: string, signal: AbortSignal): Promise<{ 
       if (port) ranges.push({ low: be16(port), high: be16(port) });
     }
     return ranges.length >= MOST_RANGES ? 'stop' : undefined;
-  }).catch((error: unknown) => {
-    if (errorCode(error) !== 'ENOENT') throw error;
-  });
+  }).catch(unlessMissing);
   return { ranges, digest: checksum([entries, ranges]) };
 }

@@ -12,13 +12,11 @@ import type { Server, Servers } from './servers.ts';
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
-export interface Timeouts {
-  connectMs: number;
+const TIMEOUTS = {
+  connectMs: 10 * SECOND,
   /** For the first byte of an answer, and between two bytes of one that is not a watch. */
-  answerMs: number;
-}
-
-const TIMEOUTS: Timeouts = { connectMs: 10 * SECOND, answerMs: 60 * SECOND };
+  answerMs: 60 * SECOND,
+};
 const KEEP_ALIVE_MS = 30 * SECOND;
 
 /** The API server answered, and refused. */

@@ -1,6 +1,6 @@
 import type { CheckRecord } from '../../model/event.ts';
 import type { Finding } from '../../model/finding.ts';
-import { byLabel, type Metric } from '../../model/metric.ts';
+import { byLabel, type Metric, metric } from '../../model/metric.ts';
 
 const seconds = (ms: number): number => Math.round(ms) / 1000;
 
@@ -26,16 +26,15 @@ export const CHECK_METRICS: readonly Metric[] = [
     "Present while the check is unknown because of another check's fault.",
     ({ status, causedBy }) => (status === 'unknown' && causedBy.length > 0) || undefined,
   ),
-  {
-    name: 'kube_proxy_check_reason',
-    type: 'gauge',
-    labels: ['check', 'reason', 'severity'],
-    help: 'Why a check fails, from the fixed reasons in the check reference. Present only while it fails.',
-    collect: ({ findings }, emit) =>
+  metric(
+    'kube_proxy_check_reason',
+    ['check', 'reason', 'severity'],
+    'Why a check fails, from the fixed reasons in the check reference. Present only while it fails.',
+    ({ findings }, emit) =>
       findings
         .filter(({ status }) => status === 'failing')
         .forEach(({ id, reason, severity }) => emit(1, { check: id, reason, severity })),
-  },
+  ),
   perRecord(
     'kube_proxy_check_failures_total',
     'How often the check has started to fail, also between scrapes. A fault that was unknown for a while counts once. Each restart of kube-proxy can count for kube_proxy_down.',
@@ -46,22 +45,20 @@ export const CHECK_METRICS: readonly Metric[] = [
     'The total time for which the check has been seen to fail.',
     ({ failingMs }) => seconds(failingMs),
   ),
-  {
-    name: 'kube_proxy_check_failing_duration_seconds',
-    type: 'gauge',
-    labels: ['check', 'severity'],
-    help: 'How long the present fault has been seen, with this severity or a worse one. Present until the check passes again. While the check is unknown, it stays and does not grow.',
-    collect: ({ records }, emit) =>
+  metric(
+    'kube_proxy_check_failing_duration_seconds',
+    ['check', 'severity'],
+    'How long the present fault has been seen, with this severity or a worse one. Present until the check passes again. While the check is unknown, it stays and does not grow.',
+    ({ records }, emit) =>
       records.forEach(({ id, fault }) =>
         emit(fault && seconds(fault.failingMs), { check: id, severity: fault?.severity }),
       ),
-  },
-  {
-    name: 'kube_proxy_check_cause',
-    type: 'gauge',
-    labels: ['check', 'reason', 'cause'],
-    help: "The summary of the check's current finding, in the cause label. Present until the check passes again. While the reason stays the same, the text changes at most every 2 minutes.",
-    collect: ({ records }, emit) =>
+  ),
+  metric(
+    'kube_proxy_check_cause',
+    ['check', 'reason', 'cause'],
+    "The summary of the check's current finding, in the cause label. Present until the check passes again. While the reason stays the same, the text changes at most every 2 minutes.",
+    ({ records }, emit) =>
       records.forEach(({ id, fault }) => emit(fault && 1, { check: id, reason: fault?.reason, cause: fault?.cause })),
-  },
+  ),
 ];

@@ -1,5 +1,6 @@
 // What kube-proxy's own account says about how soon the kernel can be expected to follow.
 import { type History, syncsOf } from '../../model/history.ts';
+import type { Distribution } from '../../model/kube-proxy-facts.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import type { Family } from '../../lib/ip.ts';
 
@@ -24,10 +25,7 @@ const SLOW_SYNC_MEMORY_MS = 10 * MINUTE;
 /** A change waits for the sync that is running, then for its own, and neither takes just the mean. */
 const SYNCS_PER_GRACE = 3;
 
-interface Totals {
-  readonly sum: number;
-  readonly count: number;
-}
+type Totals = Pick<Distribution, 'sum' | 'count'>;
 
 /** Stretches the grace while syncs are slow, or are configured to be rare. */
 export class Grace {

@@ -23,18 +23,10 @@ interface Socket {
 const idleSockets = new Map<number, Socket[]>();
 let closing: Promise<unknown> = Promise.resolve();
 
-function takeSocket(request: NetlinkRequest): Socket {
-  const found = idleSockets.get(request.protocol)?.pop();
-  if (found) return found;
-  const fd = libc().socket(AF_NETLINK, SOCK_RAW_NONBLOCK_CLOEXEC, request.protocol);
-  if (fd < 0) throw systemError(request.what, libc().errno());
+function openSocket({ protocol, what }: Pick<NetlinkRequest, 'protocol' | 'what'>): Socket {
+  const fd = libc().socket(AF_NETLINK, SOCK_RAW_NONBLOCK_CLOEXEC, protocol);
+  if (fd < 0) throw systemError(what, libc().errno());
   return { fd, buffer: Buffer.allocUnsafeSlow(BUFFER_BYTES), sequence: 0 };
-}
-
-function keepSocket(protocol: number, socket: Socket): void {
-  const idle = idleSockets.get(protocol);
-  if (idle) idle.push(socket);
-  else idleSockets.set(protocol, [socket]);
 }
 
 // Closing a netfilter socket waits for any nftables commit in progress, which can take seconds, so it is done off
@@ -64,7 +56,9 @@ function transfer(
  */
 export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMessage: OnMessage): Promise<void> {
   signal.throwIfAborted();
-  const socket = takeSocket(request);
+  const idle = idleSockets.get(request.protocol) ?? [];
+  idleSockets.set(request.protocol, idle);
+  const socket = idle.pop() ?? openSocket(request);
   let drained = false;
   try {
     socket.sequence = (socket.sequence + 1) >>> 0;
@@ -95,7 +89,7 @@ export async function netlink(request: NetlinkRequest, signal: AbortSignal, onMe
       (!request.dump || ['ENOENT', 'EPERM'].includes(errorCode(error) ?? ''));
     throw error;
   } finally {
-    if (drained && !request.strict) keepSocket(request.protocol, socket);
+    if (drained && !request.strict) idle.push(socket);
     else discardSocket(socket);
   }
 }
@@ -106,15 +100,13 @@ export async function overhear(
   signal: AbortSignal,
   onMessage: OnMessage,
 ): Promise<void> {
-  const { protocol, what, groups, forMs } = subscription;
-  const fd = libc().socket(AF_NETLINK, SOCK_RAW_NONBLOCK_CLOEXEC, protocol);
-  if (fd < 0) throw systemError(what, libc().errno());
+  const { what, groups, forMs } = subscription;
+  const { fd, buffer } = openSocket(subscription);
   try {
     const address = Buffer.alloc(12);
     address.writeUInt16LE(AF_NETLINK);
     address.writeUInt32LE(groups, 8);
     if (libc().bind(fd, address, address.length) < 0) throw systemError(what, libc().errno());
-    const buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
     for (const endsAt = performance.now() + forMs; performance.now() < endsAt; await yieldIfBusy(signal)) {
       const received = libc().recv(fd, buffer, buffer.length, 0);
       if (received < 0) await sleep(10);

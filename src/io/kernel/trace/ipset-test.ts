@@ -1,5 +1,5 @@
 // Asks the kernel whether a packet is in an ipset, as `ipset test` does. The numbers are those of linux/netfilter/ipset/ip_set.h.
-import type { Family } from '../../../lib/ip.ts';
+import type { IpsetHeader } from '../../../model/kernel-facts.ts';
 import { type Bytes, u8 } from '../../../netfilter/bytes.ts';
 import type { IpsetQuery, IpsetSide } from '../../../netfilter/kernel.ts';
 import { DATA, PROTOCOL, SET } from '../ipset.ts';
@@ -15,11 +15,7 @@ const [SO_IP_SET, GET_BY_INDEX] = [83, 7];
 /** Not in the set, and outside a bitmap's range. */
 const [ERR_EXIST, ERR_TYPE_SPECIFIC] = [4103, 4352];
 
-export interface IpsetInfo {
-  readonly name: string;
-  readonly type: string;
-  readonly family?: Family;
-}
+export type IpsetInfo = Pick<IpsetHeader, 'name' | 'type' | 'family'>;
 
 function request(command: number, name: string, ...attributes: Buffer[]): NetlinkRequest {
   const about = [attribute(SET.protocol, Buffer.from([PROTOCOL])), attribute(SET.name, name), ...attributes];
