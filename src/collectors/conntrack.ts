@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { SECOND } from '../lib/duration.ts';
 import { factsOf, Unavailable } from '../model/reading.ts';
-import type { Reader } from '../model/collector.ts';
 import { CONNTRACK_TIMEOUTS, type ConntrackFacts } from '../model/kernel-facts.ts';
 import { type KernelPaths, missingFile, readSysctl } from '../io/kernel/procfs.ts';
 import { byLabel, type Metric, scalar } from '../model/metric.ts';
@@ -35,8 +34,13 @@ function readConntrack(paths: KernelPaths): ConntrackFacts {
   };
 }
 
-function conntrackReader(paths: KernelPaths): Reader<ConntrackFacts> {
-  return {
+const ofTable = (name: string, field: Exclude<keyof ConntrackFacts, 'timeoutSeconds'>, help: string): Metric =>
+  scalar(name, help, ({ snapshot }) => factsOf(snapshot.conntrack)?.[field]);
+
+export const conntrackCollector: Collector<'conntrack'> = {
+  name: 'conntrack',
+  reads: 'conntrack entries, limit and timeouts',
+  open: ({ paths }) => ({
     deadlineMs: SECOND,
     read: () => readConntrack(paths),
     // A table fills in bursts, which a scrape could miss.
@@ -44,16 +48,7 @@ function conntrackReader(paths: KernelPaths): Reader<ConntrackFacts> {
       const limit = factsOf(snapshot.conntrack)?.limit;
       return !!limit && (readSysctl(paths, 'net/netfilter/nf_conntrack_count') ?? 0) > limit * WATCHED_SHARE;
     },
-  };
-}
-
-const ofTable = (name: string, field: Exclude<keyof ConntrackFacts, 'timeoutSeconds'>, help: string): Metric =>
-  scalar(name, help, ({ snapshot }) => factsOf(snapshot.conntrack)?.[field]);
-
-export const conntrackCollector: Collector<'conntrack'> = {
-  name: 'conntrack',
-  reads: 'conntrack entries, limit and timeouts',
-  open: ({ paths }) => conntrackReader(paths),
+  }),
   metrics: [
     ofTable('kube_proxy_conntrack_entries', 'entries', "Flows in the node's conntrack table."),
     ofTable('kube_proxy_conntrack_entries_limit', 'limit', 'nf_conntrack_max. 0 means no limit.'),

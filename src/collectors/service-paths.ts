@@ -33,10 +33,8 @@ export const servicePathsCollector: Collector<'service_paths'> = {
       ['origin', 'services', 'obstacle'],
       `How many of the sampled Services each of the ${MOST_BLOCKAGES} worst obstacles cuts off from one origin, with their names.`,
       ({ snapshot }, emit) => {
-        for (const { first, services } of blockagesOf(factsOf(snapshot.service_paths)?.blocked ?? []).slice(
-          0,
-          MOST_BLOCKAGES,
-        )) {
+        const blockages = blockagesOf(factsOf(snapshot.service_paths)?.blocked ?? []);
+        for (const { first, services } of blockages.slice(0, MOST_BLOCKAGES)) {
           emit(services.length, { origin: first.origin, services: listSome(services), obstacle: first.obstacle });
         }
       },

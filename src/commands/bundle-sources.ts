@@ -4,7 +4,6 @@ import { ROUTES } from '../model/routes.ts';
 import type { Part } from '../outputs/bundle/contents.ts';
 import { nodeParts } from '../outputs/bundle/node-parts.ts';
 import { type ReportSource, writeText } from '../outputs/bundle/report-parts.ts';
-import { disableChecks } from '../remote/disable-checks.ts';
 import { describeStatus, fetchReport, readExporter, type Target } from '../remote/url.ts';
 import type { Settings } from './flags.ts';
 import { assessNode, readNode } from './read-node.ts';
@@ -23,7 +22,7 @@ export async function fromExporter(target: Target, settings: Settings): Promise<
   const path = settings['web.telemetry-path'];
   return {
     origin: `The findings, events and metrics come from the exporter that runs at ${target.name}.`,
-    report: disableChecks(await fetchReport(target), settings['check.disable'] ?? []),
+    report: await fetchReport(target, settings['check.disable']),
     events: () => readRoute(target, ROUTES.events),
     metrics: () => readRoute(target, path, new Error(`the exporter has no ${path}. Give its --web.telemetry-path`)),
   };

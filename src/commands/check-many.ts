@@ -2,9 +2,9 @@
 import { isSilent } from '../fleet/answers.ts';
 import { judgeReports } from '../fleet/check.ts';
 import { printable } from '../lib/text.ts';
-import type { NodeStatus, Report } from '../model/finding.ts';
+import type { NodeStatus } from '../model/finding.ts';
 import { fanOut } from '../remote/fan-out.ts';
-import type { Target } from '../remote/url.ts';
+import { fetchReport, type Target } from '../remote/url.ts';
 import type { Settings } from './flags.ts';
 import { print } from './print.ts';
 import { formatReport } from '../outputs/terminal/report.ts';
@@ -13,14 +13,10 @@ const MOST_AT_ONCE = 32;
 const TALLIES = { failing: 'failing', unanswered: 'without an answer', unknown: 'undecided', ok: 'ok' };
 
 /** Prints each exporter's report, and gives the status of the whole. */
-export async function checkMany(
-  settings: Settings,
-  targets: readonly Target[],
-  ask: (target: Target) => Promise<Report>,
-): Promise<NodeStatus> {
+export async function checkMany(settings: Settings, targets: readonly Target[]): Promise<NodeStatus> {
   const answers = await fanOut(targets, MOST_AT_ONCE, async (target) => ({
     node: target.name,
-    answer: await ask(target),
+    answer: await fetchReport(target, settings['check.disable']),
   }));
   const { status, counts } = judgeReports(answers);
   const listed = answers.map((each) =>

@@ -1,5 +1,4 @@
 import { type Report, statusOf } from '../model/finding.ts';
-import { disableChecks } from '../remote/disable-checks.ts';
 import { fetchReport, type Target } from '../remote/url.ts';
 import type { Settings } from './flags.ts';
 import { print } from './print.ts';
@@ -12,12 +11,9 @@ export const CHECK_EXIT_CODES = { ok: 0, failing: 1, unknown: 3 } as const;
 /** Prints the report of this node, of the cluster, or of each exporter named by --url, and gives the exit code. */
 export async function check(settings: Settings): Promise<number> {
   if (settings.cluster) return CHECK_EXIT_CODES[await (await import('./cluster.ts')).checkCluster(settings)];
-  const ask = async (target: Target): Promise<Report> =>
-    disableChecks(await fetchReport(target), settings['check.disable'] ?? []);
-
   const targets = targetsOf(settings);
-  if (targets.length > 1)
-    return CHECK_EXIT_CODES[await (await import('./check-many.ts')).checkMany(settings, targets, ask)];
+  if (targets.length > 1) return CHECK_EXIT_CODES[await (await import('./check-many.ts')).checkMany(settings, targets)];
+  const ask = (target: Target): Promise<Report> => fetchReport(target, settings['check.disable']);
   const report = await askOrRead(targets[0], ask, async () => (await assessNode(settings)).confidentialReport());
   await print(settings, report, formatReport);
   return CHECK_EXIT_CODES[statusOf(report.checks)];

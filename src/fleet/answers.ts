@@ -8,13 +8,7 @@ export interface SilentNode {
   readonly error: string;
 }
 
-export interface AnsweringNode<Answer> {
-  readonly node: string;
-  readonly pod?: string;
-  readonly answer: Answer;
-}
-
-export type NodeAnswer<Answer> = AnsweringNode<Answer> | SilentNode;
+export type NodeAnswer<Answer> = Readonly<{ node: string; pod?: string; answer: Answer }> | SilentNode;
 
 export interface ClusterAnswers<Answer> {
   readonly context: string;

@@ -22,8 +22,8 @@ export async function* bounded(response: IncomingMessage, maxBytes: number): Asy
   }
 }
 
-export async function readBody(response: IncomingMessage, maxBytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
+/** If it throws, `chunks` holds what had arrived. */
+export async function readBody(response: IncomingMessage, maxBytes: number, chunks: Buffer[] = []): Promise<Buffer> {
   for await (const chunk of bounded(response, maxBytes)) chunks.push(chunk);
   return Buffer.concat(chunks);
 }

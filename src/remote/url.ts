@@ -9,6 +9,7 @@ import type { Explanation } from '../model/explanation.ts';
 import type { Report } from '../model/finding.ts';
 import { ROUTES } from '../model/routes.ts';
 import { isExplanation, isReport, MAX_ANSWER_BYTES } from './answer-shapes.ts';
+import { disableChecks } from './disable-checks.ts';
 
 const TIMEOUT_MS = 15 * SECOND;
 
@@ -101,9 +102,9 @@ export function describeStatus(status: number, expected = ''): string {
 }
 
 /** The findings of a running exporter. */
-export async function fetchReport(target: Target): Promise<Report> {
+export async function fetchReport(target: Target, disabled: readonly string[] = []): Promise<Report> {
   const { status, body } = await askExporter(target, 'findings', ROUTES.findings);
-  if (status === 200 && isReport(body)) return body;
+  if (status === 200 && isReport(body)) return disableChecks(body, disabled);
   throw cannotGet('findings', target, describeStatus(status, 'report, or is from a version before 0.2.0'));
 }
 

@@ -19,9 +19,5 @@ export interface Blocker {
   readonly fix: string;
 }
 
-/** Something for which there is no evidence either way. It completes "Not checked: ...". */
-export interface Unchecked {
-  readonly unchecked: string;
-}
-
-export type Observed = Blocker | Unchecked;
+/** `unchecked` is something for which there is no evidence either way. It completes "Not checked: ...". */
+export type Observed = Blocker | { readonly unchecked: string };

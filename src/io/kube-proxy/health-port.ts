@@ -15,9 +15,10 @@ export async function askHealthPort(
   try {
     const deadline = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
     const response = await client.open(new URL(`http://${target}/healthz`), deadline, '*/*');
+    const chunks: Buffer[] = [];
     // The status counts even if the body is too long or never ends.
-    const body = await readBody(response, MAX_BODY_BYTES).then(String, () => '');
-    return { status: response.statusCode ?? 0, body };
+    await readBody(response, MAX_BODY_BYTES, chunks).catch(() => {});
+    return { status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() };
   } catch {
     signal.throwIfAborted();
     return undefined;

@@ -7,7 +7,7 @@ import { getObject, listObjects } from './reads.ts';
 import { nodeRecord, SERVICE_NAME_LABEL, serviceRecord, sliceRecord } from './records.ts';
 import type { Selectors, SliceRecord } from '../../model/kubernetes-records.ts';
 import { type Collection, jittered, PACING, type Pacing, Reflector, type Sink } from './reflector.ts';
-import { ClusterCache } from '../../model/cluster-cache.ts';
+import { ClusterCache, type Confirmation } from '../../model/cluster-cache.ts';
 
 export interface ViewOptions {
   readonly nodeName: string;
@@ -50,20 +50,17 @@ export class ClusterView {
     const { cache } = this;
     const { nodeName, selectors, pacing = PACING } = options;
     this.pacing = pacing;
-    const services: Sink<V1Service> = {
-      keys: () => cache.services.keys(),
+    const into = <Item>(held: ReadonlyMap<string, unknown>, set: Sink<Item>['set']): Sink<Item> => ({
+      keys: () => held.keys(),
       set(key, object) {
-        cache.setService(key, object && serviceRecord(object));
+        set(key, object);
         options.onGrowth(cache.bytes);
       },
-    };
-    const slices: Sink<V1EndpointSlice> = {
-      keys: () => cache.slices.keys(),
-      set(key, object) {
-        cache.setSlice(key, object && sliceRecord(object, nodeName));
-        options.onGrowth(cache.bytes);
-      },
-    };
+    });
+    const services = into<V1Service>(cache.services, (key, one) => cache.setService(key, one && serviceRecord(one)));
+    const slices = into<V1EndpointSlice>(cache.slices, (key, one) =>
+      cache.setSlice(key, one && sliceRecord(one, nodeName)),
+    );
     const node: Sink<V1Node> = {
       keys: () => [`/${nodeName}`],
       set(key, object) {
@@ -111,7 +108,7 @@ export class ClusterView {
    * Compares direct reads of these Services and of the Node with the watches, which are given time to catch up.
    * If any disagrees, everything is listed afresh. Throws if the API server does not answer.
    */
-  async confirm(services: readonly string[], signal: AbortSignal): Promise<{ agreed: string[]; current: boolean }> {
+  async confirm(services: readonly string[], signal: AbortSignal): Promise<Confirmation> {
     const reads = [this.nodeAgrees(signal), ...services.map((service) => this.serviceAgrees(service, signal))];
     const [node, ...agrees] = await Promise.all(reads);
     const agreed = services.filter((_, index) => node && agrees[index]);

@@ -73,15 +73,13 @@ export function reportToNode(options: ReporterOptions): { stop(): Promise<void> 
   // A DaemonSet's pods start together.
   const notBefore = performance.now() + Math.random() * Math.min(LONGEST_START_DELAY_MS, intervalMs);
   const retriers: Retrier[] = [];
-  for (const [isOn, kind, report] of [
-    [options.condition, CONDITION, reportCondition],
-    [options.events, EVENTS, reportEvents],
-  ] as const) {
-    if (!isOn) continue;
+  function start(kind: WriteKind, report: typeof reportEvents): void {
     const retrier = new Retrier(kind, log, stopping.signal, notBefore);
     retriers.push(retrier);
     subscribe(report(writer, retrier, options));
   }
+  if (options.condition) start(CONDITION, reportCondition);
+  if (options.events) start(EVENTS, reportEvents);
   return {
     // The condition stays as it is: the exporter that replaces this one takes it over.
     async stop() {

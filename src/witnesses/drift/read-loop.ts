@@ -1,6 +1,6 @@
 import { yieldIfBusy } from '../../lib/yield.ts';
 import type { ClusterView } from '../../io/kubernetes/cluster-view.ts';
-import type { Confirmation, Listener } from '../../model/cluster-cache.ts';
+import type { Listener } from '../../model/cluster-cache.ts';
 import type { ReadContext } from '../../model/collector.ts';
 import { type Audit, Auditor, type Timing, viewNeededAsOf, withoutUnprovenLeftovers } from './auditor.ts';
 import { cpuMeter } from '../../lib/cpu-meter.ts';
@@ -14,10 +14,7 @@ import type { Steps } from './steps.ts';
 const CHECKPOINT_PATIENCE_GRACES = 1.5;
 
 /** The view of the cluster, and its direct reads, which throw if the API server does not answer. */
-interface Cluster extends Pick<ClusterView, 'cache' | 'reflectors'> {
-  confirm(services: readonly string[], signal: AbortSignal): Promise<Confirmation>;
-  catchUp(at: number, patienceMs: number, signal: AbortSignal): Promise<number>;
-}
+type Cluster = Pick<ClusterView, 'cache' | 'reflectors' | 'confirm' | 'catchUp'>;
 
 async function inTurns<Result>(steps: Steps<Result>, signal: AbortSignal): Promise<Result> {
   for (let step = steps.next(); ; step = steps.next()) {

@@ -24,36 +24,27 @@ const IN_TURN = 3;
 const MOST_BACKENDS = 64;
 
 export class MigrationRound {
-  readonly tracedAt = performance.now();
   readonly accepted: AcceptedPath[] = [];
   readonly nodePorts: FrontendKey[] = [];
   readonly healthCheckPorts: FrontendKey[] = [];
 
-  private constructor(
+  constructor(
     private readonly tracer: NodeTracer,
     private readonly paths: KernelPaths,
     private readonly context: ReadContext,
     private readonly round: number,
-    private readonly earlier: readonly FrontendKey[],
+    /** What it found is traced again, so that a finding stays until the firewall changes. */
+    private readonly last?: MigrationPaths,
   ) {}
 
-  /** Those that `last` found are traced again, so that a finding stays until the firewall changes. */
-  static async run(
-    tracer: NodeTracer,
-    paths: KernelPaths,
-    context: ReadContext,
-    families: readonly Family[],
-    round: number,
-    last?: MigrationPaths,
-  ): Promise<MigrationPaths> {
-    const earlier = (last?.accepted ?? []).toSorted((a, b) => +b.certain - +a.certain).map(({ key }) => key);
-    const traced = new MigrationRound(tracer, paths, context, round, earlier);
+  async run(families: readonly Family[]): Promise<MigrationPaths> {
+    const tracedAt = performance.now();
     for (const family of families) {
-      await traced.#frontends(family);
-      await traced.#healthChecks(family);
+      await this.#frontends(family);
+      await this.#healthChecks(family);
     }
     // The round itself holds the node's rules, which must not be kept.
-    const { tracedAt, accepted, nodePorts, healthCheckPorts } = traced;
+    const { accepted, nodePorts, healthCheckPorts } = this;
     return { tracedAt, accepted, nodePorts, healthCheckPorts };
   }
 
@@ -62,7 +53,8 @@ export class MigrationRound {
   }
 
   #sample(keys: readonly FrontendKey[]): Set<FrontendKey> {
-    const again = this.earlier.filter((key) => keys.includes(key)).slice(0, IN_TURN);
+    const earlier = (this.last?.accepted ?? []).toSorted((a, b) => +b.certain - +a.certain).map(({ key }) => key);
+    const again = earlier.filter((key) => keys.includes(key)).slice(0, IN_TURN);
     return new Set([...again, ...inTurn(keys.toSorted(), IN_TURN, this.round)]);
   }
 

@@ -129,7 +129,7 @@ export class PathWitness implements Witness<PathFacts, PathSample> {
     const last = (this.#migration = this.#migration?.mode === mode ? this.#migration : undefined);
     if ((mode !== 'iptables' && mode !== 'ipvs') || (last && performance.now() < last.dueAt)) return;
     const [round, spentMs] = [(last?.round ?? this.#round) + 1, cpuMeter()];
-    const traced = await MigrationRound.run(tracer, paths, context, families, round, last?.paths);
+    const traced = await new MigrationRound(tracer, paths, context, round, last?.paths).run(families);
     // Before kube-proxy's first sync there is nothing to trace, and the next round must look again.
     const synced = (await Promise.all(families.map((family) => tracer.listings(family)))).flat().length > 0;
     const dueAt = synced ? traced.tracedAt + migrationPeriodMs(spentMs(), intervalMs) : 0;

@@ -1,5 +1,5 @@
 import { createServer as createHttpServer, type RequestListener } from 'node:http';
-import { createServer as createTcpServer, type Server, type Socket } from 'node:net';
+import { createServer as createTcpServer, type Socket } from 'node:net';
 import type { Logger } from 'pino';
 import { messageOf } from '../../../lib/text.ts';
 import { bindPort, bindSocket } from './bind.ts';
@@ -27,10 +27,6 @@ export interface Listener {
 
 const MOST_LOCAL_CONNECTIONS = 16;
 const SHUTDOWN_GRACE_MS = 2000;
-
-function stopListening(server: Server): Promise<void> {
-  return new Promise((resolve) => server.close(() => resolve()));
-}
 
 /** Rejects with a message of one line that names the cause. */
 export async function listen(handler: RequestListener, options: ListenOptions): Promise<Listener> {
@@ -60,7 +56,7 @@ export async function listen(handler: RequestListener, options: ListenOptions): 
   local.maxConnections = MOST_LOCAL_CONNECTIONS;
 
   async function close(): Promise<void> {
-    const closed = Promise.all([tcp, local].map(stopListening));
+    const closed = Promise.all([tcp, local].map((server) => new Promise((done) => server.close(done))));
     const sweep = setInterval(() => {
       connections.close('idle');
       local.closeIdleConnections();
