@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { NO_PROBES } from './test/support/no-probes.ts';
 
 const MINUTE = 60_000;
 
@@ -9,11 +10,20 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 1,
     projects: [
       // Needs only Node.
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000, hookTimeout: MINUTE } },
+      {
+        test: {
+          name: 'unit',
+          env: NO_PROBES,
+          include: ['test/unit/**/*.test.ts'],
+          testTimeout: 30_000,
+          hookTimeout: MINUTE,
+        },
+      },
       // Needs promtool, amtool, helm, kubectl or Chromium, but changes nothing in the kernel.
       {
         test: {
           name: 'tools',
+          env: NO_PROBES,
           include: ['test/tools/**/*.test.ts'],
           globalSetup: 'test/tools/operator-schemas/install.ts',
           testTimeout: 3 * MINUTE,

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { NO_PROBES } from './no-probes.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
 
@@ -26,7 +27,7 @@ export function useExporter() {
 
   function launch(args: string[], env: Record<string, string> = {}) {
     const child = spawn(process.execPath, ['--optimize-for-size', join(folder, 'kube-proxy-exporter.js'), ...args], {
-      env,
+      env: { ...env, ...NO_PROBES },
     });
     const output = { stdout: '', stderr: '' };
     child.stdout.on('data', (chunk) => (output.stdout += chunk));

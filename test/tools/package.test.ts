@@ -126,6 +126,8 @@ test.concurrent.for(Object.entries(ORIGINS))(
     onTestFinished(() => void exporter.kill('SIGKILL'));
     const page = await waitFor('the exporter', () => getText(`http://${address}/metrics`));
     expect(page).toMatch(/^kube_proxy_up 1$/m);
+    // This is the machine's own network, so vitest.config.ts turns the probes off.
+    expect(page).not.toContain('kube_proxy_probes_sent_total');
     // This one goes through netlink, so koffi was installed and loads.
     expect(page).toContain('kube_proxy_exporter_collector_success{collector="network"} 1');
 
