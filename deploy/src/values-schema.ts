@@ -57,7 +57,7 @@ function schemaOf(value: unknown, path: string, further: Record<string, Schema>)
 
 /** What may differ by pool. The port, TLS and the relay may not, because one monitor scrapes every pod. */
 const POOL_KEYS = [
-  ...'image unprivileged audit nodeCondition events extraArgs env resources securityContext'.split(' '),
+  ...'image unprivileged audit probes nodeCondition events extraArgs env resources securityContext'.split(' '),
   ...'containerSecurityContext priorityClassName tolerations updateStrategy podLabels podAnnotations'.split(' '),
 ];
 

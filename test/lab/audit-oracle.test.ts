@@ -87,7 +87,7 @@ const NOT_IN_GUESTS = ['ipset', 'ipvs', 'rules', 'udp_flows', 'conntrack_stats']
 beforeAll(async () => {
   lab = await Lab.start();
   const guests = FULL ? [lab.bootGuest(), lab.bootGuest()] : [];
-  for (const file of ['serviceaccount', 'clusterrole', 'clusterrolebinding']) {
+  for (const file of ['serviceaccount', 'clusterrole', 'clusterrolebinding', 'role', 'rolebinding']) {
     await lab.api.apply(parse(readFileSync(join(REPO, `deploy/manifests/${file}.yaml`), 'utf8')));
   }
   inPod = podEnvironment(await lab.cluster.serviceAccountToken('kube-system', 'kube-proxy-exporter'));

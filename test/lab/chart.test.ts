@@ -97,7 +97,15 @@ test.each<[installedWith: string[], upgradedWith: string[], whyOff?: string]>([
 test("installs with its defaults, the audit included, on a cluster without the operator's CRDs", async () => {
   expect(await helm('install', 'edge', CHART)).toContain('nothing scrapes it yet');
   const all = await installed();
-  expect(kindsOf(all)).toEqual(['ClusterRole', 'ClusterRoleBinding', 'ConfigMap', 'DaemonSet', 'ServiceAccount']);
+  expect(kindsOf(all)).toEqual([
+    'ClusterRole',
+    'ClusterRoleBinding',
+    'ConfigMap',
+    'DaemonSet',
+    'Role',
+    'RoleBinding',
+    'ServiceAccount',
+  ]);
   expect(podSpecOf(all).automountServiceAccountToken).toBe(true);
 });
 
@@ -179,6 +187,7 @@ test('an upgrade adds a pool, and the roles that only the pool needs', async () 
     'ClusterRole',
     'ClusterRole -node-condition',
     'Role -events',
+    'Role -leases',
   ]);
 });
 
@@ -204,6 +213,8 @@ test('the plain manifests apply through their kustomizations', async () => {
     'DaemonSet',
     'PodMonitor',
     'PrometheusRule',
+    'Role',
+    'RoleBinding',
     'ServiceAccount',
   ]);
 });

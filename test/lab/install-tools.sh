@@ -6,7 +6,7 @@ source "$(dirname "$0")/paths.sh"
 DEBIAN_PACKAGES=(
   buildah busybox-static chromium conntrack containernetworking-plugins curl dbus-daemon etcd-server firewalld git
   iproute2 ipset iptables iputils-arping ipvsadm kmod mmdebstrap nftables openssl procps prometheus
-  prometheus-alertmanager prometheus-node-exporter runc ufw user-mode-linux
+  prometheus-alertmanager prometheus-node-exporter runc tcpdump ufw user-mode-linux
 )
 
 # Newer than Debian 12 has them, so they are unpacked into the cache and not installed. No stable suite has Prometheus 3.

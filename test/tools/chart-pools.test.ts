@@ -102,7 +102,7 @@ test('one monitor finds the pods of every pool, and everything else is installed
       .sort()
       .join(' '),
   ).toBe(
-    'AlertmanagerConfig ClusterRole ClusterRoleBinding ConfigMap ConfigMap DaemonSet DaemonSet DaemonSet PodMonitor PrometheusRule Role RoleBinding ServiceAccount',
+    'AlertmanagerConfig ClusterRole ClusterRoleBinding ConfigMap ConfigMap DaemonSet DaemonSet DaemonSet PodMonitor PrometheusRule Role Role RoleBinding RoleBinding ServiceAccount',
   );
 });
 

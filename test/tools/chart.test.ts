@@ -156,8 +156,44 @@ describe('the audit', () => {
   });
 });
 
+describe('the probes', () => {
+  const LEASES = { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['get'] };
+  const inPool = (pool: object) => ({ poolLabel: 'pool', pools: { edge: pool } });
+
+  test.each<[values: object, sending: boolean[], mayGetLeases: boolean]>([
+    [{}, [true], true],
+    [{ probes: { enabled: false } }, [false], false],
+    [{ audit: { enabled: false } }, [true], false],
+    [{ audit: { enabled: true }, rbac: { create: false } }, [true], false],
+    [inPool({ probes: { enabled: false } }), [true, false], true],
+    [{ probes: { enabled: false }, ...inPool({ probes: { enabled: true } }) }, [false, true], true],
+    [
+      { probes: { enabled: false }, ...inPool({ probes: { enabled: true }, audit: { enabled: false } }) },
+      [false, true],
+      false,
+    ],
+  ])('with %j are sent by %j, and Leases may be read: %s', (values, sending, mayGetLeases) => {
+    const objects = render(values);
+    const pods = objects.filter(({ kind }) => kind === 'DaemonSet').map(({ spec }) => spec.template.spec);
+    expect(pods.map(({ containers }) => !containers[0].args.includes('--no-collector.probes'))).toEqual(sending);
+    const roles = objects.filter(({ rules }) => JSON.stringify(rules ?? []).includes('leases'));
+    const role = { kind: 'Role', metadata: { namespace: 'kube-node-lease' }, rules: [LEASES] };
+    expect(roles).toMatchObject(mayGetLeases ? [role] : []);
+  });
+
+  test("bind the role in kube-node-lease to the pod's ServiceAccount", () => {
+    const objects = render();
+    expect(only(objects, 'RoleBinding')).toMatchObject({
+      metadata: { namespace: 'kube-node-lease' },
+      roleRef: { kind: 'Role', name: only(objects, 'Role').metadata.name },
+      subjects: [{ name: podSpecOf(objects).serviceAccountName, namespace: 'kube-system' }],
+    });
+  });
+});
+
 test.each<[object, string]>([
   [{ audit: { enable: true } }, 'enable'],
+  [{ probes: { enabled: 'false' } }, 'enabled'],
   [{ audit: { enabled: 'false' } }, 'enabled'],
   [{ hostPID: true }, 'hostPID'],
   [{ service: { port: 70000 } }, 'port'],

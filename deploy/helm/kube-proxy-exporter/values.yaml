@@ -36,6 +36,11 @@ audit:
   grace: ''
   memoryBudget: ''
 
+# Each node sends a few small packets to other nodes and to the cluster's DNS. docs/security.md lists them.
+# With the audit, the pod may also get Leases in kube-node-lease, to tell a node that is gone from one that is cut off.
+probes:
+  enabled: true
+
 # Sets the condition KubeProxyUnhealthy on the pod's own Node. Its role may patch the status of every Node, so read
 # docs/automation.md first. Neither this nor events needs the audit.
 nodeCondition:

@@ -5,4 +5,6 @@ resources:
   - serviceaccount.yaml
   - clusterrole.yaml
   - clusterrolebinding.yaml
+  - role.yaml
+  - rolebinding.yaml
   - daemonset.yaml

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { ApiClient } from './api-client.ts';
 import { API_ADDRESS, cachedProgram, runFolder } from './environment.ts';
 import type { Daemon, Kernel } from './kernel.ts';
-import { clusterRoleBinding } from './objects.ts';
+import { clusterRoleBinding, namespace } from './objects.ts';
 
 const READ = ['get', 'list', 'watch'];
 const EXPORTER_ROLE = {
@@ -15,6 +15,12 @@ const EXPORTER_ROLE = {
     { apiGroups: [''], resources: ['services', 'nodes'], verbs: READ },
     { apiGroups: ['discovery.k8s.io'], resources: ['endpointslices'], verbs: READ },
   ],
+};
+const LEASE_ROLE = {
+  apiVersion: 'rbac.authorization.k8s.io/v1',
+  kind: 'Role',
+  metadata: { name: 'lab-exporter', namespace: 'kube-node-lease' },
+  rules: [{ apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['get'] }],
 };
 
 const PORTS = { api: 6443, etcd: 2379 };
@@ -66,7 +72,13 @@ export class Cluster {
     this.api = new ApiClient(this.url, readFileSync(this.caPath, 'utf8'), tokens.admin);
     await this.startApiServer();
     await this.api.create(EXPORTER_ROLE);
-    await this.api.create(clusterRoleBinding('lab-exporter', 'lab-exporter', { kind: 'User', name: 'exporter' }));
+    const binding = clusterRoleBinding('lab-exporter', 'lab-exporter', { kind: 'User', name: 'exporter' });
+    await this.api.create(binding);
+    // The API server makes this namespace too, but may be ready before it has.
+    await this.api.apply(namespace(LEASE_ROLE.metadata.namespace));
+    await this.api.create(LEASE_ROLE);
+    const roleRef = { ...binding.roleRef, kind: 'Role' };
+    await this.api.create({ ...binding, kind: 'RoleBinding', metadata: LEASE_ROLE.metadata, roleRef });
   }
 
   /** Starts or restarts the API server, with the objects it had, and waits until it is ready. */

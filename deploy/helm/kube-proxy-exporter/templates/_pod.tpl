@@ -73,6 +73,9 @@
 {{- else }}
 {{- $off = concat $off (list "audit" "udp_flows") }}
 {{- end }}
+{{- if not $values.probes.enabled }}
+{{- $off = append $off "probes" }}
+{{- end }}
 {{- range uniq $off }}
 - --no-collector.{{ . }}
 {{- end }}

@@ -11,7 +11,8 @@
 {{- end }}
 
 {{/*
-The values of each DaemonSet as JSON, by pool. The main one has the empty name. In them, audit.enabled is true or false.
+The values of each DaemonSet as JSON, by pool. The main one has the empty name. In them, audit.enabled and probes.enabled
+are true or false.
 A node has one value of poolLabel, and each value belongs to one DaemonSet, so no node gets two pods.
 */}}
 {{- define "kube-proxy-exporter.valuesByPool" -}}
@@ -46,6 +47,8 @@ A node has one value of poolLabel, and each value belongs to one DaemonSet, so n
 {{- $whyOff := include "kube-proxy-exporter.whyNoAudit" (list $values $) }}
 {{- $_ := set $values.audit "enabled" (empty $whyOff) }}
 {{- $_ := set $values.audit "whyOff" $whyOff }}
+{{- /* The key is absent after --reuse-values from a chart that had no probes. */}}
+{{- $_ := set $values "probes" (dict "enabled" (ne (toString ($values.probes).enabled) "false")) }}
 {{- end }}
 {{- toJson $result }}
 {{- end }}

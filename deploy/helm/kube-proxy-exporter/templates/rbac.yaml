@@ -32,12 +32,19 @@ subjects:
 {{- $_ := set $used $feature true }}
 {{- end }}
 {{- end }}
+{{- if and $values.audit.enabled $values.probes.enabled }}
+{{- $_ := set $used "leases" true }}
+{{- end }}
 {{- end }}
 
 {{- if $used.audit }}
 {{- include "kube-proxy-exporter.role" (dict "root" . "rules" (list
   (dict "apiGroups" (list "") "resources" (list "services" "nodes") "verbs" (list "get" "list" "watch"))
   (dict "apiGroups" (list "discovery.k8s.io") "resources" (list "endpointslices") "verbs" (list "list" "watch")))) }}
+{{- end }}
+{{- if $used.leases }}
+{{- include "kube-proxy-exporter.role" (dict "root" . "suffix" "-leases" "namespace" "kube-node-lease" "rules" (list
+  (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "get")))) }}
 {{- end }}
 {{- if $used.nodeCondition }}
 {{- include "kube-proxy-exporter.role" (dict "root" . "suffix" "-node-condition" "rules" (list
