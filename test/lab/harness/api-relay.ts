@@ -8,6 +8,7 @@ import { API_ADDRESS } from './environment.ts';
 import { listen } from './http.ts';
 
 const ALL_NAMESPACES = /^(\/api\/v1|\/apis\/discovery\.k8s\.io\/v1)\/(services|endpoints|endpointslices)(?=\?|$)/;
+const ANY_LIST = /\/(services|endpoints|endpointslices)(\?|$)/;
 const NOT_FORWARDED = /^(:.*|connection|keep-alive|transfer-encoding)$/;
 
 const endToEnd = (headers: IncomingHttpHeaders) =>
@@ -25,6 +26,8 @@ export class ApiRelay {
   lists = 0;
   /** Watch events reach the client this much later, in order. */
   eventDelayMs = 0;
+  /** Shows the Services and EndpointSlices that have this label, in any namespace, in place of one namespace's. */
+  label?: string;
   private upstreamUrl: string;
   private readonly sentBytes = new Map<string | undefined, number>();
   private readonly server: http2.Http2SecureServer;
@@ -52,11 +55,19 @@ export class ApiRelay {
     this.url = `https://${API_ADDRESS}:${this.port}`;
   }
 
+  private narrow(url: string): string {
+    if (!this.label) return this.namespace ? url.replace(ALL_NAMESPACES, `$1/namespaces/${this.namespace}/$2`) : url;
+    const { pathname, searchParams: query } = new URL(url, this.url);
+    if (!ANY_LIST.test(url) || query.get('fieldSelector')?.includes('metadata.name=')) return url;
+    query.set('labelSelector', [query.get('labelSelector'), this.label].filter(Boolean).join());
+    return `${pathname}?${query.toString()}`;
+  }
+
   private forward(request: http2.Http2ServerRequest, response: http2.Http2ServerResponse): void {
     const { method, url } = request;
     const headers = endToEnd(request.headers);
     let answered = false;
-    const path = this.namespace ? url.replace(ALL_NAMESPACES, `$1/namespaces/${this.namespace}/$2`) : url;
+    const path = this.narrow(url);
     const isWatch = /[?&]watch=(true|1)/.test(url);
     if (!isWatch && ALL_NAMESPACES.test(url)) this.lists++;
     const deliver = (send: () => unknown) =>

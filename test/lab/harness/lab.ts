@@ -85,6 +85,12 @@ export class Lab {
     this.freedHosts.push(number);
   }
 
+  /** An address in the nodes' subnet, and the function that hands it back. */
+  borrowAddress(): [address: string, handBack: () => void] {
+    const number = this.hostNumber();
+    return [addressOf(number), () => void this.freedHosts.push(number)];
+  }
+
   /** An unused address in the nodes' subnet, such as MetalLB would hand out. */
   spareAddress(): string {
     if (this.nextSpare === 255) throw new Error('The lab has no spare address left.');

@@ -1,8 +1,8 @@
 import type { LabNode } from '../harness/index.ts';
 import { routeNatively } from './fabric.ts';
-import { ipv4Of, nodeNumber } from './families.ts';
+import { type Family, ipv4Of, nodeNumber } from './families.ts';
 import { addPods, attachRouted, type Pod, type Pods } from './pods.ts';
-import { addRules, comment, each, hashOf } from './rules.ts';
+import { addRules, comment, each, hashOf, type Tables } from './rules.ts';
 
 /** A second network interface, eth1, through which alone the VPC delivers this pod's address. */
 async function addSecondaryEni(node: LabNode, pod: Pod): Promise<void> {
@@ -20,6 +20,26 @@ async function addSecondaryEni(node: LabNode, pod: Pod): Promise<void> {
     ip route add default via ${family.gateway} dev eth1 table 2
     ip rule add priority 1536 from ${pod.address} lookup 2
     ip rule add priority 32765 from ${address} lookup 2`);
+}
+
+/** What the CNI writes in IPv4 mode, given the VPC's ranges. */
+export function awsRules({ nodeAddress }: Family, vpc: string[]): Tables {
+  const primary = comment('AWS, primary ENI');
+  const [mark, restore] = ['--set-xmark 0x80/0x80', '--restore-mark --nfmask 0x80 --ctmask 0x80'];
+  return {
+    mangle: `
+      -A PREROUTING -i eth0 ${primary} -m addrtype --dst-type LOCAL --limit-iface-in -j CONNMARK ${mark}
+      -A PREROUTING -i eni+ ${primary} -j CONNMARK ${restore}
+      -A PREROUTING -i vlan+ ${primary} -j CONNMARK ${restore}`,
+    nat: `
+      -A PREROUTING -i eni+ ${comment('AWS, outbound connections')} -m state --state NEW -j AWS-CONNMARK-CHAIN-0
+      -A PREROUTING ${comment('AWS, CONNMARK')} -j CONNMARK ${restore}
+      -A POSTROUTING ${comment('AWS SNAT CHAIN')} -j AWS-SNAT-CHAIN-0
+      ${each(vpc, (cidr) => `-A AWS-CONNMARK-CHAIN-0 -d ${cidr} ${comment('AWS CONNMARK CHAIN, VPC CIDR')} -j RETURN`)}
+      -A AWS-CONNMARK-CHAIN-0 ${comment('AWS, CONNMARK')} -j CONNMARK ${mark}
+      ${each(vpc, (cidr) => `-A AWS-SNAT-CHAIN-0 -d ${cidr} ${comment('AWS SNAT CHAIN')} -j RETURN`)}
+      -A AWS-SNAT-CHAIN-0 ! -o vlan+ ${comment('AWS, SNAT')} -m addrtype ! --dst-type LOCAL -j SNAT --to-source ${nodeAddress} --random-fully`,
+  };
 }
 
 /** The AWS VPC CNI in IPv4 mode. The first pod's address is on the primary ENI, and the second's on a secondary one. */
@@ -41,22 +61,6 @@ export async function awsVpcCni(node: LabNode): Promise<Pods> {
   await addSecondaryEni(node, pods[1]);
   await node.sh('ip rule add priority 1024 fwmark 0x80/0x80 lookup main');
 
-  const vpc = ['192.0.2.0/24', family.clusterCidr];
-  const primary = comment('AWS, primary ENI');
-  const [mark, restore] = ['--set-xmark 0x80/0x80', '--restore-mark --nfmask 0x80 --ctmask 0x80'];
-  await addRules(node, family, {
-    mangle: `
-      -A PREROUTING -i eth0 ${primary} -m addrtype --dst-type LOCAL --limit-iface-in -j CONNMARK ${mark}
-      -A PREROUTING -i eni+ ${primary} -j CONNMARK ${restore}
-      -A PREROUTING -i vlan+ ${primary} -j CONNMARK ${restore}`,
-    nat: `
-      -A PREROUTING -i eni+ ${comment('AWS, outbound connections')} -m state --state NEW -j AWS-CONNMARK-CHAIN-0
-      -A PREROUTING ${comment('AWS, CONNMARK')} -j CONNMARK ${restore}
-      -A POSTROUTING ${comment('AWS SNAT CHAIN')} -j AWS-SNAT-CHAIN-0
-      ${each(vpc, (cidr) => `-A AWS-CONNMARK-CHAIN-0 -d ${cidr} ${comment('AWS CONNMARK CHAIN, VPC CIDR')} -j RETURN`)}
-      -A AWS-CONNMARK-CHAIN-0 ${comment('AWS, CONNMARK')} -j CONNMARK ${mark}
-      ${each(vpc, (cidr) => `-A AWS-SNAT-CHAIN-0 -d ${cidr} ${comment('AWS SNAT CHAIN')} -j RETURN`)}
-      -A AWS-SNAT-CHAIN-0 ! -o vlan+ ${comment('AWS, SNAT')} -m addrtype ! --dst-type LOCAL -j SNAT --to-source ${node.address} --random-fully`,
-  });
+  await addRules(node, family, awsRules(family, ['192.0.2.0/24', family.clusterCidr]));
   return pods;
 }

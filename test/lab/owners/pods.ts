@@ -24,6 +24,15 @@ export class Pod extends Host {
   }
 }
 
+/** A pod, as far as a policy engine's rules tell of it. */
+export type Workload = Pick<Pod, 'name' | 'link' | 'addressIn'>;
+
+/** A policy engine's policies: their own rules, and the name of the one that isolates a pod in a direction. */
+export interface PolicyChains<P extends Workload> {
+  rules: string;
+  nameFor(pod: P, direction: 'ingress' | 'egress'): string | undefined;
+}
+
 export type Pods = [Pod, Pod];
 
 /** Which pods a NetworkPolicy isolates, for both ingress and egress: `some` is the first pod alone. */
@@ -66,8 +75,12 @@ export async function addPods(
 }
 
 /** Gives a pod host addresses and a route to each from the node, behind a gateway that has a static neighbour entry. */
-export async function attachRouted(node: LabNode, pod: Pod, gatewayOf: (family: Family) => string): Promise<void> {
-  const families = familiesOf(node);
+export async function attachRouted(
+  node: LabNode,
+  pod: Host & Workload,
+  gatewayOf: (family: Family) => string,
+  families = familiesOf(node),
+): Promise<void> {
   const mac = await node.sh(`
     ip link set ${pod.link} up
     ${each(families, (family) => `ip route add ${pod.addressIn(family)} dev ${pod.link}`)}

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { LabNode } from '../harness/index.ts';
+import type { Host } from '../harness/index.ts';
 import type { Family } from './families.ts';
 
 const BUILT_IN = new Set(['PREROUTING', 'INPUT', 'FORWARD', 'OUTPUT', 'POSTROUTING']);
@@ -17,7 +17,7 @@ export const hashOf = (text: string, length: number): string =>
 export const each = <T>(items: readonly T[], write: (item: T) => string): string => items.map(write).join('\n');
 
 /** Adds rules to the store that kube-proxy uses. Chains that are appended to are created; an empty one needs `-N`. */
-export async function addRules(node: LabNode, family: Family, tables: Tables): Promise<void> {
+export async function addRules(node: Host, family: Family, tables: Tables): Promise<void> {
   const input = each(Object.entries(tables), ([table, text]) => {
     const lines = text.split('\n').flatMap((line) => line.trim() || []);
     const chains = [...new Set(lines.map((line) => line.split(' ')[1]!))].filter((chain) => !BUILT_IN.has(chain));
@@ -27,7 +27,13 @@ export async function addRules(node: LabNode, family: Family, tables: Tables): P
   await node.run([family.version === 4 ? 'iptables-restore' : 'ip6tables-restore', '--wait', '--noflush'], { input });
 }
 
-export async function addIpset(node: LabNode, family: Family, name: string, type: string, members: string[]) {
-  const input = `create ${name} ${type} family ${family.ipsetFamily}\n${each(members, (one) => `add ${name} ${one}`)}\n`;
-  await node.run(['ipset', 'restore'], { input });
+/** The rules of a program's own chains alone. Adding them again replaces those chains. */
+export const withoutHooks = (tables: Tables): Tables =>
+  Object.fromEntries(
+    Object.entries(tables).map(([table, text]) => [table, text.replaceAll(/^ *-[AI] [A-Z]+ .*$/gm, '')]),
+  );
+
+export async function addIpset(node: Host, family: Family, name: string, type: string, members: string[]) {
+  const input = `create ${name} ${type} family ${family.ipsetFamily}\nflush ${name}\n${each(members, (one) => `add ${name} ${one}`)}\n`;
+  await node.run(['ipset', '-exist', 'restore'], { input });
 }

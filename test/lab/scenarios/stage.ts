@@ -67,6 +67,8 @@ export class Stage {
   web!: StagedService;
   /** Three addresses that answer HTTP and UDP on port 8080. */
   readonly backends: [string, string, string];
+  /** Nodes and exporters that start from now on keep their default timing. */
+  realTime: boolean;
   private readonly subnet = `10.244.${++stagesBuilt}`;
   private readonly cleanUps: (() => unknown)[] = [];
   private nodeCount = 0;
@@ -78,6 +80,7 @@ export class Stage {
     readonly name: string,
   ) {
     this.lab = theatre.lab;
+    this.realTime = theatre.realTime ?? false;
     this.backends = [this.podAddress(1), this.podAddress(2), this.podAddress(3)];
   }
 
@@ -119,7 +122,7 @@ export class Stage {
       options.guest = (await this.lease).guest;
     }
     // A guest is too slow for IPVS mode to sync more often than it does by default.
-    const syncPeriod = options.guest || this.theatre.realTime ? undefined : '3s';
+    const syncPeriod = options.guest || this.realTime ? undefined : '3s';
     const defaults = { initialNamespace: ownKernel, relay: this.relay, syncPeriod };
     const node = await this.lab.addNode(name, { ...defaults, ...options });
     this.nodes.push(node);
@@ -130,7 +133,7 @@ export class Stage {
   /** Starts or restarts a node's exporter. Its flags take precedence over the short thresholds. */
   async startExporter(node: LabNode, options: ExporterOptions = {}): Promise<void> {
     const thresholds = { ...SHORT_THRESHOLDS, ...(node.kernel.isGuest && GUEST_THRESHOLDS) };
-    const env = { ...AS_IN_THE_CHART, ...(!this.theatre.realTime && thresholds), ...options.env };
+    const env = { ...AS_IN_THE_CHART, ...(!this.realTime && thresholds), ...options.env };
     const { target } = await node.startExporter({ ...options, env });
     if (!this.watched.has(node)) this.scrape(target, { node: node.name });
     this.watched.add(node);
