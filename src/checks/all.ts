@@ -6,6 +6,7 @@ import { conntrackInvalidUnprotected } from './conntrack-invalid-unprotected.ts'
 import { conntrackLimitLow } from './conntrack-limit-low.ts';
 import { conntrackStaleUdp } from './conntrack-stale-udp.ts';
 import { dataplaneDrift } from './dataplane-drift.ts';
+import { dnsUnanswered } from './dns-unanswered.ts';
 import { healthCheckPortWrong } from './health-check-port-wrong.ts';
 import { ipsetFull } from './ipset-full.ts';
 import { ipsetWrongType } from './ipset-wrong-type.ts';
@@ -15,7 +16,10 @@ import { modeLeftovers } from './mode-leftovers.ts';
 import { neighbourFull } from './neighbour-full.ts';
 import { nftablesMigrationBlocked } from './nftables-migration-blocked.ts';
 import { nodeNameMismatch } from './node-name-mismatch.ts';
+import { pathMtuLow } from './path-mtu-low.ts';
+import { peerUnreachable } from './peer-unreachable.ts';
 import { rulesMissing } from './rules-missing.ts';
+import { serviceBackendUnanswered } from './service-backend-unanswered.ts';
 import { servicePathBlocked } from './service-path-blocked.ts';
 import { serviceFlowsUnanswered } from './service-flows-unanswered.ts';
 import { strictArpMissing } from './strict-arp-missing.ts';
@@ -40,7 +44,11 @@ export const CHECKS: readonly Check[] = [
   dataplaneDrift,
   sysctlWrong,
   servicePathBlocked,
+  peerUnreachable,
   serviceFlowsUnanswered,
+  dnsUnanswered,
+  serviceBackendUnanswered,
+  pathMtuLow,
   healthCheckPortWrong,
   strictArpMissing,
   strictArpUnwanted,

@@ -1,82 +1,97 @@
 import { listSome } from '../lib/text.ts';
 import type { SilentPath } from '../model/service-flow-facts.ts';
-import { type Check, failing, ok, skipped, unknown, unread } from './check.ts';
-import { inKnownMode } from './derived/kube-proxy.ts';
+import { type Check, failing, ok, unknown } from './check.ts';
+import {
+  CAUSES_OF_SILENCE,
+  describeSilence,
+  MOST_DETAILED,
+  NETWORK_REMEDY,
+  originOf,
+  silentIn,
+  withFlows,
+} from './derived/silent-flows.ts';
 
 const reasons = {
   no_remote_backend: 'no backend on another node answers',
   from_node: "the node's own connections to Services get no answer",
   from_pods: "its pods' connections to Services get no answer",
   to_backends: 'the backends on one node or subnet do not answer it',
+  from_client: 'the DNS or the API Service does not answer some of its clients',
+  api_service: 'no backend of the API Service answers, although the API server does',
 };
 
-const NETWORK_REMEDY =
-  "Check the network between this node and the backends' nodes: the CNI's pods on both, their routes, and any firewall or security group on the way (VXLAN needs UDP port 4789 or 8472).";
 const SOURCE_REMEDY =
   "Check that the backends have a route back to the source address in the details. Setting kube-proxy's clusterCIDR makes it masquerade the node's connections. If the address is right, check the network between the nodes.";
-const MOST_DETAILED = 5;
+const API_REMEDY =
+  "Compare `kubectl get endpointslice kubernetes` with the API servers' real addresses, and correct their --advertise-address. If they agree, check the firewalls on the way to that port.";
+const CLIENT_REMEDY =
+  "Compare that client's link, routing rules and NetworkPolicies with those of a client that is answered.";
 
-function reasonOf({ isolated, scope, origin }: SilentPath): keyof typeof reasons {
-  if (isolated) return 'no_remote_backend';
-  if (scope === 'peer') return 'to_backends';
-  return origin === 'node' ? 'from_node' : 'from_pods';
+/** Two applications can hang at once. Three that do, with nothing else answering, are worth a page. */
+const SERVICES_FOR_ISOLATION = 3;
+
+const isIsolated = ({ scope, isolated, essential, services }: SilentPath): boolean =>
+  scope === 'origin' && isolated && (essential || services.length >= SERVICES_FOR_ISOLATION);
+
+const isCritical = (path: SilentPath): boolean =>
+  path.scope === 'api' ||
+  isIsolated(path) ||
+  (path.scope === 'origin' && path.origin === 'pod' && path.essential && path.clients.length > 1);
+
+function reasonOf(path: SilentPath): keyof typeof reasons {
+  if (isIsolated(path)) return 'no_remote_backend';
+  if (path.scope === 'origin') return path.origin === 'node' ? 'from_node' : 'from_pods';
+  return path.scope === 'api' ? 'api_service' : path.scope === 'client' ? 'from_client' : 'to_backends';
 }
 
-const originOf = ({ origin }: SilentPath): string => (origin === 'node' ? 'the node itself' : "this node's pods");
+function summaryOf(path: SilentPath): string {
+  const { scope, services, backends, clients, peers, unresolved = [] } = path;
+  if (scope === 'client') return `${listSome(services)} answers other clients, but not ${listSome(clients)}.`;
+  if (scope !== 'api')
+    return `Connections from ${originOf(path)} to ${services.length} Services get no answer from backends on ${listSome(peers)}.`;
+  const protocol = unresolved[0]?.includes(':') ? 'neighbour discovery' : 'ARP';
+  const why = unresolved.length > 0 ? ` Nothing answers ${protocol} for ${listSome(unresolved)}.` : '';
+  return `The API Service leads to ${listSome(backends)}, which does not answer, although the API server does.${why}`;
+}
 
-function describe(path: SilentPath): string {
-  const { flows, services, peers, link, leavesAs } = path;
-  return `From ${originOf(path)}, ${flows} connections to ${listSome(services)} got no answer from backends on ${listSome(peers)}. They leave by ${link} with the source address ${listSome(leavesAs)}.`;
+function remedyFor({ scope }: SilentPath, all: readonly SilentPath[]): string {
+  if (scope === 'api' || scope === 'client') return scope === 'api' ? API_REMEDY : CLIENT_REMEDY;
+  return scope === 'origin' && all.every(({ origin }) => origin === 'node') ? SOURCE_REMEDY : NETWORK_REMEDY;
 }
 
 export const serviceFlowsUnanswered: Check = {
   id: 'service_flows_unanswered',
   severity: 'critical',
   failsWhen:
-    "TCP connections to several Services get no answer for twice the grace period, and no new connection on the same path is answered. A path is all connections from the node, all from its pods, or all to one other node's backends. It is critical if no remote backend answers at all, and otherwise a warning",
+    'new connections keep getting no answer through the grace period, in a way that no NetworkPolicy explains. It is critical if nothing on other nodes answers, or if the API Service does not. It is a warning for one other node or one client',
   reasons,
   collectors: ['service_flows'],
-  causedBy: [
-    'conntrack_full',
-    'neighbour_full',
-    'address_captured',
-    'kube_proxy_down',
-    'api_unreachable',
-    'sync_failing',
-    'sync_stale',
-    'rules_missing',
-    'dataplane_drift',
-    'sysctl_wrong',
-    'service_path_blocked',
-  ],
+  causedBy: [...CAUSES_OF_SILENCE, 'peer_unreachable'],
   alert: {
     name: 'KubeProxyServiceFlowsUnanswered',
     for: '5m',
     summary: 'Connections to Services leave the node and get no answer.',
-    impact: 'Clients there time out on several Services.',
+    impact: 'Clients there time out.',
   },
-  judge(view) {
-    const reading = view.snapshot.service_flows;
-    return inKnownMode(view, () => {
-      if (reading.state === 'absent') return skipped('absent', `Not checked: ${reading.why}.`);
-      if (reading.state !== 'ok') return unread('the flows to Services', reading);
-      const { silent, policyEngine, unknownReason } = reading.facts;
-      const [worst] = silent;
+  judge: (view) =>
+    withFlows(view, (facts) => {
+      const silent = silentIn(facts, 'origin', 'api', 'peer', 'client');
+      const worst = silent.find(isCritical) ?? silent[0];
       if (worst) {
-        const onlyFromNode = silent.every(({ origin }) => origin === 'node');
         return failing({
           reason: reasonOf(worst),
-          severity: worst.isolated ? 'critical' : 'warning',
-          summary: `Connections from ${originOf(worst)} to ${worst.services.length} Services get no answer from backends on ${listSome(worst.peers)}.`,
-          details: silent.slice(0, MOST_DETAILED).map(describe),
-          remedy: onlyFromNode && worst.scope === 'origin' ? SOURCE_REMEDY : NETWORK_REMEDY,
-          subjects: silent.flatMap(({ subjects }) => subjects),
+          severity: isCritical(worst) ? 'critical' : 'warning',
+          summary: summaryOf(worst),
+          details: [...new Set([worst, ...silent])].slice(0, MOST_DETAILED).map(describeSilence),
+          remedy: remedyFor(worst, silent),
+          subjects: [worst, ...silent].flatMap(({ subjects }) => subjects),
         });
       }
+      const { unknownReason, unanswered } = facts;
       if (unknownReason) return unknown(unknownReason.reason, unknownReason.summary, unknownReason.remedy);
-      return policyEngine
-        ? ok(`Some connections to Services get no answer, which a NetworkPolicy of ${policyEngine} could explain.`)
-        : ok('No path to other nodes has unanswered connections to several Services.');
-    });
-  },
+      return ok(
+        'No path to other nodes keeps leaving connections unanswered.',
+        unanswered > 0 ? [`${unanswered} recent connections got no answer. Run explain for a Service to see why.`] : [],
+      );
+    }),
 };

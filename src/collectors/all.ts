@@ -13,6 +13,7 @@ import { kubeproxyCollector } from './kubeproxy.ts';
 import { neighbourCollector } from './neighbour.ts';
 import { networkCollector } from './network.ts';
 import { migrationFlowsCollector } from './migration-flows.ts';
+import { probesCollector } from './probes.ts';
 import { rulesCollector } from './rules.ts';
 import { servicePathsCollector } from './service-paths.ts';
 import { serviceFlowsCollector } from './service-flows.ts';
@@ -38,6 +39,7 @@ const BY_NAME: { readonly [Name in CollectorName]: Collector<Name> } = {
   service_paths: servicePathsCollector,
   health_checks: healthChecksCollector,
   service_flows: serviceFlowsCollector,
+  probes: probesCollector,
   migration_flows: migrationFlowsCollector,
 };
 

@@ -4,7 +4,7 @@ import { FlowWitness } from '../witnesses/flows/witness.ts';
 
 export const serviceFlowsCollector: Collector<'service_flows'> = {
   name: 'service_flows',
-  reads: 'which TCP connections to Services get no answer',
+  reads: 'which connections to Services and DNS queries get no answer',
   capabilities: ['NET_ADMIN'],
   needs: ['kubeproxy', 'network'],
   open: (options, sources) => new FlowWitness(options, sources),

@@ -51,7 +51,10 @@ export async function wire(settings: Settings, log: Logger, oneShot: boolean): P
     graceMs: Math.min(settings['audit.grace'], oneShot ? ONE_SHOT_GRACE_MS : Infinity),
     memoryBudgetBytes: settings['audit.memory-budget'],
   };
-  const sources = await openSources(options, settings['collector.audit']);
+  const sources = await openSources(options, {
+    audits: settings['collector.audit'],
+    probes: settings['collector.probes'],
+  });
   const readers = await openCollectors(COLLECTORS, (name) => settings[`collector.${name}`], options, sources);
   const audits = sources.cluster !== undefined;
   limitLegacyTables(settings['iptables.legacy-size-limit'] ?? tableBytesThatFit(memoryLimitBytes(), audits));

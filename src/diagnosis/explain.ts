@@ -11,7 +11,10 @@ import { narrate } from './narrate.ts';
 import type { Question } from './question.ts';
 import { familyIn, type Subject } from './subject.ts';
 import { findSubjects, MOST_FRONTENDS } from './find-subjects.ts';
-import { flowNotes } from './flow-notes.ts';
+import { observe } from './observe.ts';
+import { probeNodes } from './probe-nodes.ts';
+import { Seen } from './seen.ts';
+import { describeFailedConnections } from '../model/failed-connections.ts';
 import { NodeTracer } from './node-tracer.ts';
 import { gapFromError } from '../model/reading.ts';
 import type { NodeOptions, Sources } from '../sources/sources.ts';
@@ -59,6 +62,7 @@ async function originsFor(tracer: NodeTracer, subject: Subject, { from, target }
 async function answer(
   question: Question,
   { paths, nodeName }: NodeOptions,
+  { prober }: Sources,
   cluster: ClusterCache | string,
   context: ReadContext,
 ): Promise<Explanation> {
@@ -86,35 +90,40 @@ async function answer(
     }
     return traces;
   }
-  // Flows tell of every client, so they add nothing to a question about one.
-  const [traces, ofFlows] = await Promise.all([
-    traceAll(),
-    question.from ? undefined : flowNotes(subjects, paths, context.signal),
-  ]);
-  if (traces.length === 0) {
+  const notes: string[] = [];
+  const observing = observe(subjects, question, tracer, prober).then(
+    ({ sightings, complete }) => new Seen(sightings, complete),
+    (error: unknown) => void notes.push(`Real connections were not looked at: ${gapFromError(error).why}.`),
+  );
+  const [predicted, seen] = await Promise.all([traceAll(), observing]);
+  if (predicted.length === 0) {
     throw new BadQuestion(
       'not_found',
       'no such client can reach the target through this node: they have no address family in common.',
     );
   }
 
-  const notes = [...(ofFlows?.notes ?? [])];
+  const endpoints = new Map(subjects.flatMap((subject) => subject.endpoints).map((each) => [each.address, each]));
+  const silent = seen?.silentBackends.flatMap((backend) => endpoints.get(backend) ?? []) ?? [];
+  const nodes = await probeNodes(silent, tracer, prober);
+  const traces = predicted.map((trace) => seen?.overrule(trace, nodes) ?? trace);
+  const failedConnections = seen?.failedConnections(endpoints);
+  notes.push(...describeFailedConnections(failedConnections ?? []));
   if (subjects.some(({ frontend }) => !frontend.kind))
     notes.push(`No Service is known to have the address ${question.text}.`);
   if (typeof cluster === 'string')
     notes.push(`The endpoints are those in this node's rules, and their readiness is not known: ${cluster}.`);
   if (all.length > subjects.length)
     notes.push(`Only ${subjects.length} of ${all.length} frontends were traced. Name a port to see the others.`);
-  const endpoints = new Map(subjects.flatMap((subject) => subject.endpoints).map((each) => [each.address, each]));
   const worst = (['blocked', 'depends'] as const).find((verdict) => traces.some((trace) => trace.verdict === verdict));
   return {
     node,
     target: question.text,
     status: worst ?? 'delivered',
     frontends: subjects.map(({ frontend }) => frontend),
-    endpoints: [...endpoints.values()].slice(0, MOST_ENDPOINTS),
+    endpoints: [...endpoints.values()].slice(0, MOST_ENDPOINTS).map((each) => seen?.withCounts(each) ?? each),
     notes: notes.map((note) => printable(note)),
-    failedConnections: ofFlows?.failedConnections,
+    failedConnections,
     traces,
   };
 }
@@ -132,5 +141,5 @@ export async function explain(
     (error: unknown) => gapFromError(error).why,
   );
   const whyOff = audit.state === 'disabled' ? audit.why : 'the audit is off';
-  return retryInterrupted(() => answer(question, options, cluster ?? whyOff, context));
+  return retryInterrupted(() => answer(question, options, sources, cluster ?? whyOff, context));
 }

@@ -76,8 +76,8 @@ export class NodeTracer {
 
   private constructor(
     readonly kernel: LiveKernel,
-    private readonly paths: KernelPaths,
-    private readonly context: ReadContext,
+    readonly paths: KernelPaths,
+    readonly context: ReadContext,
     private readonly options: TracerOptions,
   ) {
     [this.cluster, this.signal] = [options.cluster, context.signal];

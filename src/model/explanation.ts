@@ -23,6 +23,8 @@ export interface ExplainedEndpoint {
   /** `programmed`: it is in the rules, and the API server was not asked. */
   readonly state: 'ready' | 'terminating' | 'not ready' | 'programmed';
   readonly local: boolean;
+  /** The recent real connections to it. Absent if those were not looked at. */
+  readonly connections?: { readonly answered: number; readonly unanswered: number };
 }
 
 export interface ExplainedTrace {

@@ -10,7 +10,7 @@ export interface Flow {
   /** What is left of it. Each packet winds it up again. The kernel does not give it for an offloaded flow. */
   timeoutSeconds?: number;
   /** Absent in TCP's other states. */
-  tcpState?: 'SYN_SENT' | 'TIME_WAIT';
+  tcpState?: 'SYN_SENT' | 'ESTABLISHED' | 'TIME_WAIT' | 'CLOSE';
   /** The answers come from elsewhere than the destination. IPVS does that without setting the kernel's NAT bit. */
   translated: boolean;
   replied: boolean;

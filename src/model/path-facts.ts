@@ -1,5 +1,6 @@
 // What sampled traces say of the ways from this node to its Services.
 import type { PathVerdict } from './explanation.ts';
+import type { FrontendKey } from './frontend.ts';
 import type { MigrationPaths } from './migration-facts.ts';
 
 /** `hairpin` is a pod's connection to its own Service that is sent back to it. */
@@ -33,7 +34,20 @@ export interface BlockedPath {
   readonly restsOnLayout?: boolean;
 }
 
+/** The API Service, or the UDP port of the cluster's DNS, in one family. */
+export interface EssentialFrontend {
+  readonly kind: 'api' | 'dns';
+  readonly key: FrontendKey;
+  readonly service: string;
+  readonly address: string;
+  readonly backends: readonly string[];
+}
+
 export interface PathFacts {
+  /** As kube-proxy's rules have them. */
+  readonly essential: readonly EssentialFrontend[];
+  /** The addresses of some backends on other nodes. */
+  readonly backends: readonly string[];
   /** When the traces ran, in `performance.now()` milliseconds. */
   readonly tracedAt: number;
   readonly frontends: { readonly sampled: number; readonly programmed: number };

@@ -15,6 +15,7 @@ import type { KubeProxyFacts } from './kube-proxy-facts.ts';
 import type { MigrationFlowFacts } from './migration-facts.ts';
 import type { PathFacts } from './path-facts.ts';
 import type { EphemeralPortFacts, HealthPortFacts } from './port-facts.ts';
+import type { ProbeFacts } from './probe-facts.ts';
 import type { Reading } from './reading.ts';
 import type { ServiceFlowFacts } from './service-flow-facts.ts';
 
@@ -36,6 +37,7 @@ export interface FactsByCollector {
   service_paths: PathFacts;
   health_checks: HealthPortFacts;
   service_flows: ServiceFlowFacts;
+  probes: ProbeFacts;
   migration_flows: MigrationFlowFacts;
 }
 export type CollectorName = keyof FactsByCollector;

@@ -79,7 +79,9 @@ const explanation = object({
   target: text,
   status: verdict,
   frontends: listOf(frontend),
-  endpoints: listOf(object({ address: text, state: text })),
+  endpoints: listOf(
+    object({ address: text, state: text, connections: optional(object({ answered: number, unanswered: number })) }),
+  ),
   notes: listOf(text),
   failedConnections: optional(
     listOf(object({ backend: text, outcome: oneOf('refused', 'unanswered'), count: number })),

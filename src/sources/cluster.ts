@@ -5,7 +5,9 @@ import { messageOf } from '../lib/text.ts';
 import { ApiClient, ApiError } from '../io/kubernetes/client.ts';
 import { ClusterView } from '../io/kubernetes/cluster-view.ts';
 import { Credentials } from '../io/kubernetes/credentials.ts';
-import { unpackEndpoints } from '../model/kubernetes-records.ts';
+import { readLease, readNode } from '../io/kubernetes/other-nodes.ts';
+import { type NodeRecord, unpackEndpoints } from '../model/kubernetes-records.ts';
+import type { LeaseReading } from '../model/probe-facts.ts';
 import { Servers } from '../io/kubernetes/servers.ts';
 import { Unavailable } from '../model/reading.ts';
 import type { ReadContext } from '../model/collector.ts';
@@ -112,6 +114,15 @@ export class ClusterSource {
 
   confirm(view: ClusterView, services: readonly string[], signal: AbortSignal): Promise<Confirmation> {
     return view.confirm(services, signal).catch(asFailure(signal));
+  }
+
+  /** Undefined if it cannot be read. */
+  nodeNamed(name: string, signal: AbortSignal): Promise<NodeRecord | undefined> {
+    return readNode(this.client, name, signal);
+  }
+
+  leaseOf(name: string, signal: AbortSignal): Promise<LeaseReading | undefined> {
+    return readLease(this.client, name, signal);
   }
 
   /** Returns the time up to which every Service is known, having tried to bring that to `at`. */

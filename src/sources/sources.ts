@@ -5,6 +5,7 @@ import { hasPodToken } from '../io/kubernetes/pod-token.ts';
 import type { ClusterSource } from './cluster.ts';
 import { ConntrackSource } from './conntrack.ts';
 import { KubeProxyReader } from './kube-proxy.ts';
+import { Prober } from './probes/prober.ts';
 
 /** What the flags and the environment say. */
 export interface NodeOptions {
@@ -29,15 +30,22 @@ export interface Sources {
   readonly conntrack: ConntrackSource;
   /** Absent while the audit is off or has no credentials. */
   readonly cluster?: ClusterSource;
+  /** Absent while the probes are off. Nothing else sends any. */
+  readonly prober?: Prober;
 }
 
-export async function openSources(options: NodeOptions, audits: boolean): Promise<Sources> {
+export async function openSources(
+  options: NodeOptions,
+  { audits, probes }: Record<'audits' | 'probes', boolean>,
+): Promise<Sources> {
   const { paths, nodeIp, log, kubeconfig } = options;
   // The Kubernetes client takes memory from the moment it is loaded.
   const loaded = audits && (kubeconfig || hasPodToken()) ? await import('./cluster.ts') : undefined;
+  const cluster = loaded && new loaded.ClusterSource(options);
   return {
     kubeProxy: new KubeProxyReader({ ...options.kubeProxy, nodeIp, log }),
     conntrack: new ConntrackSource(paths),
-    cluster: loaded && new loaded.ClusterSource(options),
+    cluster,
+    prober: probes && process.platform === 'linux' ? new Prober(cluster) : undefined,
   };
 }

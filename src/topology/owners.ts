@@ -11,8 +11,6 @@ export interface Owner {
   readonly comment?: RegExp;
   /** Those of its chains that enforce NetworkPolicy. */
   readonly policyChain?: RegExp;
-  /** It enforces NetworkPolicy in BPF or Open vSwitch, where no rule shows it. */
-  readonly hidesPolicy?: boolean;
   /** It denies by a bare drop of what leaves by its bridge, after its policy chains have not accepted. */
   readonly deniesAtBridge?: boolean;
   /** It translates connections to Services to an address of its own, and balances them from there. */
@@ -46,7 +44,6 @@ export const OWNERS: readonly Owner[] = [
     // The chains of workloads, host endpoints, policies, policy groups and profiles. In nftables, the name of the
     // iptables table comes first. A drop in a dispatch chain is no policy: Felix does not know the interface.
     policyChain: /^((raw|mangle|filter)-)?cali-([ft]w|[ft]h(fw)?|p[io]|g[io]|pr[io])-/,
-    hidesPolicy: true,
     podLink: /^cali[0-9a-f]{11}$/,
     overlay: /^(vxlan(-v6)?\.calico|wireguard\.cali|wg-v6\.cali)$/,
     ebpfLink: 'bpfin.cali',
@@ -70,11 +67,10 @@ export const OWNERS: readonly Owner[] = [
     chain: /^ANTREA-/,
     comment: /^Antrea:/,
     policyChain: /^ANTREA-POL-/,
-    hidesPolicy: true,
     proxiesServices: true,
     gatewayPort: /^antrea-gw0$/,
   },
-  { name: 'kube-ovn', chain: /^OVN-/, hidesPolicy: true, gatewayPort: /^ovn0$/ },
+  { name: 'kube-ovn', chain: /^OVN-/, gatewayPort: /^ovn0$/ },
   {
     name: 'Weave Net',
     chain: /^WEAVE(-|$)/,
@@ -87,7 +83,6 @@ export const OWNERS: readonly Owner[] = [
     name: 'Cilium',
     chain: /^(OLD_)?CILIUM_/,
     comment: /^cilium(-feeder)?: /,
-    hidesPolicy: true,
     podLink: /^lxc[0-9a-f]{12}$/,
     overlay: /^cilium_(host|vxlan|geneve|wg0)$/,
     ebpfLink: 'cilium_host',
@@ -104,7 +99,6 @@ export const OWNERS: readonly Owner[] = [
     table: /^aws-cni$/,
     chain: /^AWS-(SNAT|CONNMARK)-CHAIN-/,
     comment: /^AWS(,| (SNAT|CONNMARK) CHAIN)/,
-    hidesPolicy: true,
     podLink: /^eni[0-9a-f]{11}$/,
   },
   // flannel delegates to it, and kubenet calls its bridge cbr0. A Multus network can be called cni0 too.

@@ -19,7 +19,12 @@ const ADDRESSES = { IPv4: { source: 1, destination: 2 }, IPv6: { source: 3, dest
 const TRANSPORT = { protocol: 1, sourcePort: 2, destinationPort: 3 };
 const TCP_INFO = 1;
 const TCP_STATE = 1;
-const TCP_STATES: Partial<Record<number, Flow['tcpState']>> = { 1: 'SYN_SENT', 7: 'TIME_WAIT' };
+const TCP_STATES: Partial<Record<number, Flow['tcpState']>> = {
+  1: 'SYN_SENT',
+  3: 'ESTABLISHED',
+  7: 'TIME_WAIT',
+  8: 'CLOSE',
+};
 const FILTER = { originalFields: 1, replyFields: 2 };
 const FILTER_BY = { protocol: 1 << 3, destinationPort: 1 << 5 };
 const SEEN_REPLY = 1 << 1;

@@ -20,6 +20,8 @@ export interface Libc {
   recv: Transfer;
   getsockopt: { async(fd: number, level: number, option: number, value: Buffer, length: Buffer, done: Later): void };
   setsockopt: (fd: number, level: number, option: number, value: Buffer, length: number) => number;
+  /** Receives only the control messages. */
+  recvmsg: (fd: number, message: { control: Buffer; controlLength: number }, flags: number) => number;
   close: { (fd: number): number; async(fd: number, done: Later): void };
   mallocTrim: (padding: number) => number;
   errno: () => number;
@@ -34,7 +36,17 @@ export function libc(): Libc {
   try {
     const koffi = createRequire(import.meta.url)('koffi') as typeof Koffi;
     const library = koffi.load('libc.so.6');
+    const header = koffi.struct({
+      name: 'void *',
+      nameLength: 'unsigned int',
+      parts: 'void *',
+      partCount: 'size_t',
+      control: 'void *',
+      controlLength: 'size_t',
+      flags: 'int',
+    });
     loaded = {
+      recvmsg: library.func('recvmsg', 'intptr_t', ['int', koffi.pointer(header), 'int']),
       socket: library.func('int socket(int, int, int)'),
       bind: library.func('int bind(int, const void *, unsigned int)'),
       send: library.func('intptr_t send(int, const void *, size_t, int)'),

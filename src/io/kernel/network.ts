@@ -5,12 +5,12 @@ import { readRoutes } from './routes.ts';
 
 export async function readNetwork(signal: AbortSignal): Promise<Network> {
   const links = await readLinks(signal);
-  const hasBridge = links.some(({ kind }) => kind === 'bridge');
+  const hasBridge = links.some(({ kind }) => kind === 'bridge' || kind === 'vxlan');
   return {
     links,
     addresses: await readAddresses(signal),
     ...(await readRoutes(signal)),
-    // Only a bridge needs them to show where its pods are.
+    // They show a bridge's pods and a tunnel's far ends, and nothing else needs them.
     neighbours: hasBridge
       ? (await readNeighbours(signal)).filter(({ hardware, state }) => hardware && state !== 'noarp')
       : [],

@@ -4,11 +4,10 @@ import { FAMILIES, type Family, familyOf } from '../../lib/ip.ts';
 import type { Protocol } from '../../lib/protocol.ts';
 import type { Flow } from '../../model/flow.ts';
 import { dumpFlows } from './flows.ts';
-import { type KernelPaths, readSmallFile } from './procfs.ts';
+import { type KernelPaths, readSysctl } from './procfs.ts';
 
 /** By then the client has sent its SYN a second time, and a healthy backend has long answered. */
 const PATIENCE_MS = 2 * SECOND;
-const DEFAULT_TIMEOUT_SECONDS = 120;
 const MOST_ANSWERED = 20_000;
 
 /** A frontend as a client addresses it. For a NodePort, the address is one of the node's. */
@@ -20,31 +19,28 @@ export interface Destination {
 
 export type AnsweredFlow = Pick<Flow, 'id' | 'source' | 'replySource' | 'replySourcePort'>;
 
-/** Tells how long ago a TCP flow in this state last had its timeout wound up. Undefined for a flow in another state. */
-export function timeInState(
-  paths: KernelPaths,
-  state: NonNullable<Flow['tcpState']>,
-): (flow: Flow) => number | undefined {
-  const setting = readSmallFile(`${paths.procfs}/sys/net/netfilter/nf_conntrack_tcp_timeout_${state.toLowerCase()}`);
-  const fullSeconds = Number(setting) || DEFAULT_TIMEOUT_SECONDS;
-  // The kernel rounds what is left down to whole seconds.
-  return ({ tcpState, timeoutSeconds }) =>
-    tcpState === state && timeoutSeconds !== undefined
-      ? Math.max(0, fullSeconds - timeoutSeconds - 1) * SECOND
-      : undefined;
+/** Tells how long ago a flow's timeout was last wound up, where its state shows what it was wound up to. */
+export function flowAges(paths: KernelPaths): (flow: Flow) => number | undefined {
+  const full = new Map<string, number>();
+  return ({ protocol, tcpState, timeoutSeconds }) => {
+    const name = protocol === 'UDP' ? 'udp_timeout' : tcpState && `tcp_timeout_${tcpState.toLowerCase()}`;
+    if (!name || timeoutSeconds === undefined) return undefined;
+    if (!full.has(name)) full.set(name, readSysctl(paths, `net/netfilter/nf_conntrack_${name}`) ?? NaN);
+    const seconds = (full.get(name) ?? NaN) - timeoutSeconds;
+    // A UDP stream has a longer timeout. The kernel rounds what is left down to whole seconds.
+    return seconds >= 0 ? Math.max(0, seconds - 1) * SECOND : undefined;
+  };
 }
 
-/** The flows that `onUnanswered` takes. */
-export const UNANSWERED = { protocol: 'TCP', replied: false } as const;
-
-/** Passes on those whose SYN has had no answer for some seconds. A refusal leaves no flow behind. */
+/** Of the flows without a reply, passes on the SYNs and DNS queries that have waited for some seconds. A refused SYN leaves no flow. */
 export function onUnanswered(
   paths: KernelPaths,
   onFlow: (flow: Flow, waitedMs: number) => void | 'stop',
 ): (flow: Flow) => void | 'stop' {
-  const waited = timeInState(paths, 'SYN_SENT');
+  const ageOf = flowAges(paths);
   return (flow) => {
-    const waitedMs = waited(flow) ?? 0;
+    const awaitsAnswer = flow.protocol === 'UDP' ? flow.destinationPort === 53 : flow.tcpState === 'SYN_SENT';
+    const waitedMs = (awaitsAnswer && ageOf(flow)) || 0;
     return waitedMs >= PATIENCE_MS ? onFlow(flow, waitedMs) : undefined;
   };
 }

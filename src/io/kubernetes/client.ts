@@ -164,9 +164,13 @@ export class ApiClient {
   }
 
   /** Returns the object as the API server then holds it. */
-  async write(path: string, write: Write, signal: AbortSignal): Promise<unknown> {
+  write(path: string, write: Write, signal: AbortSignal): Promise<unknown> {
+    return this.json(path, {}, signal, write);
+  }
+
+  async json(path: string, query: Query, signal: AbortSignal, write?: Write): Promise<unknown> {
     const body = new Pieces();
-    await this.stream(path, {}, { signal, write, encoding: JSON_ENCODING, onChunk: (chunk) => body.add(chunk) });
+    await this.stream(path, query, { signal, write, encoding: JSON_ENCODING, onChunk: (chunk) => body.add(chunk) });
     return JSON.parse(body.join().toString());
   }
 }

@@ -1,7 +1,13 @@
 import { styleText } from 'node:util';
 import { joinHostPort } from '../../lib/ip.ts';
 import { printable } from '../../lib/text.ts';
-import type { ExplainedFrontend, ExplainedTrace, Explanation, PathVerdict } from '../../model/explanation.ts';
+import type {
+  ExplainedEndpoint,
+  ExplainedFrontend,
+  ExplainedTrace,
+  Explanation,
+  PathVerdict,
+} from '../../model/explanation.ts';
 
 const COLOURS = { delivered: 'green', blocked: 'red', depends: 'yellow' } as const;
 const MOST_ENDPOINTS = 20;
@@ -28,6 +34,10 @@ export function traceLines({ steps, reason, fix }: ExplainedTrace): string[] {
     ...(fix ? [`Fix: ${fix}`] : []),
   ];
   return lines.map((line) => printable(line));
+}
+
+function seenOf({ connections: { answered, unanswered } = { answered: 0, unanswered: 0 } }: ExplainedEndpoint): string {
+  return answered + unanswered > 0 ? `, answered ${answered} of ${answered + unanswered} recent connections` : '';
 }
 
 /** For a terminal. An explanation may come from another process, so its text is made printable again. */
@@ -63,7 +73,7 @@ export function formatExplanation(explanation: Explanation, colour: boolean): st
       ),
     ),
     ...list('Endpoints', [
-      ...listed.map(({ address, state, local }) => `${address}  ${state}${local ? ', on this node' : ''}`),
+      ...listed.map((each) => `${each.address}  ${each.state}${each.local ? ', on this node' : ''}${seenOf(each)}`),
       ...(more > 0 ? [`and ${more} more`] : []),
     ]),
     ...traces.flatMap(block),

@@ -1,90 +1,175 @@
-// Takes the rounds of unanswered and answered connections, and says which paths are silent.
+// Takes the rounds of unanswered and answered connections, and says what is silent and which nodes to probe.
 import { MINUTE } from '../../lib/duration.ts';
+import { splitHostPort } from '../../lib/ip.ts';
+import type { UnknownReason } from '../../model/audit-facts.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
+import type { ProbeFacts, Reach } from '../../model/probe-facts.ts';
 import type { ServiceFlowFacts } from '../../model/service-flow-facts.ts';
+import { listSome } from '../../lib/text.ts';
 import { INCOMPLETE, type Timing } from '../timing.ts';
-import type { SeenFlows } from './seen-flows.ts';
-import { type Connections, PathWatch, type ProgrammedService, type Suspect } from './silent-paths.ts';
+import { type Connections, probeKeyOf, remoteOf } from './connections.ts';
+import { type Evidence, type Fault, Faults, type ProgrammedService, UNSURE_GRACES } from './faults.ts';
+import { Silence } from './silence.ts';
 
-/** A dead node's endpoints can take a minute to go, which is the default grace, and kube-proxy must then follow. */
-const HOLD_GRACES = 2;
 /** As far back as closed connections stay in the table. */
 const ONE_SHOT_RECENT_MS = 2 * MINUTE;
+const MOST_PROBED = 6;
+const MOST_FAULTS = 20;
+/** The places among those probed go first to the nodes that are in doubt. */
+const PROBED_FIRST: readonly (Reach | undefined)[] = ['cut', 'cut_for_source', 'pending', undefined];
 
 export interface FlowRound {
-  /** Those to other nodes. */
   readonly unanswered: readonly Connections[];
   readonly complete: boolean;
-  /** Read only while connections to several frontends are unanswered: those that `seen` did not hold before. */
-  readonly answers?: {
-    readonly answered: readonly Connections[];
-    readonly seen: SeenFlows;
-    readonly complete: boolean;
-  };
+  /** Read only while some are unanswered: those that are new since the last round. */
+  readonly answers?: { readonly answered: readonly Connections[]; readonly complete: boolean };
+  readonly essential: Evidence['essential'];
+  /** Absent while the probes are off. */
+  readonly probes?: Pick<ProbeFacts, 'reach' | 'peers'>;
 }
 
-/** What the rules say of the suspects. */
-export interface RulesSample {
+/** What the rules and the API server say of the suspects. */
+export interface RulesSample extends Pick<Evidence, 'apiAnswers' | 'untracked'> {
   readonly programmed: ReadonlyMap<FrontendKey, ProgrammedService>;
-  readonly policyEngine?: string;
+  /** The API Service's backends, or the next hops to them, that do not answer ARP. */
+  readonly unresolved: string[];
 }
+
+export interface Question {
+  readonly suspects: readonly Fault[];
+  /** Their frontends, and others that a finding may have to name. */
+  readonly frontends: readonly (readonly FrontendKey[])[];
+}
+
+const cannotTell = ({ path }: Fault): UnknownReason => ({
+  reason: 'cannot_tell',
+  summary: `Nothing on other nodes answers connections to ${listSome(path.services)}, and no probe can tell a cut from a NetworkPolicy.`,
+  remedy: 'Run explain for one of these Services. The check peer_unreachable says why the probes cannot tell.',
+});
 
 export class FlowJudge {
-  /** The answered flows of the last round, if it read them. */
-  seen?: SeenFlows;
-  readonly #holdMs: number;
-  #watching?: { paths: PathWatch; since: number; missedAt: number };
-  #facts: ServiceFlowFacts = { unanswered: 0, silent: [] };
-  #suspects: Suspect[] = [];
-  #isAsking = false;
+  #silence?: Silence;
+  #round?: FlowRound;
+  #missedAt = -Infinity;
+  /** The nodes to probe, each with its silent connections. */
+  #unheard = new Map<string, Connections[]>();
+  /** The last that the probes said of each node that still has silent connections. */
+  #reach = new Map<string, { reach: Reach; at: number }>();
+  #names: ReadonlyMap<FrontendKey, string | undefined> = new Map();
+  #question?: Question;
 
-  constructor(private readonly timing: Pick<Timing, 'graceMs' | 'oneShot'>) {
-    this.#holdMs = HOLD_GRACES * timing.graceMs;
-  }
+  constructor(private readonly timing: Pick<Timing, 'graceMs' | 'oneShot'>) {}
 
-  /** Whether the next sample is to read the rules of the suspects. */
-  takeQuestion(): boolean {
-    const isAsking = this.#isAsking;
-    this.#isAsking = false;
-    return isAsking;
-  }
-
-  /** The suspects that this NetworkPolicy engine cannot account for. */
-  beyond(policyEngine: string | undefined, now: number): readonly Suspect[] {
-    return (policyEngine && this.#watching?.paths.beyondPolicy(this.#suspects, now)) || this.#suspects;
+  /** What the next sample is to ask, if anything. */
+  takeQuestion(): Question | undefined {
+    const question = this.#question;
+    this.#question = undefined;
+    return question;
   }
 
   advance(sample: FlowRound | RulesSample, now: number): ServiceFlowFacts | undefined {
     if ('programmed' in sample) {
-      const { programmed, policyEngine } = sample;
-      const silent = this.#watching?.paths.confirm(this.beyond(policyEngine, now), programmed, now) ?? [];
-      return { ...this.#facts, silent, policyEngine };
+      const { programmed, apiAnswers, untracked, unresolved } = sample;
+      const frontends = [...this.#unheard.values()].flat().map(({ frontend }) => frontend);
+      this.#names = new Map(frontends.map((frontend) => [frontend, programmed.get(frontend)?.name]));
+      const faults = this.#faults({ serviceOf: (frontend) => programmed.get(frontend), apiAnswers, untracked }, now);
+      const silent = (faults?.found ?? []).map(({ path }) => (path.scope === 'api' ? { ...path, unresolved } : path));
+      return {
+        ...this.#facts(),
+        silent: silent.slice(0, MOST_FAULTS),
+        unknownReason: faults?.undecided && cannotTell(faults.undecided),
+      };
     }
-    const { unanswered, complete, answers } = sample;
-    const count = unanswered.reduce((sum, each) => sum + each.count, 0);
-    this.#facts = { unanswered: count, silent: [], unknownReason: complete ? undefined : INCOMPLETE };
-    [this.seen, this.#suspects] = [answers?.seen, []];
-    if (!answers) {
-      this.#watching = undefined;
-      return this.#facts;
-    }
-    const recentMs = this.timing.oneShot ? ONE_SHOT_RECENT_MS : this.#holdMs;
-    const watching = (this.#watching ??= {
-      paths: new PathWatch(this.#holdMs, recentMs),
-      since: now,
-      missedAt: -Infinity,
-    });
-    if (!answers.complete) watching.missedAt = now;
-    this.#suspects = watching.paths.round(unanswered, answers.answered, now);
-    if (this.#suspects.length === 0) return this.#facts;
-    if (now - watching.missedAt < this.#holdMs) return { ...this.#facts, unknownReason: INCOMPLETE };
-    this.#isAsking = true;
+    const { unanswered, answers } = (this.#round = sample);
+    const { graceMs, oneShot } = this.timing;
+    this.#silence = answers && (this.#silence ?? new Silence(oneShot ? ONE_SHOT_RECENT_MS : UNSURE_GRACES * graceMs));
+    if (answers && !answers.complete) this.#missedAt = now;
+    this.#silence?.round(unanswered, answers?.answered ?? [], now);
+    this.#chooseUnheard(now);
+
+    // The rules cost much to read, so they are asked only about what would be a fault if they agreed.
+    const backends = new Map<FrontendKey, string[]>();
+    for (const { frontend, backend } of unanswered)
+      backends.set(frontend, [...(backends.get(frontend) ?? []), backend]);
+    const serviceOf = (name: FrontendKey): ProgrammedService => ({ name, backends: backends.get(name) ?? [] });
+    const { found = [], undecided } = this.#faults({ serviceOf, apiAnswers: true, untracked: new Set() }, now) ?? {};
+    const suspects = [...found, ...(undecided ? [undecided] : [])];
+    if (suspects.length > 0 && now - this.#missedAt < UNSURE_GRACES * graceMs)
+      return { ...this.#facts(), unknownReason: INCOMPLETE };
+    const inDoubt = [...this.#unheard].flatMap(([key, some]) =>
+      ['pending', 'cut'].includes(this.#reach.get(key)?.reach ?? '') ? [some] : [],
+    );
+    if (suspects.length === 0 && inDoubt.flat().every(({ frontend }) => this.#names.has(frontend)))
+      return this.#facts();
+    const groups = [...suspects.map(({ connections }) => connections), ...inDoubt];
+    this.#question = { suspects, frontends: groups.map((some) => [...new Set(some.map(({ frontend }) => frontend))]) };
     return undefined;
   }
 
+  /** One report waits for a second look at what is silent, and for the probes. */
   decidesInMs(now: number): number | undefined {
-    const { paths, since = now } = this.#watching ?? {};
-    const leftMs = since + this.#holdMs - now;
-    return paths?.isTiming && leftMs > 0 ? leftMs : undefined;
+    const halfMs = this.timing.graceMs / 2;
+    const isNew = this.#silence?.sharing('backend').some(({ watchedSince }) => now - watchedSince < halfMs);
+    const awaitsProbes =
+      this.#round?.probes &&
+      [...this.#unheard.keys()].some((key) => (this.#reach.get(key)?.reach ?? 'pending') === 'pending');
+    return isNew || awaitsProbes ? halfMs : undefined;
+  }
+
+  #faults(rules: Pick<Evidence, 'serviceOf' | 'apiAnswers' | 'untracked'>, now: number): Faults | undefined {
+    const [silence, round] = [this.#silence, this.#round];
+    if (!silence || !round) return undefined;
+    const { essential, probes } = round;
+    const reachOf = (each: Connections): Reach =>
+      probes ? (this.#reach.get(probeKeyOf(each) ?? '')?.reach ?? 'pending') : 'unknown';
+    const peersAnswer = (probes?.peers.answering ?? 0) > 0;
+    return new Faults({ ...rules, silence, essential, reachOf, peersAnswer, graceMs: this.timing.graceMs, now });
+  }
+
+  #chooseUnheard(now: number): void {
+    const all = new Map<string, Connections[]>();
+    for (const each of this.#silence?.sharing('backend').flatMap(({ connections }) => connections) ?? []) {
+      const key = probeKeyOf(each);
+      if (key) all.get(key)?.push(each) ?? all.set(key, [each]);
+    }
+    const known = new Map([...this.#reach].filter(([key]) => all.has(key)));
+    for (const [key, reach] of this.#round?.probes?.reach ?? []) if (all.has(key)) known.set(key, { reach, at: now });
+    this.#reach = known;
+    // Of the others, the one that was asked longest ago comes first.
+    const rank = (key: string): number => {
+      const { reach, at = 0 } = known.get(key) ?? {};
+      return PROBED_FIRST.includes(reach) ? PROBED_FIRST.indexOf(reach) - PROBED_FIRST.length : at;
+    };
+    this.#unheard = new Map([...all].sort(([a], [b]) => rank(a) - rank(b)).slice(0, MOST_PROBED));
+  }
+
+  #facts(): ServiceFlowFacts {
+    const { unanswered = [], complete } = this.#round ?? {};
+    const toOtherNodes = unanswered.filter(
+      (each) => each.translated && remoteOf(each) && each.frontend.startsWith('TCP'),
+    );
+    const isAlone = (each: Connections): boolean => !this.#silence?.isAnswered('anyOrigin', each);
+    return {
+      unanswered: toOtherNodes.reduce((sum, { count }) => sum + count, 0),
+      silent: [],
+      unheard: [...this.#unheard].flatMap(([key, some]) => {
+        // The oldest may be a pod that has gone.
+        const [newest] = some.toSorted((a, b) => b.at - a.at);
+        if (!newest) return [];
+        const services = [...new Set(some.flatMap(({ frontend }) => this.#names.get(frontend) ?? []))].sort();
+        const [backend, source] = [
+          splitHostPort(newest.backend)?.host ?? '',
+          newest.leavesAsNode ? newest.leavesAs : undefined,
+        ];
+        return { key, backend, node: remoteOf(newest)?.node, source, services };
+      }),
+      nothingAnswers: (this.#silence?.sharing('origin') ?? []).some(
+        ({ connections }) =>
+          connections.every(isAlone) &&
+          new Set(connections.map(({ backend }) => splitHostPort(backend)?.host)).size > 1 &&
+          new Set(connections.map(({ frontend }) => frontend)).size > 1,
+      ),
+      unknownReason: complete ? undefined : INCOMPLETE,
+    };
   }
 }

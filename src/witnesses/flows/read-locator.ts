@@ -1,5 +1,5 @@
 // Tells whether an address is this node's, one of its pods', another node's or an outside host's.
-import type { Remote } from './silent-paths.ts';
+import type { Remote } from './connections.ts';
 import { readNetwork } from '../../io/kernel/network.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import { getRoute } from '../../io/kernel/routes.ts';
@@ -14,10 +14,11 @@ import { findPods, placedEndpoints } from '../../sources/pods.ts';
 export interface Locator {
   /** Undefined for an address that is not on this node. */
   originOf(address: string): FlowOrigin | undefined;
-  /** Undefined for a backend on this node. An outside host is left out, as is one to which there is no route. */
-  locate(backends: ReadonlySet<string>): Promise<Map<string, Remote | undefined>>;
+  /** An outside host is left out, as is one to which there is no route. */
+  locate(backends: ReadonlySet<string>): Promise<Map<string, Remote | 'here'>>;
 }
 
+const MOST_REMEMBERED = 5000;
 /** The share of the pod range that a node gets by default. */
 const NODE_PREFIX_LENGTH = { 4: 24, 16: 64 };
 
@@ -32,8 +33,14 @@ export async function readLocator(
   const topology = describeTopology(network, podRanges);
   const pods = await findPods({ paths, network, topology, cache }, context);
   const own = new Set(network.addresses.map(({ address }) => address));
-  const originOf: Locator['originOf'] = (address) =>
-    own.has(address) ? 'node' : pods.isLocal(address) ? 'pod' : undefined;
+  // A busy node has many flows from each of a few addresses.
+  const origins = new Map<string, FlowOrigin | undefined>();
+  function originOf(address: string): FlowOrigin | undefined {
+    if (origins.has(address)) return origins.get(address);
+    const origin = own.has(address) ? 'node' : pods.isLocal(address) ? 'pod' : undefined;
+    if (origins.size < MOST_REMEMBERED) origins.set(address, origin);
+    return origin;
+  }
 
   async function remoteAt(address: string, node: string | undefined): Promise<Remote | undefined> {
     const destination = addressBytes(address);
@@ -48,6 +55,7 @@ export async function readLocator(
     const subnet = `${addressText(subnetOf(destination, length).low)}/${length}${gateway ? ` via ${gateway}` : ''}`;
     return {
       peer: node ? `node ${node}` : subnet,
+      node,
       link: links.map(({ name }) => name).join(' or '),
       // A route with several next hops names no one gateway.
       onLink: !gateway && route.links.length === 1,
@@ -58,12 +66,12 @@ export async function readLocator(
     originOf,
     async locate(backends) {
       const placed = await placedEndpoints(backends.size > 0 ? cache : undefined, (each) => backends.has(each), signal);
-      const places = new Map<string, Remote | undefined>();
+      const places = new Map<string, Remote | 'here'>();
       for (const address of backends) {
         const endpoint = placed.get(address);
         const isHere = originOf(address) !== undefined || endpoint?.local;
-        const remote = isHere ? undefined : await remoteAt(address, endpoint?.node);
-        if (isHere || remote) places.set(address, remote);
+        const place = isHere ? 'here' : await remoteAt(address, endpoint?.node);
+        if (place) places.set(address, place);
       }
       return places;
     },

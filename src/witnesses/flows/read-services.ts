@@ -1,4 +1,4 @@
-import type { ProgrammedService, Suspect } from './silent-paths.ts';
+import type { ProgrammedService } from './faults.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import type { ClusterCache } from '../../model/cluster-cache.ts';
 import type { ReadContext } from '../../model/collector.ts';
@@ -12,14 +12,13 @@ const MOST_FRONTENDS = 200;
 /** What kube-proxy's rules say of the suspects' frontends. Another owner's DNAT, such as a hostPort, is left out. */
 export async function programmedServices(
   paths: KernelPaths,
-  suspects: readonly Suspect[],
+  byPath: readonly (readonly FrontendKey[])[],
   cache: ClusterCache | undefined,
   context: ReadContext,
 ): Promise<Map<FrontendKey, ProgrammedService>> {
   const services = new Map<FrontendKey, ProgrammedService>();
   const reader = programmedReader(context.history.lastKnown?.mode ?? '', paths);
-  if (!reader || suspects.length === 0) return services;
-  const byPath = suspects.map(({ unanswered }) => [...new Set(unanswered.map(({ frontend }) => frontend))]);
+  if (!reader || byPath.length === 0) return services;
   const families = new Set(byPath.flat().map((key) => parseFrontendKey(key).family));
   const listing = await reader.list([...families], context);
   const keys = byPath.flatMap((all) => all.filter((key) => listing.frontends.has(key)).slice(0, MOST_FRONTENDS_A_PATH));

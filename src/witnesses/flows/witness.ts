@@ -1,30 +1,33 @@
-import { findPolicyEngine } from '../../io/kernel/policy-engine.ts';
-import { nftTables } from '../../io/kernel/rules/nftables.ts';
-import { onUnanswered, timeInState, UNANSWERED } from '../../io/kernel/service-flows.ts';
-import { readLinks } from '../../io/kernel/interfaces.ts';
+import type { FlowFilter } from '../../io/kernel/flows.ts';
+import { onUnanswered } from '../../io/kernel/service-flows.ts';
 import { cpuMeter } from '../../lib/cpu-meter.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { FAMILIES } from '../../lib/ip.ts';
 import type { ReadContext, Witness } from '../../model/collector.ts';
 import { cooldownAfter } from '../../model/cpu-budget.ts';
-import { Unavailable } from '../../model/reading.ts';
+import type { Flow } from '../../model/flow.ts';
+import { factsOf, Unavailable } from '../../model/reading.ts';
 import type { ServiceFlowFacts } from '../../model/service-flow-facts.ts';
 import { familiesWithTraffic } from '../../proxy/families.ts';
-import { hasNftables } from '../../sources/programmed/own-rules.ts';
 import type { NodeOptions, Sources } from '../../sources/sources.ts';
 import { untilNextRoundMs, whileWaitingMs } from '../timing.ts';
 import { FlowJudge, type FlowRound, type RulesSample } from './judge.ts';
-import { type Locator, readLocator } from './read-locator.ts';
-import { programmedServices } from './read-services.ts';
-import { SeenFlows } from './seen-flows.ts';
-import { spansFrontends } from './silent-paths.ts';
+import { NewAnswers } from './read-answers.ts';
+import { readLocator } from './read-locator.ts';
+import { readSuspects } from './read-suspects.ts';
 import { Tally } from './read-tally.ts';
 
 type Sample = FlowRound | RulesSample;
+type Walk = 'dns' | 'tcp' | 'tcpDns';
+
+/** About 1 and 4 MiB, for the length of one round. Failures that are left out hide no fault, but answers would make one. */
+const MOST_GROUPS = { unanswered: 2000, answered: 10_000 };
 
 export class FlowWitness implements Witness<ServiceFlowFacts, Sample> {
   readonly deadlineMs = 2 * MINUTE;
   readonly #judge: FlowJudge;
+  /** Each is kept only while it is read in every round. */
+  #answers: Partial<Record<Walk, NewAnswers>> = {};
   /** Of the last round. Absent while it waits for kube-proxy. */
   #costMs?: number;
 
@@ -36,11 +39,11 @@ export class FlowWitness implements Witness<ServiceFlowFacts, Sample> {
   }
 
   async sample(context: ReadContext): Promise<Sample> {
-    const asksRules = this.#judge.takeQuestion();
-    if (!asksRules) this.#costMs = undefined;
+    const question = this.#judge.takeQuestion();
+    if (!question) this.#costMs = undefined;
     if (!context.history.lastKnown?.mode) throw new Unavailable('pending', 'kube-proxy has not reported its mode');
     const spentMs = cpuMeter();
-    const reading = asksRules ? this.#readRules(context) : this.#readFlows(context);
+    const reading = question ? readSuspects(question, this.options, this.sources, context) : this.#readFlows(context);
     return reading.finally(() => (this.#costMs = (this.#costMs ?? 0) + spentMs()));
   }
 
@@ -59,64 +62,53 @@ export class FlowWitness implements Witness<ServiceFlowFacts, Sample> {
   }
 
   async #readFlows(context: ReadContext): Promise<FlowRound> {
-    const [{ paths }, { conntrack, cluster }, { signal }] = [this.options, this.sources, context];
+    const [{ paths }, { conntrack, cluster, prober }, { signal, snapshot }] = [this.options, this.sources, context];
+    const essential = new Map(factsOf(snapshot.service_paths)?.essential.map(({ key, kind }) => [key, kind]));
+    const others = { essential, probes: factsOf(snapshot.probes) };
+    const counts = (flow: Flow): boolean =>
+      flow.destinationPort === 53 ? !prober?.sentFrom(flow.sourcePort) : flow.translated;
     // The kernel walks its whole table for each family, which is most of this witness's cost.
     const inUse = familiesWithTraffic(context);
-    const filter = { ...UNANSWERED, families: inUse.length > 0 ? inUse : FAMILIES };
+    const families = inUse.length > 0 ? inUse : FAMILIES;
+    const walkUnanswered = (onFlow: (flow: Flow, at: number) => void | 'stop'): Promise<{ complete: boolean }> =>
+      conntrack.walk(
+        { families, replied: false },
+        signal,
+        onUnanswered(paths, (flow, waitedMs) =>
+          counts(flow) ? onFlow(flow, performance.now() - waitedMs) : undefined,
+        ),
+      );
+    const earlier = this.#answers;
+    this.#answers = {};
     // On most nodes this finds nothing, and nothing else is read.
-    let found = false;
-    const glance = await conntrack.walk(
-      filter,
-      signal,
-      onUnanswered(paths, ({ translated }) => {
-        found ||= translated;
-        return found ? 'stop' : undefined;
-      }),
+    const few: [Flow, number][] = [];
+    const glance = await walkUnanswered((flow, at) =>
+      few.push([flow, at]) > MOST_GROUPS.unanswered ? 'stop' : undefined,
     );
-    if (!found) return { unanswered: [], complete: glance.complete };
+    if (few.length === 0) return { ...others, unanswered: [], complete: glance.complete };
 
     const locator = await readLocator(paths, await cluster?.cacheIfCurrent(context), context);
-    const tally = new Tally(locator);
-    const { complete } = await conntrack.walk(
-      filter,
-      signal,
-      onUnanswered(paths, (flow, waitedMs) => tally.add(flow, performance.now() - waitedMs)),
-    );
-    const unanswered = (await tally.connections()).filter(({ remote }) => remote);
-    return {
-      unanswered,
-      complete,
-      answers: spansFrontends(unanswered) ? await this.#readAnswers(locator, signal) : undefined,
-    };
-  }
+    const [failed, answered] = [new Tally(locator, MOST_GROUPS.unanswered), new Tally(locator, MOST_GROUPS.answered)];
+    if (glance.complete) for (const [flow, at] of few) failed.add(flow, at);
+    const { complete } = glance.complete ? glance : await walkUnanswered((flow, at) => failed.add(flow, at));
+    const unanswered = await failed.connections();
+    if (unanswered.length === 0) return { ...others, unanswered, complete };
 
-  /** An established connection can outlive its path, so only those that the last round did not see count. */
-  async #readAnswers(locator: Locator, signal: AbortSignal): Promise<FlowRound['answers']> {
-    const [known, seen, tally] = [this.#judge.seen, new SeenFlows(), new Tally(locator)];
-    const closedFor = timeInState(this.options.paths, 'TIME_WAIT');
-    const { complete } = await this.sources.conntrack.walk({ families: FAMILIES, replied: true }, signal, (flow) => {
-      if (!flow.translated) return;
-      seen.add(flow.id);
-      if (known?.has(flow.id)) return;
-      // With no last round to compare with, only a connection that has closed shows when its path worked.
-      const ageMs = known ? 0 : closedFor(flow);
-      if (ageMs !== undefined) tally.add(flow, performance.now() - ageMs);
-    });
-    return { answered: await tally.connections(), seen, complete: complete && !tally.overflowed };
-  }
-
-  async #readRules(context: ReadContext): Promise<RulesSample> {
-    const [{ paths }, { signal }] = [this.options, context];
-    const session = { signal };
-    const tables = (await hasNftables(paths, context)) ? await nftTables(session) : [];
-    const policyEngine = await findPolicyEngine(paths, familiesWithTraffic(context), await readLinks(signal), {
-      session,
-      tables,
-    });
-    const left = this.#judge.beyond(policyEngine, performance.now());
-    return {
-      policyEngine,
-      programmed: await programmedServices(paths, left, await this.sources.cluster?.cacheIfCurrent(context), context),
+    let isWhole = true;
+    const readAnswers = async (kind: Walk, filter: Omit<FlowFilter, 'families'>): Promise<void> => {
+      const answers = (this.#answers[kind] = earlier[kind] ?? new NewAnswers(conntrack, paths));
+      const walk = await answers.read(
+        { ...filter, families },
+        signal,
+        (flow, at) => counts(flow) && answered.add(flow, at),
+      );
+      isWhole &&= walk.complete;
     };
+    await readAnswers('dns', { protocol: 'UDP', destinationPort: 53 });
+    // A lost query is common, and the other connections have no bearing on it.
+    if (unanswered.some(({ frontend }) => frontend.startsWith('TCP'))) await readAnswers('tcp', { protocol: 'TCP' });
+    else await readAnswers('tcpDns', { protocol: 'TCP', destinationPort: 53 });
+    const answers = { answered: await answered.connections(), complete: isWhole && !answered.overflowed };
+    return { ...others, unanswered, complete, answers };
   }
 }

@@ -3,7 +3,13 @@ import { type Family, joinHostPort, splitHostPort } from '../../lib/ip.ts';
 import { printable } from '../../lib/text.ts';
 import type { PathVerdict } from '../../model/explanation.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
-import { type BlockedPath, PATH_ORIGINS, type PathFacts, type PathOrigin } from '../../model/path-facts.ts';
+import {
+  type BlockedPath,
+  type EssentialFrontend,
+  PATH_ORIGINS,
+  type PathFacts,
+  type PathOrigin,
+} from '../../model/path-facts.ts';
 import { addressBytes, addressText } from '../../netfilter/bytes.ts';
 import { backendOf } from '../../netfilter/trace/branch.ts';
 import type { Origin, Trace } from '../../netfilter/trace/trace.ts';
@@ -20,6 +26,7 @@ import type { NodeTracer } from '../../diagnosis/node-tracer.ts';
 /** Pods are tried until one gets through, so a healthy node costs one. */
 const MOST_PODS = 20;
 const MOST_UNDECIDABLE = 5;
+const MOST_REMOTE = 100;
 
 export interface BlockedTrace {
   readonly key: FrontendKey;
@@ -43,6 +50,8 @@ export class PathRound {
     PATH_ORIGINS.map((origin) => [origin, { delivered: 0, blocked: 0, depends: 0 }]),
   ) as Record<PathOrigin, Record<PathVerdict, number>>;
   readonly blocked: BlockedTrace[] = [];
+  readonly essential: EssentialFrontend[] = [];
+  readonly remoteBackends = new Set<string>();
   readonly undecidable = new Set<string>();
   /** The addresses of the backends in a gateway port's own subnet, which are this node's. */
   readonly onLinkBackends = new Set<string>();
@@ -94,6 +103,11 @@ export class PathRound {
   async #target(listing: FamilyListing, sampled: Sampled, distinctions: Distinctions): Promise<Target | undefined> {
     const frontend = this.tracer.frontend(listing, sampled.key);
     const { found, backends } = await this.tracer.resolve(listing, sampled.key);
+    if (sampled.essential && !this.essential.some(({ key }) => key === sampled.key)) {
+      const { protocol, address, service = address } = frontend;
+      const kind = protocol === 'UDP' ? 'dns' : 'api';
+      this.essential.push({ kind, key: sampled.key, service, address, backends: backends.slice(0, MOST_REMOTE) });
+    }
     const kinds = [found.internal.kind, found.external.kind];
     const hasPath =
       frontend.kind === 'ClusterIP'
@@ -106,6 +120,8 @@ export class PathRound {
       if (route.type === 'unicast' && route.link.role === 'gateway' && !route.gateway) this.onLinkBackends.add(host);
     }
     const subject = await this.tracer.subject(frontend, backends);
+    for (const { address, local } of subject.endpoints)
+      if (!local && this.remoteBackends.size < MOST_REMOTE) this.remoteBackends.add(hostOf(address));
     return { ...sampled, subject, followed: backendsToFollow(backends, distinctions) };
   }
 

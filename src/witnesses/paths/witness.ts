@@ -60,9 +60,10 @@ export class PathWitness implements Witness<PathFacts, PathSample> {
       this.#trace(attempts++ > 0 ? 'others' : changedBy, context, last),
     );
     this.#round++;
-    const { frontends, traces, sysctlOff } = round;
+    const { frontends, traces, sysctlOff, essential } = round;
     const [undecidable, migration] = [[...round.undecidable], this.#migration?.paths];
-    return { round: { tracedAt, frontends, traces, undecidable, sysctlOff, migration, sightings, costMs: spentMs() } };
+    const seen = { frontends, traces, essential, backends: [...round.remoteBackends], undecidable, sysctlOff };
+    return { round: { ...seen, tracedAt, migration, sightings, costMs: spentMs() } };
   }
 
   advance(sample: PathSample): PathFacts | undefined {

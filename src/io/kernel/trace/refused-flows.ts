@@ -7,7 +7,7 @@ import type { KernelPaths } from '../procfs.ts';
 import { hasSubsystem } from '../subsystems.ts';
 
 const DESTROY_EVENTS = 0x4;
-export const REFUSALS_WATCHED_MS = 600;
+const REFUSALS_WATCHED_MS = 600;
 
 /** Streams the TCP flows that are refused in the next moment. Kernels before 5.11 do not tell them from those that time out. */
 export async function watchRefusedFlows(

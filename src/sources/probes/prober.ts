@@ -1,0 +1,161 @@
+// Asks another node's kernel whether its pod network is reached, and whether the node is alive.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { getRoute } from '../../io/kernel/routes.ts';
+import { reverseQuery } from '../../io/probes/dns-query.ts';
+import { CLOSED_UDP_PORT, type Reply, sendDatagram, sendSyn } from '../../io/probes/send.ts';
+import { MINUTE, SECOND } from '../../lib/duration.ts';
+import { familyOf } from '../../lib/ip.ts';
+import type { LeaseReading } from '../../model/probe-facts.ts';
+import { addressBytes, addressText } from '../../netfilter/bytes.ts';
+import type { Peer, Peers } from '../../topology/peers.ts';
+import type { ClusterSource } from '../cluster.ts';
+
+const MOST_ROUTERS = 4;
+const DNS_TRIES = 3;
+/** A kernel sends each host about one ICMP error a second. */
+const ICMP_SPACING_MS = 1.05 * SECOND;
+/** Longer than conntrack keeps a DNS query. */
+const OWN_PORT_KEPT_MS = 3 * MINUTE;
+
+export interface Attempt {
+  /** `not_sent`: this node's own rules refused it. `cannot`: there is no safe address to send it to. */
+  readonly result: 'answered' | 'lost' | 'not_sent' | 'cannot';
+  readonly rttMs?: number;
+  readonly link?: string;
+  readonly target?: string;
+  readonly source?: string;
+  /** Present if a datagram was answered. It sends another of this size the same way. */
+  readonly again?: { readonly fullSize: number; send(bytes: number): Promise<'answered' | 'too_big' | 'lost'> };
+}
+
+export interface Life {
+  readonly hostAddress?: string;
+  readonly hostAnswers: boolean;
+  readonly lease?: LeaseReading;
+}
+
+/** What has been learned of a peer that has no route of its own. */
+interface Learned {
+  addresses?: readonly string[];
+  /** The TTL that ends at the peer, by the first hop. */
+  readonly ttls: Map<string | undefined, number>;
+}
+
+const rttOf = (reply: Reply | undefined): number | undefined => (reply && 'rttMs' in reply ? reply.rttMs : undefined);
+
+export class Prober {
+  readonly #learned = new Map<string, Learned>();
+  readonly #nextIcmpAt = new Map<string, number>();
+  readonly #ownPorts = new Map<number, number>();
+
+  constructor(private readonly cluster?: ClusterSource) {}
+
+  /** Whether a DNS query from this port of the node was a probe. */
+  sentFrom(port: number): boolean {
+    return this.#ownPorts.has(port);
+  }
+
+  forgetAllBut({ all }: Peers): void {
+    for (const id of this.#learned.keys()) if (!all.has(id)) this.#learned.delete(id);
+  }
+
+  async ask(peers: Peers, peer: Peer, signal: AbortSignal, source = peers.sourceIn(peer.family)): Promise<Attempt> {
+    const own = peer.route ? [] : await this.#addressesOf(peer, signal);
+    const backends = peer.backends.filter((address) => !own?.includes(address));
+    const destination = backends[0] ?? peer.route?.network;
+    const route = destination && (await getRoute({ destination: addressBytes(destination) }, signal));
+    if (!route) return { result: 'cannot' };
+    const link = route.type === 'unicast' ? peers.linkOf({ index: route.links[0] }) : undefined;
+    if (route.type !== 'unicast' || !link) return { result: 'not_sent', target: destination };
+    const gateway = route.gateway && addressText(route.gateway);
+    const { node, beyond } = peers.targetsOf({ ...peer, backends }, link, gateway !== undefined);
+    // Only the Node's addresses tell a router's answer from the peer's.
+    const [first, ...others] = [...(!peer.route && gateway && !own ? [] : beyond), ...(node ? [node] : [])];
+    if (!first) return { result: 'cannot', link: link.name };
+
+    const isPeer = (reply: Reply, to: string): boolean => {
+      if (!('from' in reply) || peers.isOwn(reply.from)) return false;
+      if (own?.length) return own.includes(reply.from);
+      return reply.kind === 'expired' || [to, node, gateway, peers.hostAddressOf(peer)].includes(reply.from);
+    };
+    const ttls = this.#learned.get(peer.id)?.ttls;
+    const send = (to: string, payload = 0, ttl = ttls?.get(gateway) ?? 1): Promise<Reply> =>
+      sendDatagram({ to, port: CLOSED_UDP_PORT, source, ttl, payload });
+    const findPeer = async (): Promise<Reply> => {
+      if (!own?.length || ttls?.has(gateway)) return this.#inTurn(peer.id, signal, () => send(first));
+      const host = own.find((address) => familyOf(address) === peer.family);
+      for (let ttl = 1; ; ttl++) {
+        const reply = await this.#inTurn(ttl === 1 && gateway ? gateway : peer.id, signal, () => send(first, 0, ttl));
+        if (isPeer(reply, first)) ttls?.set(gateway, ttl);
+        if (isPeer(reply, first) || reply.kind !== 'expired' || ttl > MOST_ROUTERS || !host) return reply;
+        // The peer could answer from an address that its Node does not list. A router also lies on the way to its own.
+        if (reply.from !== gateway && (await send(host, 0, ttl)).kind !== 'expired') return reply;
+      }
+    };
+
+    const [syn, reply] = await Promise.all([node ? sendSyn(node, source) : undefined, findPeer()]);
+    const tries: [string, Reply][] = [[first, reply]];
+    if (syn?.kind !== 'answer' && !isPeer(reply, first))
+      tries.push(...(await Promise.all(others.map(async (to): Promise<[string, Reply]> => [to, await send(to)]))));
+    const [target, answer] = tries.find(([to, each]) => isPeer(each, to)) ?? [];
+    const way = { link: link.name, target: node ?? first, source };
+    if (!target) {
+      if (syn?.kind === 'answer') return { ...way, result: 'answered', rttMs: syn.rttMs };
+      return { ...way, result: tries.every(([, { kind }]) => kind === 'not_sent') ? 'not_sent' : 'lost' };
+    }
+    const again: Attempt['again'] = {
+      fullSize: Math.min(link.mtu, peer.route?.mtu || Infinity, peers.podMtu ?? Infinity),
+      send: async (bytes) => {
+        const each = await this.#inTurn(peer.id, signal, () => send(target, bytes));
+        return each.kind === 'too_big' ? each.kind : isPeer(each, target) ? 'answered' : 'lost';
+      },
+    };
+    return { ...way, result: 'answered', rttMs: Math.min(rttOf(syn) ?? Infinity, rttOf(answer) ?? Infinity), again };
+  }
+
+  /** The Lease is read only if the peer's own address does not answer. */
+  async lookForLife(peers: Peers, peer: Peer, signal: AbortSignal): Promise<Life> {
+    const listed = peers.hostAddressOf(peer) ? [] : ((await this.#addressesOf(peer, signal)) ?? []);
+    const hostAddress = peers.hostAddressOf(peer) ?? listed.find((each) => familyOf(each) === peer.family) ?? listed[0];
+    let hostAnswers = hostAddress !== undefined && (await sendSyn(hostAddress)).kind === 'answer';
+    if (hostAddress && !hostAnswers) {
+      const reply = await sendDatagram({ to: hostAddress, port: CLOSED_UDP_PORT, payload: 0 });
+      hostAnswers = 'from' in reply && reply.from === hostAddress;
+    }
+    const lease = !hostAnswers && peer.name ? await this.cluster?.leaseOf(peer.name, signal) : undefined;
+    return { hostAddress, hostAnswers, lease };
+  }
+
+  /** Each try may lead to another backend. They end with the first answer. */
+  async askDns(address: string): Promise<Reply[]> {
+    const now = performance.now();
+    for (const [port, at] of this.#ownPorts) if (now - at > OWN_PORT_KEPT_MS) this.#ownPorts.delete(port);
+    const onSent = (port: number): void => void this.#ownPorts.set(port, now);
+    const replies: Reply[] = [];
+    while (replies.length < DNS_TRIES && replies.at(-1)?.kind !== 'answer')
+      replies.push(await sendDatagram({ to: address, port: 53, payload: reverseQuery(address), onSent }));
+    return replies;
+  }
+
+  /** Whether this is known to be one of the peer's own addresses, and no pod's. */
+  isHostOf({ id }: Peer, address: string): boolean {
+    return this.#learned.get(id)?.addresses?.includes(address) ?? false;
+  }
+
+  async #addressesOf({ id, name }: Peer, signal: AbortSignal): Promise<readonly string[] | undefined> {
+    if (!name) return undefined;
+    const learned: Learned = this.#learned.get(id) ?? { ttls: new Map() };
+    this.#learned.set(id, learned);
+    return (learned.addresses ??= (await this.cluster?.nodeNamed(name, signal))?.nodeIps);
+  }
+
+  /** Waits until the host may answer with ICMP again. */
+  async #inTurn(host: string, signal: AbortSignal, send: () => Promise<Reply>): Promise<Reply> {
+    const now = performance.now();
+    for (const [each, at] of this.#nextIcmpAt) if (at < now) this.#nextIcmpAt.delete(each);
+    const at = this.#nextIcmpAt.get(host) ?? now;
+    this.#nextIcmpAt.set(host, at + ICMP_SPACING_MS);
+    if (at > now) await sleep(at - now, undefined, { signal });
+    return send();
+  }
+}

@@ -1,0 +1,94 @@
+// What one peer's probes add up to. Its silence is a fault only while it is shown to be alive.
+import type { Reach } from '../../model/probe-facts.ts';
+import type { Attempt, Life } from '../../sources/probes/prober.ts';
+
+/** A node that boots, joins or returns gets this many graces for its overlay. */
+export const STARTING_GRACES = 5;
+/** Fewer losses in a row are chance. */
+const LOSSES_OF_NOTE = 3;
+/** kubelet renews its Lease four times in its duration, and a read can come late. */
+const LEASE_GAP_SHARE = 0.65;
+
+export class PeerTrack {
+  last?: Attempt;
+  askedAt = -Infinity;
+  answeredAt = -Infinity;
+  silentSince?: number;
+  /** Its own address, while that answers. */
+  answersAt?: string;
+  /** Real connections were answered while probes were not, so until a probe is, their silence means nothing. */
+  isOverruled = false;
+  #losses = 0;
+  #hostMisses = 0;
+  #hasHostAddress = false;
+  #aliveAt = -Infinity;
+  #lease?: { renewTime: string; gapMs: number; since: number; hasChanged: boolean; readAt: number };
+
+  constructor(
+    private readonly graceMs: number,
+    /** When it appeared, unless it was there from the start. */
+    public startedAt = -Infinity,
+  ) {}
+
+  get hasBaseline(): boolean {
+    return this.answeredAt > -Infinity && !this.isOverruled;
+  }
+
+  get isAnswering(): boolean {
+    return this.hasBaseline && this.#losses < LOSSES_OF_NOTE;
+  }
+
+  note(attempt: Attempt, life: Life | undefined, now: number): void {
+    [this.last, this.askedAt] = [{ ...attempt, again: undefined }, now];
+    if (attempt.result === 'answered') {
+      [this.answeredAt, this.isOverruled, this.#losses, this.#hostMisses] = [now, false, 0, 0];
+      this.startedAt = this.#aliveAt = -Infinity;
+      this.silentSince = this.answersAt = this.#lease = undefined;
+      return;
+    }
+    this.#losses++;
+    this.silentSince ??= now;
+    if (life) this.#noteLife(life, now);
+  }
+
+  #noteLife({ hostAddress, hostAnswers, lease }: Life, now: number): void {
+    this.#hasHostAddress = hostAddress !== undefined;
+    if (hostAnswers) {
+      if (this.#hostMisses >= 2 && !this.#renews(now)) this.startedAt = now;
+      [this.answersAt, this.#aliveAt, this.#hostMisses, this.#lease] = [hostAddress, now, 0, undefined];
+    } else if (++this.#hostMisses >= 2) this.answersAt = undefined;
+    if (!lease) return;
+    const [known, gapMs] = [this.#lease, lease.durationMs * LEASE_GAP_SHARE];
+    const hasChanged = known !== undefined && lease.renewTime > known.renewTime;
+    if (hasChanged && known.readAt - known.since > gapMs) this.startedAt = now;
+    if (hasChanged) this.#aliveAt = now;
+    this.#lease =
+      known && !hasChanged
+        ? { ...known, readAt: now }
+        : { renewTime: lease.renewTime, gapMs, since: now, hasChanged, readAt: now };
+  }
+
+  #renews(now: number): boolean {
+    const lease = this.#lease;
+    // Measured to the last read, so that a peer which is seldom asked does not seem to die in between.
+    return lease !== undefined && lease.hasChanged && Math.min(now, this.askedAt) - lease.since <= lease.gapMs;
+  }
+
+  /** `shouldAnswer` says that something other than an earlier answer makes its silence count. */
+  reach(shouldAnswer: boolean, now: number): Reach {
+    const { silentSince = now, last, graceMs } = this;
+    if (this.isAnswering) return 'reached';
+    const lease = this.#lease;
+    if (!this.answersAt && !this.#renews(now)) {
+      if (lease) {
+        if (lease.readAt - lease.since > lease.gapMs) return 'gone';
+        if (lease.readAt === this.askedAt) return 'pending';
+      } else if (last?.result === 'cannot' && !this.#hasHostAddress) return 'unknown';
+      return this.askedAt - silentSince < graceMs ? 'pending' : 'no_sign';
+    }
+    if (now - this.startedAt < STARTING_GRACES * graceMs) return 'pending';
+    if (last?.result !== 'lost' || this.isOverruled || !(this.hasBaseline || shouldAnswer)) return 'alive';
+    // A node that shuts down may lose its pod network first, so it must still be alive when the grace has ended.
+    return this.#aliveAt - silentSince >= graceMs ? 'cut' : 'pending';
+  }
+}

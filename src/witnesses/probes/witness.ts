@@ -1,0 +1,223 @@
+import { cpuMeter } from '../../lib/cpu-meter.ts';
+import { MINUTE, SECOND } from '../../lib/duration.ts';
+import { FAMILIES, familyOf } from '../../lib/ip.ts';
+import type { ReadContext, Witness } from '../../model/collector.ts';
+import { SHARE_OF_CORE, timeToEarnMs, URGENCY } from '../../model/cpu-budget.ts';
+import type { BlackHole, MtuMismatch, ProbeCounts, ProbeFacts, ProbeTarget } from '../../model/probe-facts.ts';
+import { factsOf, Unavailable } from '../../model/reading.ts';
+import { placedEndpoints } from '../../sources/pods.ts';
+import type { Prober } from '../../sources/probes/prober.ts';
+import { surveyPeers } from '../../sources/probes/survey.ts';
+import type { NodeOptions, Sources } from '../../sources/sources.ts';
+import type { Peer, Peers } from '../../topology/peers.ts';
+import { NewAnswers } from '../flows/read-answers.ts';
+import { whileWaitingMs } from '../timing.ts';
+import { type DnsAnswer, DnsJudge } from './dns-judge.ts';
+import { mismatchesOf, MtuJudge } from './mtu.ts';
+import { type Answer, labelOf, PeerJudge } from './peer-judge.ts';
+import { measureMtu } from './read-mtu.ts';
+
+const RETRIES_A_GRACE = 12;
+const WALKS_A_GRACE = 4;
+const CHEAP_SURVEY_MS = 30;
+const MOST_ANSWERING_ADDRESSES = 5000;
+
+interface Sample {
+  readonly answers: readonly Answer[];
+  /** Absent if the DNS was not asked. */
+  readonly dns?: readonly (DnsAnswer & ProbeCounts)[];
+  readonly mtu?: { readonly id: string; readonly measured: BlackHole };
+  readonly mismatches: readonly MtuMismatch[];
+  /** When new real connections were last answered. */
+  readonly traffic?: { readonly peers: ReadonlyMap<Peer, number>; readonly resolvers: ReadonlyMap<string, number> };
+  /** When the answers were in. The MTU's search may end much later. */
+  readonly at: number;
+}
+
+export class ProbeWitness implements Witness<ProbeFacts, Sample> {
+  readonly deadlineMs = 2 * MINUTE;
+  readonly #peers: PeerJudge;
+  readonly #dns: DnsJudge;
+  readonly #mtu: MtuJudge;
+  readonly #counts: Record<ProbeTarget, ProbeCounts> = { peer: { sent: 0, lost: 0 }, dns: { sent: 0, lost: 0 } };
+  #survey?: { peers: Peers; at: number; costMs: number };
+  #walks?: { answers: NewAnswers; nextAt: number };
+  #nextRoundAt = -Infinity;
+  #rounds = 0;
+
+  constructor(
+    private readonly options: NodeOptions,
+    private readonly sources: Sources,
+    private readonly prober: Prober,
+  ) {
+    this.#peers = new PeerJudge(options);
+    this.#dns = new DnsJudge(options.graceMs);
+    this.#mtu = new MtuJudge(options.graceMs);
+  }
+
+  async sample(context: ReadContext): Promise<Sample> {
+    const [{ history, snapshot, signal }, { prober, options }, startedAt] = [context, this, performance.now()];
+    if (!history.lastKnown?.mode) throw new Unavailable('pending', 'kube-proxy has not reported its mode');
+    const isRound = startedAt >= this.#nextRoundAt - 10 || options.oneShot;
+    if (isRound) this.#nextRoundAt = startedAt + options.intervalMs;
+    const peers = await this.#surveyed(context, isRound);
+    const { unheard = [], nothingAnswers = false } = factsOf(snapshot.service_flows) ?? {};
+    const wanted = unheard.flatMap(({ key, backend, node, source }) => {
+      const peer = peers.add(backend, node) ?? peers.named(node, familyOf(backend) ?? 'IPv4');
+      return peer ? { key, peer, source: source === peers.sourceIn(peer.family) ? undefined : source } : [];
+    });
+    this.#peers.hear({ keys: unheard.map(({ key }) => key), wanted, nothingAnswers });
+
+    const asking = this.#peers.choose(isRound, startedAt).map(async (question): Promise<Answer> => {
+      const attempt = await prober.ask(peers, question.peer, signal, question.source);
+      const needsLife = question.needsLife && attempt.result !== 'answered';
+      return {
+        ...question,
+        attempt,
+        life: needsLife ? await prober.lookForLife(peers, question.peer, signal) : undefined,
+      };
+    });
+    const [answers, dns] = await Promise.all([
+      Promise.all(asking),
+      isRound || this.#dns.isSuspect ? this.#askDns(context) : undefined,
+    ]);
+    const at = performance.now();
+    const traffic = await this.#readTraffic(peers, context);
+    const mtu = isRound ? await this.#testMtu(peers, answers, signal) : undefined;
+    return { answers, dns, mtu, mismatches: mismatchesOf(peers), traffic, at };
+  }
+
+  advance({ answers, dns, mtu, mismatches, traffic, at }: Sample, now: number): ProbeFacts {
+    const sent = answers.filter(({ attempt }) => attempt.result === 'answered' || attempt.result === 'lost');
+    this.#count(
+      'peer',
+      sent.map(({ attempt: { result, rttMs } }) => ({ sent: 1, lost: Number(result === 'lost'), rttMs })),
+    );
+    this.#count('dns', dns ?? []);
+    this.#peers.note(answers, at);
+    if (dns) this.#dns.note(dns, at);
+    for (const [peer, answeredAt] of traffic?.peers ?? []) this.#peers.overrule(peer, answeredAt);
+    for (const [address, answeredAt] of traffic?.resolvers ?? []) this.#dns.overrule(address, answeredAt);
+    if (mtu) this.#mtu.note(mtu.id, mtu.measured, at);
+    this.#mtu.noteMismatches(mismatches, at);
+    return {
+      ...this.#peers.facts(now),
+      dns: this.#dns.facts,
+      mtu: this.#mtu.facts((id) => this.#peers.isAnswering(id)),
+      counts: { ...this.#counts },
+    };
+  }
+
+  nextInMs(now: number): number {
+    if (this.#nextRoundAt === -Infinity) return whileWaitingMs(this.options);
+    const isTroubled = this.#hasSuspects(now) || this.#peers.isTiming(now);
+    const retryMs = isTroubled ? this.options.graceMs / RETRIES_A_GRACE : Infinity;
+    return Math.max(SECOND / 10, Math.min(this.#nextRoundAt - now, retryMs));
+  }
+
+  decidesInMs(now: number): number | undefined {
+    const isTiming = this.#peers.isTiming(now) || this.#mtu.isTiming;
+    return isTiming ? this.options.graceMs / 2 : undefined;
+  }
+
+  #hasSuspects(now: number): boolean {
+    return this.#dns.isSuspect || this.#peers.suspects(now).length > 0;
+  }
+
+  #count(target: ProbeTarget, each: readonly ProbeCounts[]): void {
+    if (each.length === 0) return;
+    const rtts = each.flatMap(({ rttMs }) => rttMs ?? []);
+    const total = (name: 'sent' | 'lost'): number =>
+      each.reduce((sum, counts) => sum + counts[name], this.#counts[target][name]);
+    this.#counts[target] = {
+      sent: total('sent'),
+      lost: total('lost'),
+      rttMs: rtts.length > 0 ? Math.max(...rtts) : undefined,
+    };
+  }
+
+  /** A silent peer may only have lost the pod that was probed, so the survey is then repeated sooner. */
+  async #surveyed(context: ReadContext, isRound: boolean): Promise<Peers> {
+    const [last, now] = [this.#survey, performance.now()];
+    const urgency = this.#hasSuspects(now) ? URGENCY : Number(isRound);
+    if (last && (now - last.at) * urgency <= timeToEarnMs(last.costMs, SHARE_OF_CORE.usual)) {
+      // At a quick pace, a cheap survey is worth having in every round.
+      if (!isRound || last.costMs > CHEAP_SURVEY_MS) return last.peers;
+    }
+    const spentMs = cpuMeter();
+    const peers = await surveyPeers(await this.sources.cluster?.cacheIfCurrent(context), context);
+    for (const { backend, node } of factsOf(context.snapshot.service_flows)?.unheard ?? []) peers.add(backend, node);
+    this.prober.forgetAllBut(peers);
+    this.#peers.survey(peers.all, this.options.nodeName(), context.history.run?.startedAt ?? -Infinity, now);
+    this.#survey = { peers, at: now, costMs: spentMs() };
+    return peers;
+  }
+
+  #askDns({ snapshot }: ReadContext): Promise<(DnsAnswer & ProbeCounts)[]> | undefined {
+    const services = factsOf(snapshot.service_paths)?.essential.filter(({ kind }) => kind === 'dns');
+    const asking = services?.map(async ({ service, address, backends }): Promise<DnsAnswer & ProbeCounts> => {
+      const replies = await this.prober.askDns(address);
+      const answer = replies.find((reply) => reply.kind === 'answer');
+      const result = answer ? 'answered' : replies.every(({ kind }) => kind === 'not_sent') ? 'not_sent' : 'lost';
+      const [sent, lost] = [replies.length, replies.length - Number(answer !== undefined)];
+      return { service, address, backends, result, sent, lost, rttMs: answer?.rttMs };
+    });
+    return asking && Promise.all(asking);
+  }
+
+  /** One peer a round: one that loses large packets if there is any, and every other round the next in turn. */
+  async #testMtu(peers: Peers, answers: readonly Answer[], signal: AbortSignal): Promise<Sample['mtu']> {
+    const { suspect } = this.#mtu;
+    const answered = answers.filter(({ source, attempt }) => !source && attempt.again);
+    const inTurn = answered[this.#rounds++ % answered.length];
+    const again = suspect && (!suspect.hasLasted || this.#rounds % 2 === 0) ? peers.all.get(suspect.id) : undefined;
+    const peer = again ?? inTurn?.peer;
+    if (!peer) return undefined;
+    const attempt =
+      answered.find((each) => each.peer.id === peer.id)?.attempt ?? (await this.prober.ask(peers, peer, signal));
+    const passes = attempt.again && (await measureMtu(attempt.again, suspect?.passes));
+    if (!attempt.again || passes === undefined) return undefined;
+    return {
+      id: peer.id,
+      measured: { peer: labelOf(peer), link: attempt.link ?? '', sent: attempt.again.fullSize, passes },
+    };
+  }
+
+  /** Real connections overrule the probes, so they are read while those are silent. */
+  async #readTraffic(peers: Peers, context: ReadContext): Promise<Sample['traffic']> {
+    const [now, spentMs, { conntrack, cluster }] = [performance.now(), cpuMeter(), this.sources];
+    if (!this.#hasSuspects(now)) return (this.#walks = undefined);
+    const walks = (this.#walks ??= { answers: new NewAnswers(conntrack, this.options.paths), nextAt: now });
+    if (now < walks.nextAt) return undefined;
+    const [addresses, resolvers] = [new Map<string, number>(), new Map<string, number>()];
+    const keep = (times: Map<string, number>, address: string, at: number): void => {
+      if (times.size < MOST_ANSWERING_ADDRESSES) times.set(address, Math.max(at, times.get(address) ?? at));
+    };
+    await walks.answers
+      .read({ families: FAMILIES }, context.signal, (flow, at) => {
+        if (flow.destinationPort === 53) keep(resolvers, flow.destination, at);
+        // What leaves with the node's own address says nothing of a network that drops the pods'.
+        const source = peers.sourceIn(flow.family);
+        const isUnlike =
+          source &&
+          peers.topology.uplinks.some((each) =>
+            each.addresses.some(({ address }) => address === flow.replyDestination),
+          );
+        if (!isUnlike) keep(addresses, flow.replySource, at);
+        // This node's answer to a peer's pod shows only the way in, until the handshake has ended.
+        if (flow.tcpState === 'ESTABLISHED' || flow.tcpState === 'TIME_WAIT') keep(addresses, flow.source, at);
+      })
+      // Without conntrack's word, the probes stand.
+      .catch(() => undefined);
+    const cache = await cluster?.cacheIfCurrent(context);
+    const placed = await placedEndpoints(cache, (address, local) => !local && addresses.has(address), context.signal);
+    const answered = new Map<Peer, number>();
+    for (const [address, at] of addresses) {
+      const peer = peers.at(address, placed.get(address)?.node);
+      if (peer && !this.prober.isHostOf(peer, address)) answered.set(peer, Math.max(at, answered.get(peer) ?? at));
+    }
+    const earnedInMs = timeToEarnMs(spentMs(), URGENCY * SHARE_OF_CORE.usual);
+    walks.nextAt = now + Math.max(this.options.graceMs / WALKS_A_GRACE, Math.min(earnedInMs, this.options.graceMs / 2));
+    return { peers: answered, resolvers };
+  }
+}
