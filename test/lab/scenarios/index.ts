@@ -7,6 +7,8 @@ import { healthyOwners } from './healthy-owners.ts';
 import { healthyActivity } from './healthy-activity.ts';
 import { healthySurroundings } from './healthy-surroundings.ts';
 import { hiddenBlocks, oneOfThousands } from './hidden-blocks.ts';
+import { healthyNetworks } from './healthy-networks.ts';
+import { networkFaults } from './network-faults.ts';
 import { notPods } from './not-pods.ts';
 import { kubeProxyFaults } from './kube-proxy-faults.ts';
 import { masqueradeAllInGuests, masqueradeAllScenarios } from './masquerade-all.ts';
@@ -42,6 +44,7 @@ export const scoreboard: Scenario[] = [
   ...arpFaults,
   ...blockedPathsInGuests,
   ...masqueradeAllInGuests,
+  ...networkFaults,
   ...portScenarios,
   ...unansweredFlowScenarios,
   ...rulesWipedRepeatedly,
@@ -57,6 +60,7 @@ export const scoreboard: Scenario[] = [
   ...hiddenBlocks,
   ...notPods,
   ...healthyOwners,
+  ...healthyNetworks,
   ...monitoringFaults,
   ...fleetConfigScenarios,
   ...healthyActivity,
