@@ -87,6 +87,7 @@ export function familyOf(node: LabNode, number: number, version: 4 | 6, range: '
 
 /** The CNI bridge plugin: the bridge has the first address of the node's range, and is the pods' gateway. */
 export async function addBridge({ node, number, family }: Member, bridge: string): Promise<void> {
+  if (node.kernel.isGuest) await node.run(['modprobe', 'br_netfilter']);
   await node.sysctl({ 'net.bridge.bridge-nf-call-iptables': 1, 'net.bridge.bridge-nf-call-ip6tables': 1 });
   await node.sh(`
     ip link add ${bridge} address ${macOf('0c', number)} up type bridge

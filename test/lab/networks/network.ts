@@ -131,8 +131,8 @@ export class Network {
     const { stage, cni, version, gateway } = this;
     const { mode, ipv6 } = this.options;
     const clusterCidrs = cni.addresses === 'subnet' ? [] : [CLUSTER_CIDR[4], ...(ipv6 ? [CLUSTER_CIDR[6]] : [])];
-    // Loading IPIP gives every namespace of a kernel a link, so no other scenario may inherit that guest.
-    const kernel = cni.needsGuest && { ownKernel: true, initialNamespace: false };
+    // The modules that a network loads change every namespace of a kernel, so no other scenario may inherit that guest.
+    const kernel = (cni.needsGuest || (proxied && mode === 'ipvs')) && { ownKernel: true, initialNamespace: false };
     const node = await stage.addNode({
       ipv6,
       exporter: false,

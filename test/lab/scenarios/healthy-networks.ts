@@ -173,11 +173,7 @@ const networkDropsProbes: HealthyState = {
   async play(stage) {
     const cluster = await buildSparseCluster(stage, { cni: 'aws' });
     // Security groups that open the applications' ports and nothing else.
-    await cluster.network.drop(
-      'meta l4proto icmp',
-      'tcp sport != 8080 tcp dport != 8080',
-      'udp sport != 53 udp dport != 53',
-    );
+    await cluster.network.drop('meta l4proto icmp', 'tcp dport < 8080', 'udp sport > 53 udp dport > 53');
     await callAndWatch(cluster);
     await assertProbesLost(cluster, 'peer');
     // Beyond the time that a new peer is given.

@@ -1,10 +1,12 @@
 // Connections that leave the node and get no answer, through the network's fault or through nobody's.
 import assert from 'node:assert/strict';
-import { GATEWAY_ADDRESS, sleep, waitFor } from '../harness/index.ts';
-import { calico, ipv4Of, kubeRouter } from '../owners/index.ts';
+import { GATEWAY_ADDRESS, type LabNode, sleep, waitFor } from '../harness/index.ts';
+import { Network } from '../networks/index.ts';
+import { calico } from '../owners/index.ts';
 import { breaking } from './breaking.ts';
 import { addPeer, addServicesOn, assertUnanswered, keepConnecting, type Peer, VXLAN_PORT } from './peers.ts';
 import type { Fault, HealthyState, Scenario } from './scenario.ts';
+import { assertSilent, untilReached } from './sparse-cluster.ts';
 import { minutes } from './stage.ts';
 
 const UNANSWERED = { checks: ['service_flows_unanswered'], alerts: ['KubeProxyServiceFlowsUnanswered'] };
@@ -102,22 +104,31 @@ const cutBesidePolicy: Fault = {
   },
 };
 
-const deniedAtBackends = Object.entries({ calico, 'kube-router': kubeRouter }).map<HealthyState>(([name, install]) => ({
+const ENGINES = [
+  ['calico', 'calico'],
+  ['kube-router', 'k3s'],
+] as const;
+
+const deniedAtBackends = ENGINES.map<HealthyState>(([engine, cni]) => ({
   id: 'H24',
-  variant: `${name}-remote`,
+  variant: `${engine}-remote`,
   title: "NetworkPolicy on the backends' node denies all of this node's pods",
   async play(stage) {
-    const node = await stage.addNode();
-    const pods = await install(node);
-    const peer = await addPeer(stage, node, 1, 'routed');
-    const services = await addServicesOn(stage, 'app', peer);
-    await waitFor('the Service to answer', () => pods[0].connect(services[0]!.clusterIP));
-    await drop(peer, `ip saddr ${ipv4Of(node).subnet}`);
-    for (const pod of pods) keepConnecting(stage, pod, services);
-    await waitFor('the exporter to put the silence down to policy', async () =>
-      (await node.exporter.finding('service_flows_unanswered')).summary.includes('NetworkPolicy'),
+    const network = await Network.build(stage, { cni, nodes: 2 });
+    const [node, peer] = network.nodes as [LabNode, LabNode];
+    const clients = [await network.addPod(node, 'client'), await network.addPod(node, 'client')];
+    const backends = [await network.addPod(peer), await network.addPod(peer), await network.addPod(peer)];
+    const services = await Promise.all(backends.map((pod, index) => network.addService(`app${index + 1}`, [pod])));
+    await untilReached(clients[0]!, services[0]!);
+    await network.applyPolicy(backends, { ingressFrom: [] });
+    for (const client of clients) network.keepCalling(client, services);
+    await network.startExporter(node, { api: false });
+    await assertSilent(clients[0]!, ...services);
+    await sleep(minutes(5));
+    await assertUnanswered(
+      node,
+      services.map(({ address }) => ({ clusterIP: address })),
     );
-    await assertUnanswered(node, services);
   },
 }));
 
