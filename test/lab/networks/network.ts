@@ -340,10 +340,10 @@ export class Network {
   private async cutInGuest(node: LabNode, peers: LabNode[]): Promise<Repair> {
     const others = peers.map(({ address }) => address).join();
     const ways = [`-s ${node.address} -d ${others}`, `-s ${others} -d ${node.address}`];
-    const edit = async (command: string) =>
-      void (await node.kernel.sh(`
+    const edit = (command: string) =>
+      node.kernel.sh(`
         modprobe br_netfilter
-        ${each(ways, (way) => `ip netns exec switch iptables-legacy -w ${command} FORWARD -p 4 ${way} -j DROP`)}`));
+        ${each(ways, (way) => `ip netns exec switch iptables-legacy -w ${command} FORWARD -p 4 ${way} -j DROP`)}`);
     await edit('-A');
     return () => edit('-D');
   }

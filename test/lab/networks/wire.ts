@@ -3,7 +3,7 @@ import type { Host, Lab } from '../harness/index.ts';
 import { each } from '../owners/rules.ts';
 
 /** Undoes a fault. */
-export type Repair = () => Promise<void>;
+export type Repair = () => Promise<unknown>;
 
 /** The bridge's end of a host's eth0. */
 export const portOf = ({ address }: Host): string => `host${address.split('.').at(-1)}`;
@@ -28,5 +28,5 @@ export async function dropOnWire(lab: Lab, hosts: Host[], matches: string[]): Pr
     }\n`;
   await lab.kernel.run(['nft', '-f', '-'], { input });
   let repaired: Promise<unknown> | undefined;
-  return async () => void (await (repaired ??= lab.kernel.sh(`nft delete table ${table}`)));
+  return () => (repaired ??= lab.kernel.sh(`nft delete table ${table}`));
 }
