@@ -57,36 +57,36 @@ inhibit_rules:
       - 'fault = "KubeProxyAddressCaptured"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyAddressCaptured"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyNotResponding"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyNotResponding"'
     target_matchers:
-      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing)"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault =~ "KubeProxy(APIUnreachable|SyncFailing)"'
     target_matchers:
-      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
@@ -129,60 +129,72 @@ inhibit_rules:
       - 'fault = "KubeProxySyncStale"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxySyncStale"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyRulesMissing"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackStaleUDP|MissingChanges)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyRulesMissing"'
     target_matchers:
-      - 'fault =~ "KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)"'
+      - 'fault =~ "KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackStaleUDP|MissingChanges)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyDataplaneDrift"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)"'
+      - 'fault =~ "KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyDataplaneDrift"'
     target_matchers:
-      - 'fault =~ "KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)"'
+      - 'fault =~ "KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
-      - 'fault =~ "KubeProxy(SysctlWrong|ServicePathBlocked)"'
+      - 'fault =~ "KubeProxy(SysctlWrong|ServicePathBlocked|PeerUnreachable)"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault = "KubeProxyServiceFlowsUnanswered"'
+      - 'fault =~ "KubeProxy(ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered)"'
     equal: [cluster, node, instance]
   - source_matchers:
-      - 'fault =~ "KubeProxy(SysctlWrong|ServicePathBlocked)"'
+      - 'fault =~ "KubeProxy(SysctlWrong|ServicePathBlocked|PeerUnreachable)"'
     target_matchers:
+      - 'fault =~ "KubeProxy(ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered)"'
+      - 'severity != "critical"'
+    equal: [cluster, node, instance]
+  - source_matchers:
       - 'fault = "KubeProxyServiceFlowsUnanswered"'
+      - 'severity = "critical"'
+    target_matchers:
+      - 'fault = "KubeProxyDNSUnanswered"'
+    equal: [cluster, node, instance]
+  - source_matchers:
+      - 'fault = "KubeProxyServiceFlowsUnanswered"'
+    target_matchers:
+      - 'fault = "KubeProxyDNSUnanswered"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyConntrackTableFull"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyConntrackTableFull"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:
@@ -201,12 +213,12 @@ inhibit_rules:
       - 'fault = "KubeProxyNeighbourTableFull"'
       - 'severity = "critical"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
     equal: [cluster, node, instance]
   - source_matchers:
       - 'fault = "KubeProxyNeighbourTableFull"'
     target_matchers:
-      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
+      - 'fault =~ "KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)"'
       - 'severity != "critical"'
     equal: [cluster, node, instance]
   - source_matchers:

@@ -806,6 +806,72 @@ groups:
         labels:
           fault: KubeProxyServicePathBlocked
           degree: mild
+      - alert: KubeProxyPeerUnreachable
+        expr: |-
+          max by (cluster, node, instance, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="peer_unreachable", severity="critical", job="kube-proxy-exporter"}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="critical", job="kube-proxy-exporter"} >= 60),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPeerUnreachable", degree=""}[6h])) == 1)
+        for: 1m
+        keep_firing_for: 1m
+        labels:
+          namespace: kube-system
+          severity: critical
+          fault: KubeProxyPeerUnreachable
+        annotations:
+          summary: The node does not reach other nodes' pods.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections between its pods and theirs fail, through Services too. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(
+            time() + 60 + 0 * (
+              max by (cluster, node, instance, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="peer_unreachable", severity="critical", job="kube-proxy-exporter"}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="critical", job="kube-proxy-exporter"} >= 60),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "critical", "", ""
+          ) and on () vector(1) == 1
+        labels:
+          fault: KubeProxyPeerUnreachable
+      - alert: KubeProxyPeerUnreachable
+        expr: |-
+          max by (cluster, node, instance, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="peer_unreachable", severity="warning", job="kube-proxy-exporter"}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="warning", job="kube-proxy-exporter"} >= 60),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPeerUnreachable", degree="mild"}[6h])) == 1)
+        for: 1m
+        keep_firing_for: 1m
+        labels:
+          namespace: kube-system
+          severity: warning
+          fault: KubeProxyPeerUnreachable
+          degree: mild
+        annotations:
+          summary: The node does not reach other nodes' pods.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections between its pods and theirs fail, through Services too. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(label_replace(
+            time() + 60 + 0 * (
+              max by (cluster, node, instance, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="peer_unreachable", severity="warning", job="kube-proxy-exporter"}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="warning", job="kube-proxy-exporter"} >= 60),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "critical", "", ""
+          ), "severity", "warning", "severity", "critical") and on () vector(1) == 1
+        labels:
+          fault: KubeProxyPeerUnreachable
+          degree: mild
+  - name: kube-proxy-exporter-checks-4
+    rules:
       - alert: KubeProxyServiceFlowsUnanswered
         expr: |-
           max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -822,7 +888,7 @@ groups:
           fault: KubeProxyServiceFlowsUnanswered
         annotations:
           summary: Connections to Services leave the node and get no answer.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -854,7 +920,7 @@ groups:
           degree: mild
         annotations:
           summary: Connections to Services leave the node and get no answer.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -870,8 +936,70 @@ groups:
         labels:
           fault: KubeProxyServiceFlowsUnanswered
           degree: mild
-  - name: kube-proxy-exporter-checks-4
-    rules:
+      - alert: KubeProxyDNSUnanswered
+        expr: |-
+          max by (cluster, node, instance, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="dns_unanswered", severity="critical", job="kube-proxy-exporter"}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="critical", job="kube-proxy-exporter"} >= 60),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyDNSUnanswered", degree=""}[6h])) == 1)
+        for: 1m
+        keep_firing_for: 1m
+        labels:
+          namespace: kube-system
+          severity: critical
+          fault: KubeProxyDNSUnanswered
+        annotations:
+          summary: DNS queries from the node get no answer.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Pods there cannot look up names, so most of their new connections fail. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(
+            time() + 60 + 0 * (
+              max by (cluster, node, instance, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="dns_unanswered", severity="critical", job="kube-proxy-exporter"}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="critical", job="kube-proxy-exporter"} >= 60),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "critical", "", ""
+          ) and on () vector(1) == 1
+        labels:
+          fault: KubeProxyDNSUnanswered
+      - alert: KubeProxyDNSUnanswered
+        expr: |-
+          max by (cluster, node, instance, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="dns_unanswered", severity="warning", job="kube-proxy-exporter"}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="warning", job="kube-proxy-exporter"} >= 60),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyDNSUnanswered", degree="mild"}[6h])) == 1)
+        for: 1m
+        keep_firing_for: 1m
+        labels:
+          namespace: kube-system
+          severity: warning
+          fault: KubeProxyDNSUnanswered
+          degree: mild
+        annotations:
+          summary: DNS queries from the node get no answer.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Pods there cannot look up names, so most of their new connections fail. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(label_replace(
+            time() + 60 + 0 * (
+              max by (cluster, node, instance, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="dns_unanswered", severity="warning", job="kube-proxy-exporter"}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="warning", job="kube-proxy-exporter"} >= 60),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "critical", "", ""
+          ), "severity", "warning", "severity", "critical") and on () vector(1) == 1
+        labels:
+          fault: KubeProxyDNSUnanswered
+          degree: mild
       - alert: KubeProxyStrictARPMisconfigured
         expr: |-
           max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -936,6 +1064,68 @@ groups:
         labels:
           fault: KubeProxyStrictARPMisconfigured
           degree: mild
+      - alert: KubeProxyServiceBackendUnanswered
+        expr: |-
+          max by (cluster, node, instance, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="service_backend_unanswered", severity!="info", job="kube-proxy-exporter"}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="service_backend_unanswered", severity!="info", job="kube-proxy-exporter"} >= 300),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyServiceBackendUnanswered", degree=""}[6h])) == 1)
+        for: 5m
+        keep_firing_for: 1m
+        labels:
+          namespace: kube-system
+          severity: warning
+          fault: KubeProxyServiceBackendUnanswered
+        annotations:
+          summary: One of a Service's backends does not answer.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}A share of the connections to that Service time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(
+            time() + 300 + 0 * (
+              max by (cluster, node, instance, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="service_backend_unanswered", severity!="info", job="kube-proxy-exporter"}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="service_backend_unanswered", severity!="info", job="kube-proxy-exporter"} >= 300),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "warning", "", ""
+          ) and on () vector(1) == 1
+        labels:
+          fault: KubeProxyServiceBackendUnanswered
+      - alert: KubeProxyPathMTULow
+        expr: |-
+          max by (cluster, node, instance, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="path_mtu_low", severity!="info", job="kube-proxy-exporter"}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="path_mtu_low", severity!="info", job="kube-proxy-exporter"} >= 300),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPathMTULow", degree=""}[6h])) == 1)
+        for: 5m
+        keep_firing_for: 1m
+        labels:
+          namespace: kube-system
+          severity: warning
+          fault: KubeProxyPathMTULow
+        annotations:
+          summary: Large packets between nodes may be lost.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections open, and may then hang on a large request or answer. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(
+            time() + 300 + 0 * (
+              max by (cluster, node, instance, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="path_mtu_low", severity!="info", job="kube-proxy-exporter"}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="path_mtu_low", severity!="info", job="kube-proxy-exporter"} >= 300),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "warning", "", ""
+          ) and on () vector(1) == 1
+        labels:
+          fault: KubeProxyPathMTULow
       - alert: KubeProxyHealthCheckPortWrong
         expr: |-
           max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -998,6 +1188,8 @@ groups:
           ) and on () vector(1) == 1
         labels:
           fault: KubeProxyConntrackLimitLow
+  - name: kube-proxy-exporter-checks-5
+    rules:
       - alert: KubeProxyConntrackStaleUDP
         expr: |-
           max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -1605,12 +1797,13 @@ groups:
           (
             max by (cluster, node, instance, check) (label_replace(label_replace(
               floor(increase(kube_proxy_check_failures_total{check="rules_missing", job="kube-proxy-exporter"}[30m])) >= 3
-              or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", job="kube-proxy-exporter"}[30m])) >= 3
-              or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="api_unreachable", job="kube-proxy-exporter"}[30m])) >= 3
+              or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|path_mtu_low|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", job="kube-proxy-exporter"}[30m])) >= 3
+              or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"api_unreachable|peer_unreachable", job="kube-proxy-exporter"}[30m])) >= 3
               or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="sync_stale", job="kube-proxy-exporter"}[30m])) >= 3
               or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="dataplane_drift", job="kube-proxy-exporter"}[30m])) >= 3
               or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_path_blocked|health_check_port_wrong|conntrack_stale_udp", job="kube-proxy-exporter"}[30m])) >= 3
-              or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="service_flows_unanswered", job="kube-proxy-exporter"}[30m])) >= 3,
+              or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_flows_unanswered|service_backend_unanswered", job="kube-proxy-exporter"}[30m])) >= 3
+              or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="dns_unanswered", job="kube-proxy-exporter"}[30m])) >= 3,
               "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
             ))
             or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyFaultRecurring", degree=""}[6h])) == 1)
@@ -1632,12 +1825,13 @@ groups:
             time() + 360 + 0 * (
               max by (cluster, node, instance, check) (label_replace(label_replace(
                 floor(increase(kube_proxy_check_failures_total{check="rules_missing", job="kube-proxy-exporter"}[30m])) >= 3
-                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", job="kube-proxy-exporter"}[30m])) >= 3
-                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="api_unreachable", job="kube-proxy-exporter"}[30m])) >= 3
+                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|path_mtu_low|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", job="kube-proxy-exporter"}[30m])) >= 3
+                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"api_unreachable|peer_unreachable", job="kube-proxy-exporter"}[30m])) >= 3
                 or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="sync_stale", job="kube-proxy-exporter"}[30m])) >= 3
                 or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="dataplane_drift", job="kube-proxy-exporter"}[30m])) >= 3
                 or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_path_blocked|health_check_port_wrong|conntrack_stale_udp", job="kube-proxy-exporter"}[30m])) >= 3
-                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="service_flows_unanswered", job="kube-proxy-exporter"}[30m])) >= 3,
+                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_flows_unanswered|service_backend_unanswered", job="kube-proxy-exporter"}[30m])) >= 3
+                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="dns_unanswered", job="kube-proxy-exporter"}[30m])) >= 3,
                 "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
               ))
             ),

@@ -5,7 +5,7 @@ import { watchRefusedFlows } from '../io/kernel/trace/refused-flows.ts';
 import { MINUTE, SECOND } from '../lib/duration.ts';
 import { joinHostPort } from '../lib/ip.ts';
 import type { Flow } from '../model/flow.ts';
-import { addressBytes } from '../netfilter/bytes.ts';
+import { addressBytes } from '../lib/cidrs.ts';
 import type { Prober } from '../sources/probes/prober.ts';
 import type { NodeTracer } from './node-tracer.ts';
 import type { Question } from './question.ts';

@@ -1,5 +1,6 @@
 // Sets what real connections did against what the traces predict.
 import { MINUTE } from '../lib/duration.ts';
+import { groupBy } from '../lib/group-by.ts';
 import { listSome } from '../lib/text.ts';
 import type { ExplainedEndpoint, ExplainedTrace } from '../model/explanation.ts';
 import type { FailedConnections } from '../model/failed-connections.ts';
@@ -67,15 +68,14 @@ function causeOf(
 }
 
 export class Seen {
-  readonly #byBackend = new Map<string, Sighting[]>();
+  readonly #byBackend: ReadonlyMap<string, Sighting[]>;
 
   constructor(
     sightings: readonly Sighting[],
     /** Without every answer, no silence is certain. */
     private readonly complete: boolean,
   ) {
-    for (const each of sightings)
-      this.#byBackend.get(each.backend)?.push(each) ?? this.#byBackend.set(each.backend, [each]);
+    this.#byBackend = groupBy(sightings, ({ backend }) => backend);
   }
 
   get silentBackends(): string[] {

@@ -1,11 +1,8 @@
+import { groupBy as groupsOf } from '../lib/group-by.ts';
+
 /** The largest group comes first. */
 export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()].sort((a, b) => b.length - a.length);
+  return [...groupsOf(items, keyOf).values()].sort((a, b) => b.length - a.length);
 }
 
 /** Leaves out what differs between nodes that have the same trouble: their names, and every word with a digit. */

@@ -1,11 +1,6 @@
 // What probes say of the ways to other nodes and to the cluster's DNS.
 import type { Family } from '../lib/ip.ts';
 
-export interface LeaseReading {
-  readonly renewTime: string;
-  readonly durationMs: number;
-}
-
 /** How things stand with the pod network of one other node. */
 export type Reach =
   /** It answers. */

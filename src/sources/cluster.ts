@@ -7,7 +7,7 @@ import { ClusterView } from '../io/kubernetes/cluster-view.ts';
 import { Credentials } from '../io/kubernetes/credentials.ts';
 import { readLease, readNode } from '../io/kubernetes/other-nodes.ts';
 import { type NodeRecord, unpackEndpoints } from '../model/kubernetes-records.ts';
-import type { LeaseReading } from '../model/probe-facts.ts';
+import type { LeaseReading } from '../model/probe.ts';
 import { Servers } from '../io/kubernetes/servers.ts';
 import { Unavailable } from '../model/reading.ts';
 import type { ReadContext } from '../model/collector.ts';

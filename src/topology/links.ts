@@ -1,5 +1,6 @@
 // What the node's links are for.
 import { inAnyCidr } from '../lib/cidrs.ts';
+import { groupBy } from '../lib/group-by.ts';
 import { type Family, familyOf } from '../lib/ip.ts';
 import type { NetworkFacts, PodBridge } from '../model/kernel-facts.ts';
 import { IPVS_INTERFACE, type Network, type NetworkInterface } from '../model/network.ts';
@@ -26,19 +27,6 @@ const MAY_BE_GATEWAY_PORT = ['openvswitch', 'veth', 'macvlan', 'ipvlan'];
 export const isPodLink = ({ kind }: NetworkInterface): boolean => POD_LINK_KINDS.includes(kind ?? '');
 
 const neverFacesLan = ({ kind }: NetworkInterface): boolean => NEVER_FACES_A_LAN.includes(kind ?? '');
-
-function groupBy<Item>(
-  items: readonly Item[],
-  keyOf: (item: Item) => number | undefined,
-): Map<number | undefined, Item[]> {
-  const groups = new Map<number | undefined, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
-}
 
 /** Sorts a node's interfaces into those that face other hosts and those that face pods. */
 export function describeTopology(
@@ -89,7 +77,7 @@ export function describeTopology(
 
   const ipvsIndex = links.find(({ name }) => name === IPVS_INTERFACE)?.index;
   const heldElsewhere = new Set(addresses.filter(({ index }) => index !== ipvsIndex).map(({ address }) => address));
-  const bound = addressesOf.get(ipvsIndex)?.map(({ address }) => address) ?? [];
+  const bound = addressesOf.get(ipvsIndex ?? NaN)?.map(({ address }) => address) ?? [];
   return {
     uplinks: links
       .filter(isUplink)

@@ -1,8 +1,7 @@
 // The other nodes, as this one's routes and the Services' backends show them, and where each may be probed.
-import { inAnyCidr } from '../lib/cidrs.ts';
+import { addressBytes, addressText, cidrsOf, inAnyCidr, subnetOf } from '../lib/cidrs.ts';
 import { type Family, familyOf } from '../lib/ip.ts';
 import { IPVS_INTERFACE, type Network, type NetworkInterface, type RouteEntry } from '../model/network.ts';
-import { addressBytes, addressText, subnetOf, u8 } from '../netfilter/bytes.ts';
 import { isPodLink, type Topology } from './links.ts';
 import { ownerOfLink } from './owners.ts';
 
@@ -32,7 +31,7 @@ const startOf = (address: string, length: number): string => subnetOf(addressByt
 const holds = ({ network, prefixLength }: RouteEntry, address: string): boolean =>
   startOf(address, prefixLength) === addressBytes(network);
 const plus = (bytes: string, step: number): string =>
-  addressText(bytes.slice(0, -1) + u8(bytes.charCodeAt(bytes.length - 1) + step));
+  addressText(bytes.slice(0, -1) + String.fromCharCode(bytes.charCodeAt(bytes.length - 1) + step));
 
 export class Peers {
   readonly all = new Map<string, Peer>();
@@ -184,7 +183,7 @@ export class Peers {
   }
 
   #hasRange(family: Family): boolean {
-    return this.podRanges.some((cidr) => familyOf(cidr.split('/')[0] ?? '') === family);
+    return cidrsOf(family, this.podRanges).length > 0;
   }
 
   #mayLeadToOneNode(route: RouteEntry): boolean {

@@ -10,6 +10,7 @@ import { advanceCountedUses } from '../../src/proxy/migration/counted-uses.ts';
 import { parseConfigz } from '../../src/proxy/reports/configz.ts';
 import type { Liveness, Page, ProxyConfig, SyncScope } from '../../src/model/kube-proxy-facts.ts';
 import { PageReader } from '../../src/proxy/reports/page.ts';
+import type { ProbeFacts } from '../../src/model/probe-facts.ts';
 import type { PathFacts } from '../../src/model/path-facts.ts';
 import type { Gap } from '../../src/model/reading.ts';
 import { COLLECTOR_NAMES } from '../../src/collectors/all.ts';
@@ -45,12 +46,29 @@ export function pathFacts(overrides: Partial<PathFacts> = {}): PathFacts {
   const traces = { node: delivered, pod: delivered, outside: delivered, hairpin: delivered };
   return {
     tracedAt: 0,
+    essential: [],
+    backends: [],
     frontends: { sampled: 2, programmed: 2 },
     traces,
     blocked: [],
     settling: [],
     allCutOff: false,
     migration: { tracedAt: 0, accepted: [], nodePorts: [], healthCheckPorts: [] },
+    ...overrides,
+  };
+}
+
+export function probeFacts(overrides: Partial<ProbeFacts> = {}): ProbeFacts {
+  const counts = { sent: 4, lost: 0, rttMs: 1 };
+  return {
+    peers: { known: 2, answering: 2, settling: 0 },
+    everAnswered: true,
+    silent: [],
+    cutOff: [],
+    reach: new Map(),
+    dns: [{ service: 'kube-system/kube-dns', address: '10.96.0.10', backends: ['10.244.2.2:53'], state: 'answers' }],
+    mtu: { tested: true, blackHoles: [], mismatches: [] },
+    counts: { peer: counts, dns: counts },
     ...overrides,
   };
 }
@@ -134,7 +152,8 @@ export class SimulatedNode {
       neighbour: { IPv4: { entries: 10, softLimit: 512, limit: 1024, overflows: 0 } },
       ipvs: { IPv4: { ...noServers(), ...(ipvs && servers) }, IPv6: noServers() },
       service_paths: pathFacts(),
-      service_flows: { unanswered: 0, silent: [] },
+      service_flows: { unanswered: 0, silent: [], unheard: [], nothingAnswers: false },
+      probes: probeFacts(),
       migration_flows: { uses: [], primaryAddresses: ['192.0.2.10'], complete: true },
       sysctl: new Map(sysctls.map((name) => [`net.${name}`, 1])),
       rules: {

@@ -40,7 +40,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
     - equal:
         - cluster
         - node
@@ -52,7 +52,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
         - matchType: "!="
           name: severity
           value: critical
@@ -70,7 +70,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
+          value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
     - equal:
         - cluster
         - node
@@ -82,7 +82,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
+          value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
         - matchType: "!="
           name: severity
           value: critical
@@ -100,7 +100,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+          value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
     - equal:
         - cluster
         - node
@@ -112,7 +112,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+          value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
         - matchType: "!="
           name: severity
           value: critical
@@ -220,7 +220,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+          value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
     - equal:
         - cluster
         - node
@@ -232,7 +232,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+          value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
         - matchType: "!="
           name: severity
           value: critical
@@ -250,7 +250,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)
+          value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackStaleUDP|MissingChanges)
     - equal:
         - cluster
         - node
@@ -262,7 +262,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)
+          value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackStaleUDP|MissingChanges)
         - matchType: "!="
           name: severity
           value: critical
@@ -280,7 +280,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
+          value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
     - equal:
         - cluster
         - node
@@ -292,7 +292,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
+          value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
         - matchType: "!="
           name: severity
           value: critical
@@ -303,14 +303,14 @@ spec:
       sourceMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(SysctlWrong|ServicePathBlocked)
+          value: KubeProxy(SysctlWrong|ServicePathBlocked|PeerUnreachable)
         - matchType: =
           name: severity
           value: critical
       targetMatch:
-        - matchType: =
+        - matchType: =~
           name: fault
-          value: KubeProxyServiceFlowsUnanswered
+          value: KubeProxy(ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered)
     - equal:
         - cluster
         - node
@@ -318,11 +318,41 @@ spec:
       sourceMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(SysctlWrong|ServicePathBlocked)
+          value: KubeProxy(SysctlWrong|ServicePathBlocked|PeerUnreachable)
       targetMatch:
+        - matchType: =~
+          name: fault
+          value: KubeProxy(ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered)
+        - matchType: "!="
+          name: severity
+          value: critical
+    - equal:
+        - cluster
+        - node
+        - instance
+      sourceMatch:
         - matchType: =
           name: fault
           value: KubeProxyServiceFlowsUnanswered
+        - matchType: =
+          name: severity
+          value: critical
+      targetMatch:
+        - matchType: =
+          name: fault
+          value: KubeProxyDNSUnanswered
+    - equal:
+        - cluster
+        - node
+        - instance
+      sourceMatch:
+        - matchType: =
+          name: fault
+          value: KubeProxyServiceFlowsUnanswered
+      targetMatch:
+        - matchType: =
+          name: fault
+          value: KubeProxyDNSUnanswered
         - matchType: "!="
           name: severity
           value: critical
@@ -340,7 +370,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
     - equal:
         - cluster
         - node
@@ -352,7 +382,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
         - matchType: "!="
           name: severity
           value: critical
@@ -400,7 +430,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
     - equal:
         - cluster
         - node
@@ -412,7 +442,7 @@ spec:
       targetMatch:
         - matchType: =~
           name: fault
-          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+          value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
         - matchType: "!="
           name: severity
           value: critical

@@ -817,9 +817,75 @@ spec:
             degree: mild
             fault: KubeProxyServicePathBlocked
           record: node_fault:kube_proxy_condition:true
+        - alert: KubeProxyPeerUnreachable
+          annotations:
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections between its pods and theirs fail, through Services too. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            summary: The node does not reach other nodes' pods.
+          expr: |-
+            max by (cluster, node, instance, check) (label_replace(label_replace(
+              kube_proxy_check_reason{check="peer_unreachable", severity="critical", job="kube-proxy-exporter"}
+              or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="critical", job="kube-proxy-exporter"} >= 60),
+              "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+            ))
+            or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPeerUnreachable", degree=""}[6h])) == 1)
+          for: 1m
+          keep_firing_for: 1m
+          labels:
+            fault: KubeProxyPeerUnreachable
+            namespace: kube-system
+            severity: critical
+        - expr: |-
+            label_replace(
+              time() + 60 + 0 * (
+                max by (cluster, node, instance, check) (label_replace(label_replace(
+                  kube_proxy_check_reason{check="peer_unreachable", severity="critical", job="kube-proxy-exporter"}
+                  or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="critical", job="kube-proxy-exporter"} >= 60),
+                  "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+                ))
+              ),
+              "severity", "critical", "", ""
+            ) and on () vector(1) == 1
+          labels:
+            fault: KubeProxyPeerUnreachable
+          record: node_fault:kube_proxy_condition:true
+        - alert: KubeProxyPeerUnreachable
+          annotations:
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections between its pods and theirs fail, through Services too. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            summary: The node does not reach other nodes' pods.
+          expr: |-
+            max by (cluster, node, instance, check) (label_replace(label_replace(
+              kube_proxy_check_reason{check="peer_unreachable", severity="warning", job="kube-proxy-exporter"}
+              or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="warning", job="kube-proxy-exporter"} >= 60),
+              "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+            ))
+            or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPeerUnreachable", degree="mild"}[6h])) == 1)
+          for: 1m
+          keep_firing_for: 1m
+          labels:
+            degree: mild
+            fault: KubeProxyPeerUnreachable
+            namespace: kube-system
+            severity: warning
+        - expr: |-
+            label_replace(label_replace(
+              time() + 60 + 0 * (
+                max by (cluster, node, instance, check) (label_replace(label_replace(
+                  kube_proxy_check_reason{check="peer_unreachable", severity="warning", job="kube-proxy-exporter"}
+                  or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="warning", job="kube-proxy-exporter"} >= 60),
+                  "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+                ))
+              ),
+              "severity", "critical", "", ""
+            ), "severity", "warning", "severity", "critical") and on () vector(1) == 1
+          labels:
+            degree: mild
+            fault: KubeProxyPeerUnreachable
+          record: node_fault:kube_proxy_condition:true
+    - name: kube-proxy-exporter-checks-4
+      rules:
         - alert: KubeProxyServiceFlowsUnanswered
           annotations:
-            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: Connections to Services leave the node and get no answer.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -850,7 +916,7 @@ spec:
           record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyServiceFlowsUnanswered
           annotations:
-            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
             summary: Connections to Services leave the node and get no answer.
           expr: |-
             max by (cluster, node, instance, check) (label_replace(label_replace(
@@ -881,8 +947,70 @@ spec:
             degree: mild
             fault: KubeProxyServiceFlowsUnanswered
           record: node_fault:kube_proxy_condition:true
-    - name: kube-proxy-exporter-checks-4
-      rules:
+        - alert: KubeProxyDNSUnanswered
+          annotations:
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Pods there cannot look up names, so most of their new connections fail. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            summary: DNS queries from the node get no answer.
+          expr: |-
+            max by (cluster, node, instance, check) (label_replace(label_replace(
+              kube_proxy_check_reason{check="dns_unanswered", severity="critical", job="kube-proxy-exporter"}
+              or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="critical", job="kube-proxy-exporter"} >= 60),
+              "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+            ))
+            or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyDNSUnanswered", degree=""}[6h])) == 1)
+          for: 1m
+          keep_firing_for: 1m
+          labels:
+            fault: KubeProxyDNSUnanswered
+            namespace: kube-system
+            severity: critical
+        - expr: |-
+            label_replace(
+              time() + 60 + 0 * (
+                max by (cluster, node, instance, check) (label_replace(label_replace(
+                  kube_proxy_check_reason{check="dns_unanswered", severity="critical", job="kube-proxy-exporter"}
+                  or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="critical", job="kube-proxy-exporter"} >= 60),
+                  "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+                ))
+              ),
+              "severity", "critical", "", ""
+            ) and on () vector(1) == 1
+          labels:
+            fault: KubeProxyDNSUnanswered
+          record: node_fault:kube_proxy_condition:true
+        - alert: KubeProxyDNSUnanswered
+          annotations:
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Pods there cannot look up names, so most of their new connections fail. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            summary: DNS queries from the node get no answer.
+          expr: |-
+            max by (cluster, node, instance, check) (label_replace(label_replace(
+              kube_proxy_check_reason{check="dns_unanswered", severity="warning", job="kube-proxy-exporter"}
+              or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="warning", job="kube-proxy-exporter"} >= 60),
+              "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+            ))
+            or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyDNSUnanswered", degree="mild"}[6h])) == 1)
+          for: 1m
+          keep_firing_for: 1m
+          labels:
+            degree: mild
+            fault: KubeProxyDNSUnanswered
+            namespace: kube-system
+            severity: warning
+        - expr: |-
+            label_replace(label_replace(
+              time() + 60 + 0 * (
+                max by (cluster, node, instance, check) (label_replace(label_replace(
+                  kube_proxy_check_reason{check="dns_unanswered", severity="warning", job="kube-proxy-exporter"}
+                  or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="warning", job="kube-proxy-exporter"} >= 60),
+                  "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+                ))
+              ),
+              "severity", "critical", "", ""
+            ), "severity", "warning", "severity", "critical") and on () vector(1) == 1
+          labels:
+            degree: mild
+            fault: KubeProxyDNSUnanswered
+          record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyStrictARPMisconfigured
           annotations:
             description: 'On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}{{ if eq $labels.check "strict_arp_unwanted" }}Pods or externalIPs on this node can be unreachable.{{ else }}Traffic for load balancers can reach the wrong node.{{ end }} {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}'
@@ -947,6 +1075,68 @@ spec:
             degree: mild
             fault: KubeProxyStrictARPMisconfigured
           record: node_fault:kube_proxy_condition:true
+        - alert: KubeProxyServiceBackendUnanswered
+          annotations:
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}A share of the connections to that Service time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            summary: One of a Service's backends does not answer.
+          expr: |-
+            max by (cluster, node, instance, check) (label_replace(label_replace(
+              kube_proxy_check_reason{check="service_backend_unanswered", severity!="info", job="kube-proxy-exporter"}
+              or 0 * (kube_proxy_check_failing_duration_seconds{check="service_backend_unanswered", severity!="info", job="kube-proxy-exporter"} >= 300),
+              "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+            ))
+            or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyServiceBackendUnanswered", degree=""}[6h])) == 1)
+          for: 5m
+          keep_firing_for: 1m
+          labels:
+            fault: KubeProxyServiceBackendUnanswered
+            namespace: kube-system
+            severity: warning
+        - expr: |-
+            label_replace(
+              time() + 300 + 0 * (
+                max by (cluster, node, instance, check) (label_replace(label_replace(
+                  kube_proxy_check_reason{check="service_backend_unanswered", severity!="info", job="kube-proxy-exporter"}
+                  or 0 * (kube_proxy_check_failing_duration_seconds{check="service_backend_unanswered", severity!="info", job="kube-proxy-exporter"} >= 300),
+                  "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+                ))
+              ),
+              "severity", "warning", "", ""
+            ) and on () vector(1) == 1
+          labels:
+            fault: KubeProxyServiceBackendUnanswered
+          record: node_fault:kube_proxy_condition:true
+        - alert: KubeProxyPathMTULow
+          annotations:
+            description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections open, and may then hang on a large request or answer. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+            summary: Large packets between nodes may be lost.
+          expr: |-
+            max by (cluster, node, instance, check) (label_replace(label_replace(
+              kube_proxy_check_reason{check="path_mtu_low", severity!="info", job="kube-proxy-exporter"}
+              or 0 * (kube_proxy_check_failing_duration_seconds{check="path_mtu_low", severity!="info", job="kube-proxy-exporter"} >= 300),
+              "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+            ))
+            or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPathMTULow", degree=""}[6h])) == 1)
+          for: 5m
+          keep_firing_for: 1m
+          labels:
+            fault: KubeProxyPathMTULow
+            namespace: kube-system
+            severity: warning
+        - expr: |-
+            label_replace(
+              time() + 300 + 0 * (
+                max by (cluster, node, instance, check) (label_replace(label_replace(
+                  kube_proxy_check_reason{check="path_mtu_low", severity!="info", job="kube-proxy-exporter"}
+                  or 0 * (kube_proxy_check_failing_duration_seconds{check="path_mtu_low", severity!="info", job="kube-proxy-exporter"} >= 300),
+                  "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+                ))
+              ),
+              "severity", "warning", "", ""
+            ) and on () vector(1) == 1
+          labels:
+            fault: KubeProxyPathMTULow
+          record: node_fault:kube_proxy_condition:true
         - alert: KubeProxyHealthCheckPortWrong
           annotations:
             description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}The load balancer avoids working pods there, or sends connections that the node drops. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
@@ -1009,6 +1199,8 @@ spec:
           labels:
             fault: KubeProxyConntrackLimitLow
           record: node_fault:kube_proxy_condition:true
+    - name: kube-proxy-exporter-checks-5
+      rules:
         - alert: KubeProxyConntrackStaleUDP
           annotations:
             description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{cluster=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.cluster $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Their clients, often of DNS, get no answer until the flows are deleted. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
@@ -1619,12 +1811,13 @@ spec:
             (
               max by (cluster, node, instance, check) (label_replace(label_replace(
                 floor(increase(kube_proxy_check_failures_total{check="rules_missing", job="kube-proxy-exporter"}[30m])) >= 3
-                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", job="kube-proxy-exporter"}[30m])) >= 3
-                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="api_unreachable", job="kube-proxy-exporter"}[30m])) >= 3
+                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|path_mtu_low|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", job="kube-proxy-exporter"}[30m])) >= 3
+                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"api_unreachable|peer_unreachable", job="kube-proxy-exporter"}[30m])) >= 3
                 or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="sync_stale", job="kube-proxy-exporter"}[30m])) >= 3
                 or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="dataplane_drift", job="kube-proxy-exporter"}[30m])) >= 3
                 or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_path_blocked|health_check_port_wrong|conntrack_stale_udp", job="kube-proxy-exporter"}[30m])) >= 3
-                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="service_flows_unanswered", job="kube-proxy-exporter"}[30m])) >= 3,
+                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_flows_unanswered|service_backend_unanswered", job="kube-proxy-exporter"}[30m])) >= 3
+                or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="dns_unanswered", job="kube-proxy-exporter"}[30m])) >= 3,
                 "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
               ))
               or on (cluster, node, instance, check) -(min by (cluster, node, instance, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyFaultRecurring", degree=""}[6h])) == 1)
@@ -1642,12 +1835,13 @@ spec:
               time() + 360 + 0 * (
                 max by (cluster, node, instance, check) (label_replace(label_replace(
                   floor(increase(kube_proxy_check_failures_total{check="rules_missing", job="kube-proxy-exporter"}[30m])) >= 3
-                  or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", job="kube-proxy-exporter"}[30m])) >= 3
-                  or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="api_unreachable", job="kube-proxy-exporter"}[30m])) >= 3
+                  or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|path_mtu_low|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", job="kube-proxy-exporter"}[30m])) >= 3
+                  or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"api_unreachable|peer_unreachable", job="kube-proxy-exporter"}[30m])) >= 3
                   or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="sync_stale", job="kube-proxy-exporter"}[30m])) >= 3
                   or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="dataplane_drift", job="kube-proxy-exporter"}[30m])) >= 3
                   or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_path_blocked|health_check_port_wrong|conntrack_stale_udp", job="kube-proxy-exporter"}[30m])) >= 3
-                  or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="service_flows_unanswered", job="kube-proxy-exporter"}[30m])) >= 3,
+                  or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_flows_unanswered|service_backend_unanswered", job="kube-proxy-exporter"}[30m])) >= 3
+                  or on (cluster, instance) floor(increase(kube_proxy_check_failures_total{check="dns_unanswered", job="kube-proxy-exporter"}[30m])) >= 3,
                   "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
                 ))
               ),

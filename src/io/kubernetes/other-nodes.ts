@@ -2,7 +2,7 @@
 import type { V1Node } from '@kubernetes/client-node';
 import { SECOND } from '../../lib/duration.ts';
 import type { NodeRecord } from '../../model/kubernetes-records.ts';
-import type { LeaseReading } from '../../model/probe-facts.ts';
+import type { LeaseReading } from '../../model/probe.ts';
 import { type ApiClient, ApiError } from './client.ts';
 import { nodeRecord } from './records.ts';
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { addressBytes } from '../../netfilter/bytes.ts';
+import { addressBytes } from '../../lib/cidrs.ts';
 
 const ONE_QUESTION = Buffer.from([0, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
 const PTR_IN = Buffer.from([0, 12, 0, 1]);

@@ -1,6 +1,6 @@
 // A UDP socket that tells who sent an ICMP error, which Node's own do not. The numbers are Linux's, on 64-bit machines.
 import { type Family, ipFromBytes } from '../../lib/ip.ts';
-import { addressBytes } from '../../netfilter/bytes.ts';
+import { addressBytes } from '../../lib/cidrs.ts';
 import { libc, systemError } from '../kernel/libc.ts';
 
 const SOCK_DGRAM_NONBLOCK_CLOEXEC = 2 | 0o4000 | 0o2000000;

@@ -5,8 +5,8 @@ import { reverseQuery } from '../../io/probes/dns-query.ts';
 import { CLOSED_UDP_PORT, type Reply, sendDatagram, sendSyn } from '../../io/probes/send.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { familyOf } from '../../lib/ip.ts';
-import type { LeaseReading } from '../../model/probe-facts.ts';
-import { addressBytes, addressText } from '../../netfilter/bytes.ts';
+import type { Attempt, Life } from '../../model/probe.ts';
+import { addressBytes, addressText } from '../../lib/cidrs.ts';
 import type { Peer, Peers } from '../../topology/peers.ts';
 import type { ClusterSource } from '../cluster.ts';
 
@@ -16,23 +16,6 @@ const DNS_TRIES = 3;
 const ICMP_SPACING_MS = 1.05 * SECOND;
 /** Longer than conntrack keeps a DNS query. */
 const OWN_PORT_KEPT_MS = 3 * MINUTE;
-
-export interface Attempt {
-  /** `not_sent`: this node's own rules refused it. `cannot`: there is no safe address to send it to. */
-  readonly result: 'answered' | 'lost' | 'not_sent' | 'cannot';
-  readonly rttMs?: number;
-  readonly link?: string;
-  readonly target?: string;
-  readonly source?: string;
-  /** Present if a datagram was answered. It sends another of this size the same way. */
-  readonly again?: { readonly fullSize: number; send(bytes: number): Promise<'answered' | 'too_big' | 'lost'> };
-}
-
-export interface Life {
-  readonly hostAddress?: string;
-  readonly hostAnswers: boolean;
-  readonly lease?: LeaseReading;
-}
 
 /** What has been learned of a peer that has no route of its own. */
 interface Learned {

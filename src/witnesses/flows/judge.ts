@@ -1,5 +1,6 @@
 // Takes the rounds of unanswered and answered connections, and says what is silent and which nodes to probe.
 import { MINUTE } from '../../lib/duration.ts';
+import { groupBy } from '../../lib/group-by.ts';
 import { splitHostPort } from '../../lib/ip.ts';
 import type { UnknownReason } from '../../model/audit-facts.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
@@ -88,10 +89,11 @@ export class FlowJudge {
     this.#chooseUnheard(now);
 
     // The rules cost much to read, so they are asked only about what would be a fault if they agreed.
-    const backends = new Map<FrontendKey, string[]>();
-    for (const { frontend, backend } of unanswered)
-      backends.set(frontend, [...(backends.get(frontend) ?? []), backend]);
-    const serviceOf = (name: FrontendKey): ProgrammedService => ({ name, backends: backends.get(name) ?? [] });
+    const byFrontend = groupBy(unanswered, ({ frontend }) => frontend);
+    const serviceOf = (name: FrontendKey): ProgrammedService => ({
+      name,
+      backends: byFrontend.get(name)?.map(({ backend }) => backend) ?? [],
+    });
     const { found = [], undecided } = this.#faults({ serviceOf, apiAnswers: true, untracked: new Set() }, now) ?? {};
     const suspects = [...found, ...(undecided ? [undecided] : [])];
     if (suspects.length > 0 && now - this.#missedAt < UNSURE_GRACES * graceMs)
@@ -127,11 +129,7 @@ export class FlowJudge {
   }
 
   #chooseUnheard(now: number): void {
-    const all = new Map<string, Connections[]>();
-    for (const each of this.#silence?.sharing('backend').flatMap(({ connections }) => connections) ?? []) {
-      const key = probeKeyOf(each);
-      if (key) all.get(key)?.push(each) ?? all.set(key, [each]);
-    }
+    const all = groupBy(this.#silence?.sharing('backend').flatMap(({ connections }) => connections) ?? [], probeKeyOf);
     const known = new Map([...this.#reach].filter(([key]) => all.has(key)));
     for (const [key, reach] of this.#round?.probes?.reach ?? []) if (all.has(key)) known.set(key, { reach, at: now });
     this.#reach = known;

@@ -6,7 +6,7 @@ import { getRoute } from '../../io/kernel/routes.ts';
 import { splitHostPort } from '../../lib/ip.ts';
 import type { ReadContext } from '../../model/collector.ts';
 import { type FrontendKey, parseFrontendKey } from '../../model/frontend.ts';
-import { addressBytes, addressText } from '../../netfilter/bytes.ts';
+import { addressBytes, addressText } from '../../lib/cidrs.ts';
 import { stepsOf } from '../../netfilter/trace/branch.ts';
 import type { NodeOptions, Sources } from '../../sources/sources.ts';
 import type { Connections } from './connections.ts';

@@ -1,4 +1,5 @@
 // Times the silence of whatever unanswered connections share. It remembers only what bears on those.
+import { groupBy } from '../../lib/group-by.ts';
 import { type Connections, type Trait, TRAITS } from './connections.ts';
 
 interface Track {
@@ -29,11 +30,7 @@ export class Silence {
   round(unanswered: readonly Connections[], answered: readonly Connections[], now: number): void {
     for (const trait of NAMES) {
       const [valueOf, before] = [TRAITS[trait], this.#tracks.get(trait)];
-      const groups = new Map<string, Connections[]>();
-      for (const each of unanswered) {
-        const value = valueOf(each);
-        if (value !== undefined) groups.get(value)?.push(each) ?? groups.set(value, [each]);
-      }
+      const groups = groupBy(unanswered, valueOf);
       const tracks = new Map([...groups.keys()].map((value) => [value, before?.get(value) ?? {}]));
       for (const each of tracks.size > 0 ? answered : []) {
         const track = tracks.get(valueOf(each) ?? '');

@@ -2,7 +2,7 @@
 import { checksum } from '../../lib/checksum.ts';
 import { FAMILIES, type Family } from '../../lib/ip.ts';
 import type { ProbeFacts, Reach, SilentPeer } from '../../model/probe-facts.ts';
-import type { Attempt, Life } from '../../sources/probes/prober.ts';
+import type { Attempt, Life } from '../../model/probe.ts';
 import type { Peer } from '../../topology/peers.ts';
 import type { Timing } from '../timing.ts';
 import { PeerTrack, STARTING_GRACES } from './peer-track.ts';

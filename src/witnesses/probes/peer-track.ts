@@ -1,6 +1,6 @@
 // What one peer's probes add up to. Its silence is a fault only while it is shown to be alive.
 import type { Reach } from '../../model/probe-facts.ts';
-import type { Attempt, Life } from '../../sources/probes/prober.ts';
+import type { Attempt, Life } from '../../model/probe.ts';
 
 /** A node that boots, joins or returns gets this many graces for its overlay. */
 export const STARTING_GRACES = 5;

@@ -1,5 +1,5 @@
 // Finds whether full-size packets are lost on the way to a peer, and the largest that is not.
-import type { Attempt } from '../../sources/probes/prober.ts';
+import type { Attempt } from '../../model/probe.ts';
 
 /** Every IPv4 link carries this much. */
 const SMALLEST = 68;

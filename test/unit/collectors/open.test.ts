@@ -5,7 +5,7 @@ import type { CollectorName } from '../../../src/model/snapshot.ts';
 import { type NodeOptions, openSources } from '../../../src/sources/sources.ts';
 
 const options = { paths: { procfs: '/proc', sysfs: '/sys' }, kubeProxy: { timeoutMs: 1000 } } as NodeOptions;
-const sources = await openSources(options, false);
+const sources = await openSources(options, { audits: false, probes: false });
 
 /** Why each collector that is off is off. */
 async function offWithout(turnedOff: CollectorName) {

@@ -60,13 +60,29 @@ defaults:
       enabled: true
       severity: critical
       for: 30s
+    KubeProxyPeerUnreachable:
+      enabled: true
+      severity: critical
+      for: 1m
     KubeProxyServiceFlowsUnanswered:
       enabled: true
       severity: critical
       for: 5m
+    KubeProxyDNSUnanswered:
+      enabled: true
+      severity: critical
+      for: 1m
     KubeProxyStrictARPMisconfigured:
       enabled: true
       severity: critical
+      for: 5m
+    KubeProxyServiceBackendUnanswered:
+      enabled: true
+      severity: warning
+      for: 5m
+    KubeProxyPathMTULow:
+      enabled: true
+      severity: warning
       for: 5m
     KubeProxyHealthCheckPortWrong:
       enabled: true

@@ -782,6 +782,70 @@ groups:
         labels:
           fault: KubeProxyServicePathBlocked
           degree: mild
+      - alert: KubeProxyPeerUnreachable
+        expr: |-
+          max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="peer_unreachable", severity="critical", __SELECTOR__}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="critical", __SELECTOR__} >= __FOR_SECONDS__),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (__CLUSTER_LABEL__, node, instance, check) -(min by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPeerUnreachable", degree=""}[6h])) == 1)
+        for: 1m
+        keep_firing_for: 1m
+        labels:
+          severity: critical
+          fault: KubeProxyPeerUnreachable
+        annotations:
+          summary: The node does not reach other nodes' pods.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections between its pods and theirs fail, through Services too. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(
+            time() + __KubeProxyPeerUnreachable.FOR_SECONDS__ + 0 * (
+              max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="peer_unreachable", severity="critical", __KubeProxyPeerUnreachable.SELECTOR__}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="critical", __KubeProxyPeerUnreachable.SELECTOR__} >= __KubeProxyPeerUnreachable.FOR_SECONDS__),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "__KubeProxyPeerUnreachable.SEVERITY__", "", ""
+          ) and on () vector(__KubeProxyPeerUnreachable.ENABLED__) == 1
+        labels:
+          fault: KubeProxyPeerUnreachable
+      - alert: KubeProxyPeerUnreachable
+        expr: |-
+          max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="peer_unreachable", severity="warning", __SELECTOR__}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="warning", __SELECTOR__} >= __FOR_SECONDS__),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (__CLUSTER_LABEL__, node, instance, check) -(min by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPeerUnreachable", degree="mild"}[6h])) == 1)
+        for: 1m
+        keep_firing_for: 1m
+        labels:
+          severity: warning
+          fault: KubeProxyPeerUnreachable
+          degree: mild
+        annotations:
+          summary: The node does not reach other nodes' pods.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections between its pods and theirs fail, through Services too. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(label_replace(
+            time() + __KubeProxyPeerUnreachable.FOR_SECONDS__ + 0 * (
+              max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="peer_unreachable", severity="warning", __KubeProxyPeerUnreachable.SELECTOR__}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="peer_unreachable", severity="warning", __KubeProxyPeerUnreachable.SELECTOR__} >= __KubeProxyPeerUnreachable.FOR_SECONDS__),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "__KubeProxyPeerUnreachable.SEVERITY__", "", ""
+          ), "severity", "warning", "severity", "critical") and on () vector(__KubeProxyPeerUnreachable.ENABLED__) == 1
+        labels:
+          fault: KubeProxyPeerUnreachable
+          degree: mild
+  - name: kube-proxy-exporter-checks-4
+    rules:
       - alert: KubeProxyServiceFlowsUnanswered
         expr: |-
           max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
@@ -797,7 +861,7 @@ groups:
           fault: KubeProxyServiceFlowsUnanswered
         annotations:
           summary: Connections to Services leave the node and get no answer.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(
@@ -828,7 +892,7 @@ groups:
           degree: mild
         annotations:
           summary: Connections to Services leave the node and get no answer.
-          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out on several Services. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Clients there time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
       - record: node_fault:kube_proxy_condition:true
         expr: |-
           label_replace(label_replace(
@@ -844,8 +908,68 @@ groups:
         labels:
           fault: KubeProxyServiceFlowsUnanswered
           degree: mild
-  - name: kube-proxy-exporter-checks-4
-    rules:
+      - alert: KubeProxyDNSUnanswered
+        expr: |-
+          max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="dns_unanswered", severity="critical", __SELECTOR__}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="critical", __SELECTOR__} >= __FOR_SECONDS__),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (__CLUSTER_LABEL__, node, instance, check) -(min by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyDNSUnanswered", degree=""}[6h])) == 1)
+        for: 1m
+        keep_firing_for: 1m
+        labels:
+          severity: critical
+          fault: KubeProxyDNSUnanswered
+        annotations:
+          summary: DNS queries from the node get no answer.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Pods there cannot look up names, so most of their new connections fail. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(
+            time() + __KubeProxyDNSUnanswered.FOR_SECONDS__ + 0 * (
+              max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="dns_unanswered", severity="critical", __KubeProxyDNSUnanswered.SELECTOR__}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="critical", __KubeProxyDNSUnanswered.SELECTOR__} >= __KubeProxyDNSUnanswered.FOR_SECONDS__),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "__KubeProxyDNSUnanswered.SEVERITY__", "", ""
+          ) and on () vector(__KubeProxyDNSUnanswered.ENABLED__) == 1
+        labels:
+          fault: KubeProxyDNSUnanswered
+      - alert: KubeProxyDNSUnanswered
+        expr: |-
+          max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="dns_unanswered", severity="warning", __SELECTOR__}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="warning", __SELECTOR__} >= __FOR_SECONDS__),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (__CLUSTER_LABEL__, node, instance, check) -(min by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyDNSUnanswered", degree="mild"}[6h])) == 1)
+        for: 1m
+        keep_firing_for: 1m
+        labels:
+          severity: warning
+          fault: KubeProxyDNSUnanswered
+          degree: mild
+        annotations:
+          summary: DNS queries from the node get no answer.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Pods there cannot look up names, so most of their new connections fail. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(label_replace(
+            time() + __KubeProxyDNSUnanswered.FOR_SECONDS__ + 0 * (
+              max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="dns_unanswered", severity="warning", __KubeProxyDNSUnanswered.SELECTOR__}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="dns_unanswered", severity="warning", __KubeProxyDNSUnanswered.SELECTOR__} >= __KubeProxyDNSUnanswered.FOR_SECONDS__),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "__KubeProxyDNSUnanswered.SEVERITY__", "", ""
+          ), "severity", "warning", "severity", "critical") and on () vector(__KubeProxyDNSUnanswered.ENABLED__) == 1
+        labels:
+          fault: KubeProxyDNSUnanswered
+          degree: mild
       - alert: KubeProxyStrictARPMisconfigured
         expr: |-
           max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
@@ -908,6 +1032,66 @@ groups:
         labels:
           fault: KubeProxyStrictARPMisconfigured
           degree: mild
+      - alert: KubeProxyServiceBackendUnanswered
+        expr: |-
+          max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="service_backend_unanswered", severity!="info", __SELECTOR__}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="service_backend_unanswered", severity!="info", __SELECTOR__} >= __FOR_SECONDS__),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (__CLUSTER_LABEL__, node, instance, check) -(min by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyServiceBackendUnanswered", degree=""}[6h])) == 1)
+        for: 5m
+        keep_firing_for: 1m
+        labels:
+          severity: warning
+          fault: KubeProxyServiceBackendUnanswered
+        annotations:
+          summary: One of a Service's backends does not answer.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}A share of the connections to that Service time out. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(
+            time() + __KubeProxyServiceBackendUnanswered.FOR_SECONDS__ + 0 * (
+              max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="service_backend_unanswered", severity!="info", __KubeProxyServiceBackendUnanswered.SELECTOR__}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="service_backend_unanswered", severity!="info", __KubeProxyServiceBackendUnanswered.SELECTOR__} >= __KubeProxyServiceBackendUnanswered.FOR_SECONDS__),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "__KubeProxyServiceBackendUnanswered.SEVERITY__", "", ""
+          ) and on () vector(__KubeProxyServiceBackendUnanswered.ENABLED__) == 1
+        labels:
+          fault: KubeProxyServiceBackendUnanswered
+      - alert: KubeProxyPathMTULow
+        expr: |-
+          max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+            kube_proxy_check_reason{check="path_mtu_low", severity!="info", __SELECTOR__}
+            or 0 * (kube_proxy_check_failing_duration_seconds{check="path_mtu_low", severity!="info", __SELECTOR__} >= __FOR_SECONDS__),
+            "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+          ))
+          or on (__CLUSTER_LABEL__, node, instance, check) -(min by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyPathMTULow", degree=""}[6h])) == 1)
+        for: 5m
+        keep_firing_for: 1m
+        labels:
+          severity: warning
+          fault: KubeProxyPathMTULow
+        annotations:
+          summary: Large packets between nodes may be lost.
+          description: "On {{ or $labels.node $labels.instance }}: {{ range printf `topk(1,max_over_time(node_check:kube_proxy_check_cause:seen{__CLUSTER_LABEL__=%q,node=%q,instance=%q,check=%q}[6h]))` $labels.__CLUSTER_LABEL__ $labels.node $labels.instance $labels.check | query }}{{ .Labels.cause }} {{ end }}Connections open, and may then hang on a large request or answer. {{ if le $value 0.0 }}This is the last known state. {{ end }}Next, run: kube-proxy-exporter check --cluster{{ with $labels.node }} --node={{ . }}{{ end }}"
+      - record: node_fault:kube_proxy_condition:true
+        expr: |-
+          label_replace(
+            time() + __KubeProxyPathMTULow.FOR_SECONDS__ + 0 * (
+              max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
+                kube_proxy_check_reason{check="path_mtu_low", severity!="info", __KubeProxyPathMTULow.SELECTOR__}
+                or 0 * (kube_proxy_check_failing_duration_seconds{check="path_mtu_low", severity!="info", __KubeProxyPathMTULow.SELECTOR__} >= __KubeProxyPathMTULow.FOR_SECONDS__),
+                "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
+              ))
+            ),
+            "severity", "__KubeProxyPathMTULow.SEVERITY__", "", ""
+          ) and on () vector(__KubeProxyPathMTULow.ENABLED__) == 1
+        labels:
+          fault: KubeProxyPathMTULow
       - alert: KubeProxyHealthCheckPortWrong
         expr: |-
           max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
@@ -968,6 +1152,8 @@ groups:
           ) and on () vector(__KubeProxyConntrackLimitLow.ENABLED__) == 1
         labels:
           fault: KubeProxyConntrackLimitLow
+  - name: kube-proxy-exporter-checks-5
+    rules:
       - alert: KubeProxyConntrackStaleUDP
         expr: |-
           max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
@@ -1559,12 +1745,13 @@ groups:
           (
             max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
               floor(increase(kube_proxy_check_failures_total{check="rules_missing", __SELECTOR__}[30m])) >= __THRESHOLD__
-              or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", __SELECTOR__}[30m])) >= __THRESHOLD__
-              or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="api_unreachable", __SELECTOR__}[30m])) >= __THRESHOLD__
+              or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|path_mtu_low|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", __SELECTOR__}[30m])) >= __THRESHOLD__
+              or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"api_unreachable|peer_unreachable", __SELECTOR__}[30m])) >= __THRESHOLD__
               or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="sync_stale", __SELECTOR__}[30m])) >= __THRESHOLD__
               or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="dataplane_drift", __SELECTOR__}[30m])) >= __THRESHOLD__
               or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_path_blocked|health_check_port_wrong|conntrack_stale_udp", __SELECTOR__}[30m])) >= __THRESHOLD__
-              or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="service_flows_unanswered", __SELECTOR__}[30m])) >= __THRESHOLD__,
+              or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_flows_unanswered|service_backend_unanswered", __SELECTOR__}[30m])) >= __THRESHOLD__
+              or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="dns_unanswered", __SELECTOR__}[30m])) >= __THRESHOLD__,
               "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
             ))
             or on (__CLUSTER_LABEL__, node, instance, check) -(min by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (last_over_time(node_fault:kube_proxy_condition:lasted{fault="KubeProxyFaultRecurring", degree=""}[6h])) == 1)
@@ -1585,12 +1772,13 @@ groups:
             time() + __KubeProxyFaultRecurring.FOR_SECONDS__ + 0 * (
               max by (__CLUSTER_LABEL__, node, instance__KEEP_LABELS__, check) (label_replace(label_replace(
                 floor(increase(kube_proxy_check_failures_total{check="rules_missing", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
-                or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
-                or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="api_unreachable", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
+                or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"address_captured|node_name_mismatch|ipset_wrong_type|ipset_full|sync_failing|sysctl_wrong|path_mtu_low|strict_arp_missing|strict_arp_unwanted|conntrack_limit_low|mode_leftovers|iptables_backend_split", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
+                or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"api_unreachable|peer_unreachable", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
                 or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="sync_stale", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
                 or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="dataplane_drift", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
                 or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_path_blocked|health_check_port_wrong|conntrack_stale_udp", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
-                or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="service_flows_unanswered", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__,
+                or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check=~"service_flows_unanswered|service_backend_unanswered", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__
+                or on (__CLUSTER_LABEL__, instance) floor(increase(kube_proxy_check_failures_total{check="dns_unanswered", __KubeProxyFaultRecurring.SELECTOR__}[30m])) >= __KubeProxyFaultRecurring.THRESHOLD__,
                 "target", "$1", "instance", "(.*)"), "instance", "", "node", ".+"
               ))
             ),

@@ -25,7 +25,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -37,7 +37,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServicePathBlocked|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
       - name: severity
         matchType: "!="
         value: critical
@@ -55,7 +55,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
+        value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -67,7 +67,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
+        value: KubeProxy(APIUnreachable|SyncFailing|SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|Restarting|CheckUndecided)
       - name: severity
         matchType: "!="
         value: critical
@@ -85,7 +85,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+        value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -97,7 +97,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+        value: KubeProxy(SyncStale|DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
       - name: severity
         matchType: "!="
         value: critical
@@ -205,7 +205,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+        value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -217,7 +217,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
+        value: KubeProxy(DataplaneDrift|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|SyncSlow|ProgrammingSlow|MissingChanges|CheckUndecided)
       - name: severity
         matchType: "!="
         value: critical
@@ -235,7 +235,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)
+        value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackStaleUDP|MissingChanges)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -247,7 +247,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|ConntrackStaleUDP|MissingChanges)
+        value: KubeProxy(DataplaneDrift|ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackStaleUDP|MissingChanges)
       - name: severity
         matchType: "!="
         value: critical
@@ -265,7 +265,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
+        value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -277,7 +277,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
+        value: KubeProxy(ServicePathBlocked|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|HealthCheckPortWrong|ConntrackStaleUDP|MissingChanges)
       - name: severity
         matchType: "!="
         value: critical
@@ -288,14 +288,14 @@ inhibitRules:
   - sourceMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(SysctlWrong|ServicePathBlocked)
+        value: KubeProxy(SysctlWrong|ServicePathBlocked|PeerUnreachable)
       - name: severity
         matchType: =
         value: critical
     targetMatch:
       - name: fault
-        matchType: =
-        value: KubeProxyServiceFlowsUnanswered
+        matchType: =~
+        value: KubeProxy(ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -303,11 +303,41 @@ inhibitRules:
   - sourceMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(SysctlWrong|ServicePathBlocked)
+        value: KubeProxy(SysctlWrong|ServicePathBlocked|PeerUnreachable)
     targetMatch:
+      - name: fault
+        matchType: =~
+        value: KubeProxy(ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered)
+      - name: severity
+        matchType: "!="
+        value: critical
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
       - name: fault
         matchType: =
         value: KubeProxyServiceFlowsUnanswered
+      - name: severity
+        matchType: =
+        value: critical
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyDNSUnanswered
+    equal:
+      - __CLUSTER_LABEL__
+      - node
+      - instance
+  - sourceMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyServiceFlowsUnanswered
+    targetMatch:
+      - name: fault
+        matchType: =
+        value: KubeProxyDNSUnanswered
       - name: severity
         matchType: "!="
         value: critical
@@ -325,7 +355,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -337,7 +367,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|ConntrackFillingUp|ConntrackWillFill|ConntrackInsertsFailing|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
       - name: severity
         matchType: "!="
         value: critical
@@ -385,7 +415,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
     equal:
       - __CLUSTER_LABEL__
       - node
@@ -397,7 +427,7 @@ inhibitRules:
     targetMatch:
       - name: fault
         matchType: =~
-        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|ServiceFlowsUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
+        value: KubeProxy(NotResponding|APIUnreachable|DataplaneDrift|PeerUnreachable|ServiceFlowsUnanswered|DNSUnanswered|ServiceBackendUnanswered|MissingChanges|ExporterDown|ExporterBlind|CheckUndecided)
       - name: severity
         matchType: "!="
         value: critical
