@@ -14,13 +14,16 @@ describe('service_flows_unanswered', () => {
     peers: ['node n2'],
     services: ['default/a', 'default/b'],
     subjects: [{ service: 'default/a' }, { service: 'default/b' }],
+    backends: ['10.244.2.5:80'],
+    clients: ['10.244.0.5'],
+    essential: false,
     flows: 7,
     leavesAs: ['10.244.0.5'],
     isolated: false,
   };
   function nodeWith(facts: Partial<ServiceFlowFacts>) {
     const node = new SimulatedNode();
-    node.kernel.service_flows = { unanswered: 7, silent: [], ...facts };
+    node.kernel.service_flows = { unanswered: 7, silent: [], unheard: [], nothingAnswers: false, ...facts };
     return node;
   }
   const findingOf = (facts: Partial<ServiceFlowFacts>) => nodeWith(facts).finding('service_flows_unanswered');
@@ -36,18 +39,32 @@ describe('service_flows_unanswered', () => {
     [{}, 'to_backends', 'warning'],
     [{ scope: 'origin' }, 'from_pods', 'warning'],
     [{ scope: 'origin', origin: 'node' }, 'from_node', 'warning'],
-    [{ isolated: true }, 'no_remote_backend', 'critical'],
+    [{ scope: 'origin', isolated: true }, 'from_pods', 'warning'],
+    [{ scope: 'origin', isolated: true, essential: true }, 'no_remote_backend', 'critical'],
+    [{ scope: 'origin', essential: true, clients: ['10.244.0.5', '10.244.0.6'] }, 'from_pods', 'critical'],
+    [{ scope: 'client' }, 'from_client', 'warning'],
+    [{ scope: 'api' }, 'api_service', 'critical'],
   ])('%j is %s, %s', (change, reason, severity) => {
     expect(findingOf({ silent: [{ ...path, ...change }] })).toMatchObject({ reason, severity });
   });
 
   it('passes with unanswered flows but no silent path, and is unknown if it could not read them all', () => {
     expect(findingOf({}).status).toBe('ok');
-    expect(findingOf({ policyEngine: 'Calico' })).toMatchObject({
-      status: 'ok',
-      summary: expect.stringContaining('Calico'),
-    });
     expect(findingOf({ unknownReason: { reason: 'incomplete', summary: 'Too many.' } }).status).toBe('unknown');
+  });
+
+  it("names the API Service's address, and that ARP fails", () => {
+    const api = { ...path, scope: 'api' as const, backends: ['192.0.2.9:6443'], unresolved: ['192.0.2.9'] };
+    expect(findingOf({ silent: [api] }).summary).toMatch(/192.0.2.9:6443, .* Nothing answers ARP for 192.0.2.9.$/);
+  });
+
+  it.each([
+    ['backend', 'service_backend_unanswered', 'failing silent_backend'],
+    ['dns', 'dns_unanswered', 'failing cluster_dns'],
+    ['resolver', 'dns_unanswered', 'failing other_resolver'],
+  ] as const)('leaves a silent %s to %s', (scope, id, verdict) => {
+    const node = nodeWith({ silent: [{ ...path, scope }] });
+    expect([node.doubts(), node.verdict(id)]).toEqual([[`${id} failing`], verdict]);
   });
 
   it('gives way to its cause', () => {
