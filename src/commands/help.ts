@@ -50,7 +50,7 @@ const PAGES: Record<Command, Page> = {
     operands: 'TARGET',
     summary: 'Trace a connection to a Service through the rules and routes',
     description:
-      "Shows what a node's kernel would do with a connection to TARGET, which is NAMESPACE/NAME[:PORT] or ADDRESS:PORT. A port may end in /udp or /sctp. It sends no traffic. Inside the exporter's pod, it asks the running exporter. Elsewhere it reads this node, unless --cluster or --url is given.",
+      "Shows what a node's kernel would do with a connection to TARGET, which is NAMESPACE/NAME[:PORT] or ADDRESS:PORT. A port may end in /udp or /sctp. It also reads what happened to real connections, and probes the nodes of backends that do not answer. Inside the exporter's pod, it asks the running exporter. Elsewhere it reads this node, unless --cluster or --url is given.",
     exitCodes: {
       0: 'The connection is delivered. With --cluster, other nodes may drop it as a Local traffic policy intends.',
       1: 'It is blocked.',
