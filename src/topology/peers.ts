@@ -103,10 +103,10 @@ export class Peers {
     return name ? [...this.all.values()].find((peer) => peer.name === name && peer.family === family) : undefined;
   }
 
-  /** For a backend that is known to be on another node. Undefined if it shares that node's own address. */
+  /** For a backend that seems to be on another node. Undefined if it has that node's own address, or may be outside. */
   add(address: string, name?: string): Peer | undefined {
     const [id, route] = [this.#idAt(address, name), this.#routeTo(address)];
-    if (!id) return undefined;
+    if (!id || !(name || this.all.has(id) || this.#inRanges(address))) return undefined;
     const peer =
       route && id === this.#idOf(route)
         ? this.#routed(route)
@@ -135,11 +135,24 @@ export class Peers {
       (!hasGateway && link.arp && !(hasUnbridgedPods && uplinks.some(({ name }) => name === link.name)));
     if (isSwitched) return { node: isInside ? gateway : undefined, beyond: [] };
     if (!route) return { beyond: backends };
-    const { low, high } = subnetOf(addressBytes(route.network), route.prefixLength);
-    const spare = this.#hasBlackholes || low === high ? [] : [plus(high, -1)];
+    const spare = this.#spareIn(route.network, route.prefixLength);
     // The bridge plugin gives its bridge the first address of the range, once the node has had a pod.
     const hasBridge = backends.some((each) => holds(route, each)) && this.#bridgeIsFirst(route.prefixLength);
-    return { node: isInside ? gateway : hasBridge ? plus(low, 1) : undefined, beyond: [...backends, ...spare] };
+    return {
+      node: isInside ? gateway : hasBridge ? plus(addressBytes(route.network), 1) : undefined,
+      beyond: spare ? [...backends, spare] : backends,
+    };
+  }
+
+  /** An address of the Node's pod ranges that its pods are the last to get, if its pods are in those ranges. */
+  spareIn(podCidrs: readonly string[], backends: readonly string[]): string | undefined {
+    const [network, length] = podCidrs.find((cidr) => backends.some(inAnyCidr([cidr])))?.split('/') ?? [];
+    return network && this.#spareIn(network, Number(length));
+  }
+
+  #spareIn(network: string, prefixLength: number): string | undefined {
+    const { low, high } = subnetOf(addressBytes(network), prefixLength);
+    return this.#hasBlackholes || low === high ? undefined : plus(high, -1);
   }
 
   /** The peer's address outside the pod network, as far as its route shows it. */

@@ -7,8 +7,26 @@ const SOCK_DGRAM_NONBLOCK_CLOEXEC = 2 | 0o4000 | 0o2000000;
 const MSG_ERRQUEUE = 0x2000;
 const PMTUDISC_DO = 2;
 const IP = {
-  IPv4: { domain: 2, level: 0, receiveErrors: 11, mtuDiscover: 10, addressAt: 4, addressBytes: 4, socketBytes: 16 },
-  IPv6: { domain: 10, level: 41, receiveErrors: 25, mtuDiscover: 23, addressAt: 8, addressBytes: 16, socketBytes: 28 },
+  IPv4: {
+    domain: 2,
+    level: 0,
+    ttl: 2,
+    receiveErrors: 11,
+    mtuDiscover: 10,
+    addressAt: 4,
+    addressBytes: 4,
+    socketBytes: 16,
+  },
+  IPv6: {
+    domain: 10,
+    level: 41,
+    ttl: 16,
+    receiveErrors: 25,
+    mtuDiscover: 23,
+    addressAt: 8,
+    addressBytes: 16,
+    socketBytes: 28,
+  },
 };
 /** A `cmsghdr`, a `sock_extended_err`, and then the sender's address. */
 const ERROR = { origin: 20, type: 21, sender: 32, bytes: 128 };
@@ -18,8 +36,8 @@ const ICMP: Record<number, { family: Family; timeExceeded: number } | undefined>
   3: { family: 'IPv6', timeExceeded: 3 },
 };
 
-/** Undefined if the node no longer holds the source address. */
-export function openReportingSocket(family: Family, source?: string): number | undefined {
+/** Undefined if the node no longer holds the source address. Node's `setTTL` would take any such socket for IPv4. */
+export function openReportingSocket(family: Family, source?: string, ttl?: number): number | undefined {
   const [{ socket, setsockopt, bind, close, errno }, ip] = [libc(), IP[family]];
   const fd = socket(ip.domain, SOCK_DGRAM_NONBLOCK_CLOEXEC, 0);
   if (fd < 0) throw systemError('opening a socket for a probe', errno());
@@ -28,8 +46,8 @@ export function openReportingSocket(family: Family, source?: string): number | u
   const address = Buffer.alloc(ip.socketBytes);
   address.writeUInt16LE(ip.domain);
   if (source) address.write(addressBytes(source), ip.addressAt, 'latin1');
-  if (set(ip.receiveErrors, 1) && set(ip.mtuDiscover, PMTUDISC_DO) && bind(fd, address, address.length) === 0)
-    return fd;
+  const isSet = set(ip.receiveErrors, 1) && set(ip.mtuDiscover, PMTUDISC_DO) && (!ttl || set(ip.ttl, ttl));
+  if (isSet && bind(fd, address, address.length) === 0) return fd;
   close(fd);
   return undefined;
 }

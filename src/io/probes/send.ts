@@ -65,7 +65,7 @@ export interface Datagram {
 
 export async function sendDatagram({ to, port, source, ttl, payload, onSent }: Datagram): Promise<Reply> {
   const family = familyOf(to) ?? 'IPv4';
-  const fd = openReportingSocket(family, source);
+  const fd = openReportingSocket(family, source, ttl);
   if (fd === undefined) return { kind: 'not_sent' };
   const bytes = typeof payload === 'number' ? Buffer.alloc(Math.max(0, payload - HEADER_BYTES[family])) : payload;
   return firstReply((finish) => {
@@ -80,7 +80,6 @@ export async function sendDatagram({ to, port, source, ttl, payload, onSent }: D
     };
     socket.on('message', () => finish({ kind: 'answer', rttMs: performance.now() - sentAt })).on('error', failed);
     socket.bind({ fd }, () => {
-      if (ttl !== undefined) socket.setTTL(ttl);
       onSent?.(socket.address().port);
       sentAt = performance.now();
       socket.send(bytes, port, to, failed);

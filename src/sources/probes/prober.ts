@@ -7,6 +7,7 @@ import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { familyOf } from '../../lib/ip.ts';
 import type { Attempt, Life } from '../../model/probe.ts';
 import { addressBytes, addressText } from '../../lib/cidrs.ts';
+import type { NodeRecord } from '../../model/kubernetes-records.ts';
 import type { Peer, Peers } from '../../topology/peers.ts';
 import type { ClusterSource } from '../cluster.ts';
 
@@ -19,7 +20,7 @@ const OWN_PORT_KEPT_MS = 3 * MINUTE;
 
 /** What has been learned of a peer that has no route of its own. */
 interface Learned {
-  addresses?: readonly string[];
+  node?: NodeRecord;
   /** The TTL that ends at the peer, by the first hop. */
   readonly ttls: Map<string | undefined, number>;
 }
@@ -43,7 +44,8 @@ export class Prober {
   }
 
   async ask(peers: Peers, peer: Peer, signal: AbortSignal, source = peers.sourceIn(peer.family)): Promise<Attempt> {
-    const own = peer.route ? [] : await this.#addressesOf(peer, signal);
+    const record = peer.route ? undefined : await this.#nodeOf(peer, signal);
+    const own = peer.route ? [] : record?.nodeIps;
     const backends = peer.backends.filter((address) => !own?.includes(address));
     const destination = backends[0] ?? peer.route?.network;
     const route = destination && (await getRoute({ destination: addressBytes(destination) }, signal));
@@ -52,8 +54,11 @@ export class Prober {
     if (route.type !== 'unicast' || !link) return { result: 'not_sent', target: destination };
     const gateway = route.gateway && addressText(route.gateway);
     const { node, beyond } = peers.targetsOf({ ...peer, backends }, link, gateway !== undefined);
+    // A way through routers may get shorter at any time, and a datagram then goes past the peer.
+    const spare = gateway && beyond.length > 0 ? peers.spareIn(record?.podCidrs ?? [], backends) : undefined;
     // Only the Node's addresses tell a router's answer from the peer's.
-    const [first, ...others] = [...(!peer.route && gateway && !own ? [] : beyond), ...(node ? [node] : [])];
+    const safe = !peer.route && gateway && !own ? [] : spare ? [spare] : beyond;
+    const [first, ...others] = [...safe, ...(node ? [node] : [])];
     if (!first) return { result: 'cannot', link: link.name };
 
     const isPeer = (reply: Reply, to: string): boolean => {
@@ -62,10 +67,16 @@ export class Prober {
       return reply.kind === 'expired' || [to, node, gateway, peers.hostAddressOf(peer)].includes(reply.from);
     };
     const ttls = this.#learned.get(peer.id)?.ttls;
+    // Towards a pod's own address, an old TTL is not trusted.
+    if (!spare && ttls?.get(gateway) !== 1) ttls?.delete(gateway);
     const send = (to: string, payload = 0, ttl = ttls?.get(gateway) ?? 1): Promise<Reply> =>
       sendDatagram({ to, port: CLOSED_UDP_PORT, source, ttl, payload });
     const findPeer = async (): Promise<Reply> => {
-      if (!own?.length || ttls?.has(gateway)) return this.#inTurn(peer.id, signal, () => send(first));
+      if (!own?.length || ttls?.has(gateway)) {
+        const reply = await this.#inTurn(peer.id, signal, () => send(first));
+        if (!isPeer(reply, first) && gateway) ttls?.delete(gateway);
+        return reply;
+      }
       const host = own.find((address) => familyOf(address) === peer.family);
       for (let ttl = 1; ; ttl++) {
         const reply = await this.#inTurn(ttl === 1 && gateway ? gateway : peer.id, signal, () => send(first, 0, ttl));
@@ -98,7 +109,7 @@ export class Prober {
 
   /** The Lease is read only if the peer's own address does not answer. */
   async lookForLife(peers: Peers, peer: Peer, signal: AbortSignal): Promise<Life> {
-    const listed = peers.hostAddressOf(peer) ? [] : ((await this.#addressesOf(peer, signal)) ?? []);
+    const listed = peers.hostAddressOf(peer) ? [] : ((await this.#nodeOf(peer, signal))?.nodeIps ?? []);
     const hostAddress = peers.hostAddressOf(peer) ?? listed.find((each) => familyOf(each) === peer.family) ?? listed[0];
     let hostAnswers = hostAddress !== undefined && (await sendSyn(hostAddress)).kind === 'answer';
     if (hostAddress && !hostAnswers) {
@@ -122,14 +133,14 @@ export class Prober {
 
   /** Whether this is known to be one of the peer's own addresses, and no pod's. */
   isHostOf({ id }: Peer, address: string): boolean {
-    return this.#learned.get(id)?.addresses?.includes(address) ?? false;
+    return this.#learned.get(id)?.node?.nodeIps.includes(address) ?? false;
   }
 
-  async #addressesOf({ id, name }: Peer, signal: AbortSignal): Promise<readonly string[] | undefined> {
+  async #nodeOf({ id, name }: Peer, signal: AbortSignal): Promise<NodeRecord | undefined> {
     if (!name) return undefined;
     const learned: Learned = this.#learned.get(id) ?? { ttls: new Map() };
     this.#learned.set(id, learned);
-    return (learned.addresses ??= (await this.cluster?.nodeNamed(name, signal))?.nodeIps);
+    return (learned.node ??= await this.cluster?.nodeNamed(name, signal));
   }
 
   /** Waits until the host may answer with ICMP again. */
