@@ -53,7 +53,7 @@ export const peerUnreachable: Check = {
         summary:
           cutOff.length > 0
             ? `This node is cut off${inFamily} from the pods of every living node that it has tried: ${names}.`
-            : `This node does not reach the pods on ${names}, although it reaches others.`,
+            : `This node does not reach the pods on ${names}${peers.answering > 0 ? ', although it reaches others' : ''}.`,
         details: [
           ...(services.length > 0 ? [`Connections to ${listSome(services, 10)} get no answer from there.`] : []),
           ...silent.map((each) => describe(each, view.now)),

@@ -38,7 +38,7 @@ export async function probeNodes(
 
   const probing = new Map<Peer, Promise<NodeFinding>>();
   const findingOf = async (endpoint: ExplainedEndpoint): Promise<NodeFinding> => {
-    if (endpoint.local) return { result: 'reached', node: 'its node, which is this one,' };
+    if (endpoint.local) return { result: 'reached', node: 'this node' };
     const [address, name] = [hostOf(endpoint), placed.get(hostOf(endpoint))?.node];
     // Any other backend may be an outside host.
     const peer = name !== undefined || peers?.at(address) ? peers?.add(address, name) : undefined;

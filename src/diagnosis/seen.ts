@@ -44,26 +44,29 @@ function isSilent(some: readonly Sighting[]): boolean {
   return since.length >= FAILURES_OF_NOTE && since.some(({ ageMs }) => ageMs <= FRESH_MS);
 }
 
-function causeOf(
-  backends: readonly string[],
-  { result, node, hostAnswers }: NodeFinding,
-): { reason: string; fix: string } {
+/** The findings have the same result. */
+function causeOf(backends: readonly string[], findings: readonly NodeFinding[]): { reason: string; fix: string } {
   const silence = `Real connections to ${listSome(backends)} get no answer`;
+  const nodes = [...new Set(findings.map(({ node }) => node))];
+  const [names, result] = [listSome(nodes), findings[0]?.result];
   if (result === 'reached') {
-    const reason = `${silence}. ${node[0]?.toUpperCase()}${node.slice(1)} is reached, and the pod or a NetworkPolicy does not answer.`;
-    return { reason, fix: 'Check that pod, and the NetworkPolicies that select it.' };
+    const reached =
+      nodes.length > 1 ? `Each of ${names} is reached` : `${names[0]?.toUpperCase()}${names.slice(1)} is reached`;
+    const reason = `${silence}. ${reached}, and the pod or a NetworkPolicy does not answer.`;
+    return { reason, fix: 'Check those pods, and the NetworkPolicies that select them.' };
   }
   if (result === 'unknown')
     return {
       reason: `${silence}, and no probe can tell whether the network or the backend is the cause.`,
       fix: 'Check that backend, its NetworkPolicy and the network on the way to it.',
     };
-  const own = hostAnswers ? ", although that node's own address answers" : '';
+  const hostsAnswer = findings.every(({ hostAnswers }) => hostAnswers);
+  const own = hostsAnswer ? ', although the host network does reach there' : '';
   return {
-    reason: `${silence}, and neither do probes: the network does not reach the pods on ${node}${own}.`,
-    fix: hostAnswers
-      ? "Check the CNI's pods on both nodes, their routes, and any firewall or security group between them."
-      : 'Check that the node is up, and then the network between the two.',
+    reason: `${silence}, and neither do probes: the network does not reach the pods on ${names}${own}.`,
+    fix: hostsAnswer
+      ? "Check the CNI's pods on both sides, their routes, and any firewall or security group between them."
+      : 'Check that the other node is up, and then the network between the two.',
   };
 }
 
@@ -120,10 +123,11 @@ export class Seen {
       findings.find(({ result }) => result === 'reached') ??
       findings[0];
     if (trace.verdict === 'blocked' || !worst) return trace;
-    const alike = silent.filter(
-      (backend) => nodes.get(backend)?.result === worst.result && nodes.get(backend)?.node === worst.node,
+    const alike = silent.filter((backend) => nodes.get(backend)?.result === worst.result);
+    const { reason, fix } = causeOf(
+      alike,
+      findings.filter(({ result }) => result === worst.result),
     );
-    const { reason, fix } = causeOf(alike, worst);
     const others = silent.filter((backend) => !alike.includes(backend));
     const more = others.length > 0 ? ` Those to ${listSome(others)} get none either.` : '';
     return { ...trace, verdict: 'blocked', reason: reason + more, fix };

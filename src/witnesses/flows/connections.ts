@@ -8,6 +8,8 @@ export interface Remote {
   readonly peer: string;
   readonly node?: string;
   readonly link: string;
+  /** This node's addresses on that link. */
+  readonly linkAddresses: readonly string[];
   /** Reached without a gateway. Other nodes' own addresses usually are, and their pods are not. */
   readonly onLink: boolean;
 }

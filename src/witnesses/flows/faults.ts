@@ -42,6 +42,12 @@ const CANNOT_TELL: readonly Reach[] = ['unknown', 'no_sign', 'alive'];
 const distinct = (texts: readonly string[]): string[] => [...new Set(texts)].sort();
 const hostOf = (backend: string): string => splitHostPort(backend)?.host ?? backend;
 
+/** The node's own connections leave with the address of another link, to which a backend may have no way back. */
+function isMisaddressed(each: Connections): boolean {
+  const { linkAddresses = [] } = remoteOf(each) ?? {};
+  return each.leavesAsNode && linkAddresses.length > 0 && !linkAddresses.includes(each.leavesAs);
+}
+
 export class Faults {
   readonly found: Fault[] = [];
   /** Nothing on other nodes answers, and the probes cannot tell a cut from a policy. */
@@ -77,6 +83,7 @@ export class Faults {
     const isWide = new Set(some.map((each) => remoteOf(each)?.peer)).size > 1;
     const provesCut = (each: Connections): boolean =>
       ['cut', 'cut_for_source'].includes(this.#reach(each)) ||
+      (this.#reach(each) === 'unknown' && isMisaddressed(each)) ||
       (essential.has(each.frontend) && (isWide || !silence.isAnswered('client', each)));
     if (this.#areSeveral(some) && some.some(provesCut)) return this.#report('origin', silent, some);
     const unclear = all.filter((each) => CANNOT_TELL.includes(this.#reach(each)));

@@ -57,6 +57,7 @@ export async function readLocator(
       peer: node ? `node ${node}` : subnet,
       node,
       link: links.map(({ name }) => name).join(' or '),
+      linkAddresses: network.addresses.flatMap((each) => (route.links.includes(each.index) ? each.address : [])),
       // A route with several next hops names no one gateway.
       onLink: !gateway && route.links.length === 1,
     };

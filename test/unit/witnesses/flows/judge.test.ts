@@ -22,7 +22,7 @@ type Way = Omit<Connections, 'firstAt' | 'at' | 'count'>;
 
 /** Node 0 is this one, and node 9 stands for a host outside the cluster. */
 function to(name: Name, node: number, source = POD, changes: Partial<Way> = {}): Way {
-  const remote = { peer: `node n${node}`, node: `n${node}`, link: 'flannel.1', onLink: false };
+  const remote = { peer: `node n${node}`, node: `n${node}`, link: 'flannel.1', linkAddresses: [NODE], onLink: false };
   return {
     origin: source === NODE ? 'node' : 'pod',
     source,
@@ -143,6 +143,14 @@ describe('a fault', () => {
   it('waits twice as long where nothing shows that the node is alive', () => {
     const world: World = { silent: [to('a', 1)], answered: [to('a', 2)], reach: 'off' };
     expect(verdicts(world, 5)).toEqual(['', '', '', '', 'backend']);
+  });
+
+  it("is the node's connections leaving with another link's address, where no probe can tell", () => {
+    const world = (leavesAs: string): World => ({
+      silent: abc(1, NODE).map((way) => ({ ...way, leavesAs })),
+      reach: 'off',
+    });
+    expect(['198.51.100.2', NODE].map((each) => verdicts(world(each)).at(-1))).toEqual(['origin', 'cannot_tell']);
   });
 
   it('ends with one answer, however long the old entries stay', () => {
