@@ -90,6 +90,8 @@ export interface ProbeFacts {
   readonly cutOff: readonly Family[];
   /** By the key of each `Unheard`. */
   readonly reach: ReadonlyMap<string, Reach>;
+  /** By the same keys: when the last probe that was answered was sent. */
+  readonly reachedAt: ReadonlyMap<string, number>;
   readonly dns: readonly DnsProbeFacts[];
   /** `tested`: a full-size probe has passed or been lost for certain. */
   readonly mtu: {

@@ -3,6 +3,8 @@ export interface Attempt {
   /** `not_sent`: this node's own rules refused it. `cannot`: there is no safe address to send it to. */
   readonly result: 'answered' | 'lost' | 'not_sent' | 'cannot';
   readonly rttMs?: number;
+  /** When it began, which can be seconds before it is noted. */
+  readonly sentAt?: number;
   readonly link?: string;
   readonly target?: string;
   readonly source?: string;

@@ -66,6 +66,7 @@ export function probeFacts(overrides: Partial<ProbeFacts> = {}): ProbeFacts {
     silent: [],
     cutOff: [],
     reach: new Map(),
+    reachedAt: new Map(),
     dns: [{ service: 'kube-system/kube-dns', address: '10.96.0.10', backends: ['10.244.2.2:53'], state: 'answers' }],
     mtu: { tested: true, blackHoles: [], mismatches: [] },
     counts: { peer: counts, dns: counts },

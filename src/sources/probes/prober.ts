@@ -87,12 +87,13 @@ export class Prober {
       }
     };
 
+    const sentAt = performance.now();
     const [syn, reply] = await Promise.all([node ? sendSyn(node, source) : undefined, findPeer()]);
     const tries: [string, Reply][] = [[first, reply]];
     if (syn?.kind !== 'answer' && !isPeer(reply, first))
       tries.push(...(await Promise.all(others.map(async (to): Promise<[string, Reply]> => [to, await send(to)]))));
     const [target, answer] = tries.find(([to, each]) => isPeer(each, to)) ?? [];
-    const way = { link: link.name, target: node ?? first, source };
+    const way = { link: link.name, target: node ?? first, source, sentAt };
     if (!target) {
       if (syn?.kind === 'answer') return { ...way, result: 'answered', rttMs: syn.rttMs };
       return { ...way, result: tries.every(([, { kind }]) => kind === 'not_sent') ? 'not_sent' : 'lost' };

@@ -1,4 +1,5 @@
 // Finds the smallest thing that silent connections share, and whether that is a fault and no NetworkPolicy's doing.
+import { SECOND } from '../../lib/duration.ts';
 import { splitHostPort } from '../../lib/ip.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
 import type { Reach } from '../../model/probe-facts.ts';
@@ -19,6 +20,8 @@ export interface Evidence {
   readonly essential: ReadonlyMap<FrontendKey, 'api' | 'dns'>;
   /** For a backend on another node. */
   readonly reachOf: (each: Connections) => Reach;
+  /** When the last probe that its node answered was sent. */
+  readonly reachedAt: (each: Connections) => number;
   /** The probes reach some other node. */
   readonly peersAnswer: boolean;
   /** Undefined for a frontend that is not kube-proxy's. */
@@ -36,6 +39,8 @@ export interface Fault {
 
 /** Where nothing shows that a node is alive: a dead one's endpoints can take a grace to go, and kube-proxy must follow. */
 export const UNSURE_GRACES = 2;
+/** conntrack gives a flow's age in whole seconds. */
+const AGE_ERROR_MS = 2 * SECOND;
 const NOT_LIVING: readonly Reach[] = ['pending', 'gone', 'no_sign'];
 const CANNOT_TELL: readonly Reach[] = ['unknown', 'no_sign', 'alive'];
 
@@ -79,7 +84,7 @@ export class Faults {
     const { essential, peersAnswer, silence } = this.evidence;
     const all = silent.connections.filter(({ translated }) => translated);
     // While other nodes answer, one that does not is the smaller thing to blame.
-    const some = this.#living(all).filter((each) => !(peersAnswer && this.#reach(each) === 'cut'));
+    const some = this.#living(silent, all).filter((each) => !(peersAnswer && this.#reach(each) === 'cut'));
     const isWide = new Set(some.map((each) => remoteOf(each)?.peer)).size > 1;
     const provesCut = (each: Connections): boolean =>
       ['cut', 'cut_for_source'].includes(this.#reach(each)) ||
@@ -105,16 +110,17 @@ export class Faults {
     const { essential, silence, untracked } = this.evidence;
     const [first] = silent.connections;
     if (!first || untracked.has(first.frontend)) return;
-    if (essential.get(first.frontend) === 'dns') return this.#report('dns', silent, this.#living(silent.connections));
+    if (essential.get(first.frontend) === 'dns')
+      return this.#report('dns', silent, this.#living(silent, silent.connections));
     // A resolver on this node may well be kept out of conntrack.
     const lost = silent.connections.filter(
       (each) => !each.translated && each.place !== 'here' && !silence.isAnswered('dnsClient', each),
     );
-    this.#report('resolver', silent, this.#living(lost));
+    this.#report('resolver', silent, this.#living(silent, lost));
   }
 
   #peer(silent: Silent): void {
-    const some = this.#living(silent.connections).filter(
+    const some = this.#living(silent, silent.connections).filter(
       (each) => each.translated && (this.#reach(each) === 'cut' || this.#isAnsweredMeanwhile('client', each, silent)),
     );
     if (this.#areSeveral(some)) this.#report('peer', silent, some);
@@ -132,7 +138,7 @@ export class Faults {
 
   /** A policy treats all of a Service's pods alike. */
   #backend(silent: Silent): void {
-    const some = this.#living(silent.connections).filter(
+    const some = this.#living(silent, silent.connections).filter(
       (each) =>
         each.translated &&
         each.place !== 'outside' &&
@@ -147,8 +153,13 @@ export class Faults {
     return remoteOf(each) ? this.evidence.reachOf(each) : 'reached';
   }
 
-  #living(connections: readonly Connections[]): Connections[] {
-    return connections.filter((each) => !NOT_LIVING.includes(this.#reach(each)));
+  /** A node that has vanished answered until just before the silence, and its probes take a while to be given up. */
+  #living({ since }: Silent, connections: readonly Connections[]): Connections[] {
+    return connections.filter((each) =>
+      remoteOf(each) && this.#reach(each) === 'reached'
+        ? this.evidence.reachedAt(each) >= since + AGE_ERROR_MS
+        : !NOT_LIVING.includes(this.#reach(each)),
+    );
   }
 
   #isAnsweredMeanwhile(trait: Trait, each: Connections, silent: Silent): boolean {

@@ -26,7 +26,7 @@ export interface FlowRound {
   readonly answers?: { readonly answered: readonly Connections[]; readonly complete: boolean };
   readonly essential: Evidence['essential'];
   /** Absent while the probes are off. */
-  readonly probes?: Pick<ProbeFacts, 'reach' | 'peers'>;
+  readonly probes?: Pick<ProbeFacts, 'reach' | 'reachedAt' | 'peers'>;
 }
 
 /** What the rules and the API server say of the suspects. */
@@ -55,7 +55,7 @@ export class FlowJudge {
   /** The nodes to probe, each with its silent connections. */
   #unheard = new Map<string, Connections[]>();
   /** The last that the probes said of each node that still has silent connections. */
-  #reach = new Map<string, { reach: Reach; at: number }>();
+  #reach = new Map<string, { reach: Reach; reachedAt?: number; at: number }>();
   #names: ReadonlyMap<FrontendKey, string | undefined> = new Map();
   #question?: Question;
 
@@ -124,14 +124,26 @@ export class FlowJudge {
     const { essential, probes } = round;
     const reachOf = (each: Connections): Reach =>
       probes ? (this.#reach.get(probeKeyOf(each) ?? '')?.reach ?? 'pending') : 'unknown';
+    const reachedAt = (each: Connections): number => this.#reach.get(probeKeyOf(each) ?? '')?.reachedAt ?? -Infinity;
     const peersAnswer = (probes?.peers.answering ?? 0) > 0;
-    return new Faults({ ...rules, silence, essential, reachOf, peersAnswer, graceMs: this.timing.graceMs, now });
+    return new Faults({
+      ...rules,
+      silence,
+      essential,
+      reachOf,
+      reachedAt,
+      peersAnswer,
+      graceMs: this.timing.graceMs,
+      now,
+    });
   }
 
   #chooseUnheard(now: number): void {
     const all = groupBy(this.#silence?.sharing('backend').flatMap(({ connections }) => connections) ?? [], probeKeyOf);
     const known = new Map([...this.#reach].filter(([key]) => all.has(key)));
-    for (const [key, reach] of this.#round?.probes?.reach ?? []) if (all.has(key)) known.set(key, { reach, at: now });
+    const probes = this.#round?.probes;
+    for (const [key, reach] of probes?.reach ?? [])
+      if (all.has(key)) known.set(key, { reach, reachedAt: probes?.reachedAt.get(key), at: now });
     this.#reach = known;
     // Of the others, the one that was asked longest ago comes first.
     const rank = (key: string): number => {

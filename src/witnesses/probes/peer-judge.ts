@@ -188,6 +188,7 @@ export class PeerJudge {
       silent,
       cutOff: FAMILIES.filter(isCutOff),
       reach,
+      reachedAt: new Map(this.#traffic.wanted.map(({ key, peer }) => [key, this.#trackOf(peer).reachedAt])),
     };
   }
 

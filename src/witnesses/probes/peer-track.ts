@@ -13,6 +13,8 @@ export class PeerTrack {
   last?: Attempt;
   askedAt = -Infinity;
   answeredAt = -Infinity;
+  /** When the last probe that it answered was sent. */
+  reachedAt = -Infinity;
   silentSince?: number;
   /** Its own address, while that answers. */
   answersAt?: string;
@@ -42,6 +44,7 @@ export class PeerTrack {
     [this.last, this.askedAt] = [{ ...attempt, again: undefined }, now];
     if (attempt.result === 'answered') {
       [this.answeredAt, this.isOverruled, this.#losses, this.#hostMisses] = [now, false, 0, 0];
+      this.reachedAt = attempt.sentAt ?? now;
       this.startedAt = this.#aliveAt = -Infinity;
       this.silentSince = this.answersAt = this.#lease = undefined;
       return;

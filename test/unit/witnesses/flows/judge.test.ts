@@ -48,6 +48,8 @@ interface World {
   answered?: Way[];
   /** By the node's name. The others are reached. `off` turns the probes off. */
   reach?: Record<string, Reach> | 'off';
+  /** When the nodes last answered a probe, if not in this round. */
+  reachedAt?: number;
   peersAnswer?: boolean;
   apiAnswers?: boolean;
   /** The backends that the rules no longer lead to. */
@@ -81,6 +83,7 @@ function play(worldAt: World | ((round: number) => World), rounds = 8) {
         ? undefined
         : {
             reach: new Map(unheard.map(({ key, node }) => [key, reach[node!] ?? 'reached'])),
+            reachedAt: new Map(unheard.map(({ key }) => [key, world.reachedAt ?? now])),
             peers: { known: 3, answering: Number(peersAnswer), settling: 0 },
           };
     const answers = { answered: answered.map(used), complete };
@@ -184,6 +187,10 @@ describe('no fault', () => {
     ],
     ['a policy that is applied', (round) => ({ silent: [to('a', 1)], answered: round === 0 ? [to('a', 2)] : [] })],
     ['a node that is gone', { silent: [...abc(1), to('dns', 1)], answered: abc(2), reach: { n1: 'gone' } }],
+    [
+      'a node that last answered before its backend fell silent',
+      { silent: [to('a', 1)], answered: [to('a', 2)], reachedAt: -INTERVAL },
+    ],
     ['the only other node gone', { silent: [...abc(1), to('dns', 1)], reach: { n1: 'gone' }, peersAnswer: false }],
     ['a node that is starting', { silent: [...abc(1), to('dns', 1)], reach: { n1: 'pending' } }],
     ['a rollout', (round) => ({ silent: round === 0 ? [to('a', 1)] : [], answered: [to('a', 2)] })],
