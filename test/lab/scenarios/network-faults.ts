@@ -173,7 +173,7 @@ const wrongResolver: Fault = {
   id: 'F66',
   title: 'Pods ask a resolver that is no Service and never answers',
   checks: ['dns_unanswered'],
-  alerts: ['KubeProxyDnsUnanswered'],
+  alerts: ['KubeProxyDNSUnanswered'],
   async setUp(stage) {
     const { network, node, client, apps, dns } = await buildSparseCluster(stage, { cni: 'aws' });
     // kubelet's default on EKS, in a cluster that has another Service range. The lab's gateway drops it.
@@ -213,7 +213,7 @@ const LOW_MTU = {
   id: 'F67',
   title: 'The network, or the uplink of one node, drops large frames',
   checks: ['path_mtu_low'],
-  alerts: ['KubeProxyPathMtuLow'],
+  alerts: ['KubeProxyPathMTULow'],
 };
 /** What a pod's link takes under VXLAN, and what fits in a frame of 1400 bytes. */
 const [FULL_SIZE, PASSING_SIZE] = [1450, 1350];
