@@ -99,7 +99,7 @@ function reportSeries(name: string, large: string[], ten: string[]): void {
   const row = { what: `Series: ${name}`, unit: '', ours: large.length };
   report(
     { ...row, note: differing.join(', '), beside: ['10 Services', ten.length], target: { exactly: 1 } },
-    { ...row, target: { atMost: 400 } },
+    { ...row, target: { atMost: 500 } },
   );
 }
 

@@ -37,7 +37,7 @@ async function readIpsets(paths: KernelPaths, { signal, snapshot }: ReadContext)
 }
 
 const ALWAYS_DETAILED = 3;
-const IF_ROOM = `Where the page would exceed 400 series, only the ${ALWAYS_DETAILED} fullest sets have it.`;
+const IF_ROOM = `Where the page would exceed 500 series, only the ${ALWAYS_DETAILED} fullest sets have it.`;
 
 const shareUsed = ({ entries = 0, limit }: IpsetHeader): number => (limit ? entries / limit : 0);
 

@@ -5,7 +5,7 @@ import type { Labels, Metric, MetricInput } from '../../model/metric.ts';
 export const CONTENT_TYPE: string = Registry.PROMETHEUS_CONTENT_TYPE;
 
 /** A page that would have more series than this leaves out the optional ones. */
-export const MOST_SERIES = 400;
+export const MOST_SERIES = 500;
 
 interface Series {
   readonly metricName: string;

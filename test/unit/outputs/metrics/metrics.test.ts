@@ -60,7 +60,7 @@ test('what could not be read is absent, and an unknown check is neither 0 nor 1'
   );
 });
 
-test('a dual-stack IPVS node with many uplinks leaves room for the audit within 400 series', async () => {
+test('a dual-stack IPVS node with many uplinks leaves room for the audit within 500 series', async () => {
   const node = new SimulatedNode('1.34.3-ipvs');
   node.config.clusterCidrs.push('fd00:244::/64');
   node.page.programmingDuration.IPv6 = node.page.programmingDuration.IPv4;
@@ -82,13 +82,13 @@ test('a dual-stack IPVS node with many uplinks leaves room for the audit within 
     name: 'audit',
     type: 'gauge',
     help: 'As many series as the audit and a few failing checks have.',
-    collect: (_input, emit) => Array.from({ length: 55 }, (_, n) => emit(1, { n: String(n) })),
+    collect: (_input, emit) => Array.from({ length: 120 }, (_, n) => emit(1, { n: String(n) })),
   };
   node.kernel.ipset.own.at(-1)!.entries = 60_000;
   const lines = (await renderMetrics([...METRICS, audit], node.assess()))
     .split('\n')
     .filter((line) => /^\w/.test(line));
-  expect(lines.length).toBeLessThanOrEqual(400);
+  expect(lines.length).toBeLessThanOrEqual(500);
   expect(lines).toContain(`kube_proxy_ipset_entries_limit{set="${node.kernel.ipset.own.at(-1)!.name}"} 65536`);
   node.kernel.arp.uplinks.length = 1;
   expect((await series(node)).filter((line) => line.startsWith('kube_proxy_ipset_entries_limit'))).toHaveLength(34);
