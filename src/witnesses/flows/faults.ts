@@ -22,6 +22,8 @@ export interface Evidence {
   readonly reachOf: (each: Connections) => Reach;
   /** When the last probe that its node answered was sent. */
   readonly reachedAt: (each: Connections) => number;
+  /** When its node as a whole was last at fault or in doubt. */
+  readonly troubledAt: (each: Connections) => number;
   /** The probes reach some other node. */
   readonly peersAnswer: boolean;
   /** Undefined for a frontend that is not kube-proxy's. */
@@ -144,6 +146,8 @@ export class Faults {
         each.place !== 'outside' &&
         each.source !== hostOf(each.backend) &&
         !this.#reach(each).startsWith('cut') &&
+        // When a node comes back, its backends stay silent until each is called again.
+        each.at >= this.evidence.troubledAt(each) + this.evidence.graceMs / 2 &&
         this.#isAnsweredMeanwhile('client', each, silent),
     );
     this.#report('backend', silent, some);

@@ -18,6 +18,7 @@ const MOST_PROBED = 6;
 const MOST_FAULTS = 20;
 /** The places among those probed go first to the nodes that are in doubt. */
 const PROBED_FIRST: readonly (Reach | undefined)[] = ['cut', 'cut_for_source', 'pending', undefined];
+const UNTROUBLED: readonly Reach[] = ['reached', 'alive', 'unknown'];
 
 export interface FlowRound {
   readonly unanswered: readonly Connections[];
@@ -56,6 +57,8 @@ export class FlowJudge {
   #unheard = new Map<string, Connections[]>();
   /** The last that the probes said of each node that still has silent connections. */
   #reach = new Map<string, { reach: Reach; reachedAt?: number; at: number }>();
+  /** When each of those nodes as a whole was last at fault or in doubt. */
+  readonly #troubledAt = new Map<string | undefined, number>();
   #names: ReadonlyMap<FrontendKey, string | undefined> = new Map();
   #question?: Question;
 
@@ -74,6 +77,9 @@ export class FlowJudge {
       const frontends = [...this.#unheard.values()].flat().map(({ frontend }) => frontend);
       this.#names = new Map(frontends.map((frontend) => [frontend, programmed.get(frontend)?.name]));
       const faults = this.#faults({ serviceOf: (frontend) => programmed.get(frontend), apiAnswers, untracked }, now);
+      for (const { path, connections } of faults?.found ?? [])
+        if (path.scope === 'peer' || path.scope === 'origin')
+          for (const each of connections) this.#troubledAt.set(probeKeyOf(each), now);
       const silent = (faults?.found ?? []).map(({ path }) => (path.scope === 'api' ? { ...path, unresolved } : path));
       return {
         ...this.#facts(),
@@ -132,6 +138,7 @@ export class FlowJudge {
       essential,
       reachOf,
       reachedAt,
+      troubledAt: (each) => this.#troubledAt.get(probeKeyOf(each)) ?? -Infinity,
       peersAnswer,
       graceMs: this.timing.graceMs,
       now,
@@ -145,6 +152,9 @@ export class FlowJudge {
     for (const [key, reach] of probes?.reach ?? [])
       if (all.has(key)) known.set(key, { reach, reachedAt: probes?.reachedAt.get(key), at: now });
     this.#reach = known;
+    for (const key of this.#troubledAt.keys()) if (!all.has(key ?? '')) this.#troubledAt.delete(key);
+    for (const [key, { reach }] of this.timing.oneShot ? [] : known)
+      if (!UNTROUBLED.includes(reach)) this.#troubledAt.set(key, now);
     // Of the others, the one that was asked longest ago comes first.
     const rank = (key: string): number => {
       const { reach, at = 0 } = known.get(key) ?? {};

@@ -210,3 +210,28 @@ it('asks for probes of a few nodes, and comes to all of them', () => {
   expect(Math.max(...rounds.map(({ unheard }) => unheard.length))).toBe(6);
   expect(new Set(rounds.flatMap(({ unheard }) => unheard.map(({ node }) => node))).size).toBe(20);
 });
+
+describe('a node that comes back', () => {
+  it.each<[Reach, Way[]]>([
+    ['cut', abc(1)],
+    ['alive', abc(1)],
+    ['gone', abc(1)],
+    ['pending', [to('a', 1)]],
+  ])('after being %s is not blamed for the backends that nobody has called again', (reach, silent) => {
+    const played = verdicts((round) =>
+      round < 5
+        ? { silent, answered: abc(2), reach: { n1: reach } }
+        : { silent: [], answered: [...abc(2), to('b', 1)] },
+    );
+    expect(played.slice(5)).toEqual(['', '', '']);
+  });
+
+  it('still has a backend blamed that goes on failing', () => {
+    const played = verdicts((round) =>
+      round < 5
+        ? { silent: abc(1), answered: abc(2), reach: { n1: 'cut' } }
+        : { silent: [to('a', 1)], answered: [...abc(2), to('b', 1)] },
+    );
+    expect(played.at(-1)).toBe('backend');
+  });
+});
