@@ -1,6 +1,6 @@
 // Silence between nodes that is nobody's fault: policies, nodes that come and go, and filters that stop only probes.
 import assert from 'node:assert/strict';
-import { type Host, sleep, waitFor } from '../harness/index.ts';
+import { type Host, nodeBinary, sleep, waitFor } from '../harness/index.ts';
 import { type CniName, type NetworkOptions, reaches } from '../networks/index.ts';
 import { serveDns } from '../networks/workloads.ts';
 import { serve } from '../owners/pods.ts';
@@ -24,11 +24,12 @@ import { minutes, type Stage } from './stage.ts';
 /** Long enough for any finding: more than twice the grace. */
 const hold = () => sleep(minutes(5));
 
-/** A cluster with traffic, whose exporter has had its probes answered. */
+/** A cluster with traffic, whose exporter has had its probes answered if it can send any. */
 async function settledCluster(stage: Stage, options: NetworkOptions, api = true): Promise<SparseCluster> {
   const cluster = await buildSparseCluster(stage, options);
   await callAndWatch(cluster, { api });
-  await untilProbed(cluster.node);
+  // Without the API server, nothing names a pod in Calico's blocks, so probes begin only once connections fail.
+  if (api) await untilProbed(cluster.node);
   return cluster;
 }
 
@@ -115,7 +116,8 @@ const lateOverlay: HealthyState = {
     const backend = cluster.backends[0]!;
     const bringBack = await network.vanish(backend.node);
     await network.removeOverlay(backend.node);
-    await sleep(minutes(1));
+    // A minute, and the real seconds that a lost probe waits, which are not sped up.
+    await sleep(minutes(1) + 8000);
     await bringBack();
     // Its own exporter starts before its overlay too.
     await Promise.all([
@@ -129,6 +131,19 @@ const lateOverlay: HealthyState = {
   },
 };
 
+async function lostOf400(client: Host, { address }: Host): Promise<number> {
+  const source = `
+    let [sent, answered] = [0, 0];
+    const socket = require('node:dgram').createSocket('udp4', () => answered++);
+    const timer = setInterval(() => {
+      socket.send('?', 53, '${address}');
+      if (++sent < 400) return;
+      clearInterval(timer);
+      setTimeout(() => { console.log(String(sent - answered)); process.exit(); }, 2000);
+    }, 5);`;
+  return Number(await client.run([nodeBinary(), '-e', source]));
+}
+
 const packetLoss: HealthyState = {
   ...COME_AND_GO,
   variant: 'packet-loss',
@@ -136,7 +151,8 @@ const packetLoss: HealthyState = {
     const cluster = await settledCluster(stage, { cni: 'calico-vxlan' });
     await cluster.network.losePackets(5);
     await sleep(minutes(15));
-    await assertProbesLost(cluster, 'peer');
+    const lost = await lostOf400(cluster.client, cluster.dnsPods[0]!);
+    assert.ok(lost >= 10 && lost <= 80, `about a tenth of the round trips is lost, but ${lost} of 400 were`);
   },
 };
 

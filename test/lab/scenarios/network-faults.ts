@@ -70,7 +70,8 @@ const cutOff = CUTS.map<Fault>(({ variant, noApi, idle, ...options }) => ({
     const cluster = await buildSparseCluster(stage, options);
     const { network, node, peers, client, apps, backends, dns } = cluster;
     await (idle ? network.startExporter(node) : callAndWatch(cluster, { api: !noApi }));
-    await untilProbed(node);
+    // Without the API server, nothing names a pod in Calico's blocks, so probes begin only once connections fail.
+    if (!noApi) await untilProbed(node);
     let cutAt = 0;
     const cut = async () => {
       const repair = await network.cut(node);

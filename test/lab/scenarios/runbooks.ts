@@ -32,6 +32,9 @@ const EVIDENCE: Record<string, Evidence> = {
   DataplaneDrift: /KUBE-|chain (service|endpoint)-|IP Virtual Server/,
   SysctlWrong: /(ip_forward|vs\.conntrack|bridge-nf-call-iptables) = 0|ip_local_port_range = 10240/,
   ServiceFlowsUnanswered: /SYN_SENT .*dst=10\.96\..*UNREPLIED/,
+  // The fault lies beyond the node, so these ask only that the node's side is shown.
+  PeerUnreachable: /^default via .* dev eth0/m,
+  PathMTULow: /eth0.* mtu 1500/,
   HealthCheckPortWrong: /Failed to start healthcheck.*address already in use/,
   StrictARPMisconfigured: (output) =>
     /eth0\.arp_ignore = 3|all\.arp_ignore = 0/.test(output) || /all\.arp_ignore = 1.*ARP":false/s.test(output),

@@ -11,6 +11,9 @@ import { minutes } from './stage.ts';
 
 const UNANSWERED = { checks: ['service_flows_unanswered'], alerts: ['KubeProxyServiceFlowsUnanswered'] };
 
+/** The probes may find the cut too. */
+const CUT = { ...UNANSWERED, tolerates: ['peer_unreachable'], sideAlerts: ['KubeProxyPeerUnreachable'] };
+
 /** The peer drops what the match selects, as a firewall on the way would. */
 const drop = ({ host }: Peer, match: string) =>
   host.sh(
@@ -60,7 +63,7 @@ const cutOverlay = CUTS.map<Fault>(({ mode, api, way }) => ({
   id: 'F44',
   variant: mode,
   title: 'The overlay to one other node is cut',
-  ...UNANSWERED,
+  ...CUT,
   async setUp(stage) {
     const node = await stage.addNode({ mode, exporter: { api } });
     // The exporter loads no module. In a cluster, kube-proxy loads this one when it cleans up the flows of DNS.
@@ -88,7 +91,7 @@ const cutBesidePolicy: Fault = {
   id: 'F44',
   variant: 'calico',
   title: 'The overlay to one other node is cut',
-  ...UNANSWERED,
+  ...CUT,
   async setUp(stage) {
     const node = await stage.addNode();
     const [pod] = await calico(node);
