@@ -43,10 +43,10 @@ export const probesCollector: Collector<'probes'> = {
     byTarget(
       'kube_proxy_probes_sent_total',
       'counter',
-      "Times that another node's pod network or the cluster's DNS was probed.",
+      "Probes of other nodes' pod networks and of the cluster's DNS. A kind of probe that a node has never answered is left out.",
       ({ sent }) => sent,
     ),
-    byTarget('kube_proxy_probes_lost_total', 'counter', 'Times that it did not answer.', ({ lost }) => lost),
+    byTarget('kube_proxy_probes_lost_total', 'counter', 'Those of them that got no answer.', ({ lost }) => lost),
     {
       name: 'kube_proxy_probe_peers',
       type: 'gauge',

@@ -3,6 +3,8 @@ export interface Attempt {
   /** `not_sent`: this node's own rules refused it. `cannot`: there is no safe address to send it to. */
   readonly result: 'answered' | 'lost' | 'not_sent' | 'cannot';
   readonly rttMs?: number;
+  /** Whether the first probe of each kind that was sent was answered. */
+  readonly kinds?: { readonly syn?: boolean; readonly datagram?: boolean };
   /** When it began, which can be seconds before it is noted. */
   readonly sentAt?: number;
   readonly link?: string;
@@ -24,4 +26,6 @@ export interface Life {
   readonly hostAddress?: string;
   readonly hostAnswers: boolean;
   readonly lease?: LeaseReading;
+  /** When its Node last became ready, or stopped being so. */
+  readonly readyChangedAt?: number;
 }

@@ -5,8 +5,8 @@ import { messageOf } from '../lib/text.ts';
 import { ApiClient, ApiError } from '../io/kubernetes/client.ts';
 import { ClusterView } from '../io/kubernetes/cluster-view.ts';
 import { Credentials } from '../io/kubernetes/credentials.ts';
-import { readLease, readNode } from '../io/kubernetes/other-nodes.ts';
-import { type NodeRecord, unpackEndpoints } from '../model/kubernetes-records.ts';
+import { type OtherNode, readLease, readNode } from '../io/kubernetes/other-nodes.ts';
+import { unpackEndpoints } from '../model/kubernetes-records.ts';
 import type { LeaseReading } from '../model/probe.ts';
 import { Servers } from '../io/kubernetes/servers.ts';
 import { Unavailable } from '../model/reading.ts';
@@ -117,7 +117,7 @@ export class ClusterSource {
   }
 
   /** Undefined if it cannot be read. */
-  nodeNamed(name: string, signal: AbortSignal): Promise<NodeRecord | undefined> {
+  nodeNamed(name: string, signal: AbortSignal): Promise<OtherNode | undefined> {
     return readNode(this.client, name, signal);
   }
 

@@ -2,7 +2,7 @@
 import type { V1Node } from '@kubernetes/client-node';
 import { SECOND } from '../../lib/duration.ts';
 import type { NodeRecord } from '../../model/kubernetes-records.ts';
-import type { LeaseReading } from '../../model/probe.ts';
+import type { LeaseReading, Life } from '../../model/probe.ts';
 import { type ApiClient, ApiError } from './client.ts';
 import { nodeRecord } from './records.ts';
 
@@ -14,12 +14,13 @@ function get(client: ApiClient, path: string, name: string, signal: AbortSignal)
   return client.json(`${path}/${encodeURIComponent(name)}`, { resourceVersion: '0' }, soon);
 }
 
+export type OtherNode = NodeRecord & Pick<Life, 'readyChangedAt'>;
+
 /** Undefined if it cannot be read. */
-export function readNode(client: ApiClient, name: string, signal: AbortSignal): Promise<NodeRecord | undefined> {
-  return get(client, '/api/v1/nodes', name, signal).then(
-    (node) => nodeRecord(node as V1Node),
-    () => undefined,
-  );
+export async function readNode(client: ApiClient, name: string, signal: AbortSignal): Promise<OtherNode | undefined> {
+  const node = (await get(client, '/api/v1/nodes', name, signal).catch(() => undefined)) as V1Node | undefined;
+  const changed = node?.status?.conditions?.find(({ type }) => type === 'Ready')?.lastTransitionTime;
+  return node && { ...nodeRecord(node), readyChangedAt: changed && new Date(changed).getTime() - client.clockOffsetMs };
 }
 
 /** Undefined if it cannot be read. A node that has been deleted has none, which reads as one that is never renewed. */

@@ -13,14 +13,16 @@ import type { ClusterSource } from '../cluster.ts';
 
 const MOST_ROUTERS = 4;
 const DNS_TRIES = 3;
+const NODE_READ_SPACING_MS = 25 * SECOND;
 /** A kernel sends each host about one ICMP error a second. */
 const ICMP_SPACING_MS = 1.05 * SECOND;
 /** Longer than conntrack keeps a DNS query. */
 const OWN_PORT_KEPT_MS = 3 * MINUTE;
 
-/** What has been learned of a peer that has no route of its own. */
+/** What has been learned of a peer from its Node, and of the routers on the way to it. */
 interface Learned {
   node?: NodeRecord;
+  nextReadAt?: number;
   /** The TTL that ends at the peer, by the first hop. */
   readonly ttls: Map<string | undefined, number>;
 }
@@ -93,7 +95,8 @@ export class Prober {
     if (syn?.kind !== 'answer' && !isPeer(reply, first))
       tries.push(...(await Promise.all(others.map(async (to): Promise<[string, Reply]> => [to, await send(to)]))));
     const [target, answer] = tries.find(([to, each]) => isPeer(each, to)) ?? [];
-    const way = { link: link.name, target: node ?? first, source, sentAt };
+    const kinds = { ...(syn && { syn: syn.kind === 'answer' }), datagram: isPeer(reply, first) };
+    const way = { link: link.name, target: node ?? first, source, sentAt, kinds };
     if (!target) {
       if (syn?.kind === 'answer') return { ...way, result: 'answered', rttMs: syn.rttMs };
       return { ...way, result: tries.every(([, { kind }]) => kind === 'not_sent') ? 'not_sent' : 'lost' };
@@ -118,7 +121,14 @@ export class Prober {
       hostAnswers = 'from' in reply && reply.from === hostAddress;
     }
     const lease = !hostAnswers && peer.name ? await this.cluster?.leaseOf(peer.name, signal) : undefined;
-    return { hostAddress, hostAnswers, lease };
+    return { hostAddress, hostAnswers, lease, readyChangedAt: await this.#readyChangedAt(peer, signal) };
+  }
+
+  async #readyChangedAt({ id, name }: Peer, signal: AbortSignal): Promise<number | undefined> {
+    const learned: Learned = this.#learned.get(id) ?? { ttls: new Map() };
+    if (!name || performance.now() < (learned.nextReadAt ?? 0)) return undefined;
+    this.#learned.set(id, Object.assign(learned, { nextReadAt: performance.now() + NODE_READ_SPACING_MS }));
+    return (await this.cluster?.nodeNamed(name, signal))?.readyChangedAt;
   }
 
   /** Each try may lead to another backend. They end with the first answer. */

@@ -1,7 +1,7 @@
 // Which peers to probe, and which of them are cut off from this node.
 import { checksum } from '../../lib/checksum.ts';
 import { FAMILIES, type Family } from '../../lib/ip.ts';
-import type { ProbeFacts, Reach, SilentPeer } from '../../model/probe-facts.ts';
+import type { ProbeCounts, ProbeFacts, Reach, SilentPeer } from '../../model/probe-facts.ts';
 import type { Attempt, Life } from '../../model/probe.ts';
 import type { Peer } from '../../topology/peers.ts';
 import type { Timing } from '../timing.ts';
@@ -113,7 +113,8 @@ export class PeerJudge {
     return [...[...chosen].map((peer) => ({ peer, needsLife: needsLife(peer) })), ...fromSources];
   }
 
-  note(answers: readonly Answer[], now: number): void {
+  /** Returns what the answers add to the counts of probes. */
+  note(answers: readonly Answer[], now: number): ProbeCounts[] {
     for (const { peer, source, attempt, life } of answers) {
       if (!source) {
         this.#trackOf(peer).note(attempt, life, now);
@@ -124,6 +125,9 @@ export class PeerJudge {
         this.#sourceLost.set(key, { since, at: now });
       }
     }
+    return answers.flatMap(({ peer, source, attempt }) =>
+      source ? [] : { ...this.#trackOf(peer).lossIn(attempt), rttMs: attempt.rttMs },
+    );
   }
 
   /** A new connection with this peer's pods was answered at that time. */

@@ -21,6 +21,7 @@ export class PeerTrack {
   /** Real connections were answered while probes were not, so until a probe is, their silence means nothing. */
   isOverruled = false;
   #losses = 0;
+  readonly #answeredKinds = new Set<string>();
   #hostMisses = 0;
   #hasHostAddress = false;
   #aliveAt = -Infinity;
@@ -40,6 +41,13 @@ export class PeerTrack {
     return this.hasBaseline && this.#losses < LOSSES_OF_NOTE;
   }
 
+  /** Of the kinds of probe that this peer has ever answered, how many were sent this time, and how many were lost. */
+  lossIn({ kinds = {} }: Attempt): { sent: number; lost: number } {
+    for (const [kind, isAnswered] of Object.entries(kinds)) if (isAnswered) this.#answeredKinds.add(kind);
+    const counted = Object.entries(kinds).filter(([kind]) => this.#answeredKinds.has(kind));
+    return { sent: counted.length, lost: counted.filter(([, isAnswered]) => !isAnswered).length };
+  }
+
   note(attempt: Attempt, life: Life | undefined, now: number): void {
     [this.last, this.askedAt] = [{ ...attempt, again: undefined }, now];
     if (attempt.result === 'answered') {
@@ -54,17 +62,21 @@ export class PeerTrack {
     if (life) this.#noteLife(life, now);
   }
 
-  #noteLife({ hostAddress, hostAnswers, lease }: Life, now: number): void {
+  #noteLife({ hostAddress, hostAnswers, lease, readyChangedAt = -Infinity }: Life, now: number): void {
+    // A quick reboot can fall between two probes.
+    if (this.hasBaseline && readyChangedAt > this.answeredAt) this.startedAt = Math.max(this.startedAt, readyChangedAt);
     this.#hasHostAddress = hostAddress !== undefined;
     if (hostAnswers) {
-      if (this.#hostMisses >= 2 && !this.#renews(now)) this.startedAt = now;
+      // Once the peer has been seen alive, one miss is chance.
+      if (this.#hostMisses >= (this.answersAt ? 2 : 1)) this.startedAt = now;
       [this.answersAt, this.#aliveAt, this.#hostMisses, this.#lease] = [hostAddress, now, 0, undefined];
     } else if (++this.#hostMisses >= 2) this.answersAt = undefined;
     if (!lease) return;
     const [known, gapMs] = [this.#lease, lease.durationMs * LEASE_GAP_SHARE];
     const hasChanged = known !== undefined && lease.renewTime > known.renewTime;
     if (hasChanged && known.readAt - known.since > gapMs) this.startedAt = now;
-    if (hasChanged) this.#aliveAt = now;
+    // The first renewal may be that of a node which has only just come back.
+    if (hasChanged && known.hasChanged) this.#aliveAt = now;
     this.#lease =
       known && !hasChanged
         ? { ...known, readAt: now }

@@ -88,13 +88,8 @@ export class ProbeWitness implements Witness<ProbeFacts, Sample> {
   }
 
   advance({ answers, dns, mtu, mismatches, traffic, at }: Sample, now: number): ProbeFacts {
-    const sent = answers.filter(({ attempt }) => attempt.result === 'answered' || attempt.result === 'lost');
-    this.#count(
-      'peer',
-      sent.map(({ attempt: { result, rttMs } }) => ({ sent: 1, lost: Number(result === 'lost'), rttMs })),
-    );
+    this.#count('peer', this.#peers.note(answers, at));
     this.#count('dns', dns ?? []);
-    this.#peers.note(answers, at);
     if (dns) this.#dns.note(dns, at);
     for (const [peer, answeredAt] of traffic?.peers ?? []) this.#peers.overrule(peer, answeredAt);
     for (const [address, answeredAt] of traffic?.resolvers ?? []) this.#dns.overrule(address, answeredAt);

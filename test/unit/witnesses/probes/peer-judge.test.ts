@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { MINUTE, SECOND } from '../../../../src/lib/duration.ts';
 import type { Peer } from '../../../../src/topology/peers.ts';
 import { PeerJudge } from '../../../../src/witnesses/probes/peer-judge.ts';
+import { PeerTrack } from '../../../../src/witnesses/probes/peer-track.ts';
 
 /** `hidden`: cut, and its own address is silent too, but it renews its Lease. `ruled`: this node's rules refuse the probe. */
 type State = 'fine' | 'cut' | 'hidden' | 'dead' | 'ruled' | 'absent';
@@ -153,4 +154,27 @@ it('finds living neighbours when most nodes are gone', () => {
       { size: 100 },
     ).facts.peers.answering,
   ).toBeGreaterThanOrEqual(3);
+});
+
+it('gives five graces to a node whose reboot only its Ready condition shows', () => {
+  const track = new PeerTrack(MINUTE);
+  track.note({ result: 'answered' }, undefined, 0);
+  const reachAt = (second: number) => {
+    track.note(
+      { result: 'lost' },
+      { hostAddress: '192.0.2.9', hostAnswers: true, readyChangedAt: 20 * SECOND },
+      second * SECOND,
+    );
+    return track.reach(false, second * SECOND);
+  };
+  expect([30, 35, 40, 315, 320].map(reachAt).slice(2)).toEqual(['pending', 'pending', 'cut']);
+});
+
+it('counts as lost only the kinds of probe that the peer has answered before', () => {
+  const track = new PeerTrack(MINUTE);
+  const lossIn = (syn: boolean, datagram: boolean) => track.lossIn({ result: 'answered', kinds: { syn, datagram } });
+  expect([lossIn(false, true), lossIn(true, false)]).toEqual([
+    { sent: 1, lost: 0 },
+    { sent: 2, lost: 1 },
+  ]);
 });
