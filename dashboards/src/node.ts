@@ -8,6 +8,7 @@ import { conntrackRow, ipvsRow, neighboursRow } from './node-kernel.ts';
 import { resourcesRow, syncRow } from './node-kube-proxy.ts';
 import { page, type Row, UIDS } from './page.ts';
 import { DATASOURCE, stat, timeline } from './panels.ts';
+import { nodeProbesRow } from './probes.ts';
 import * as q from './queries.ts';
 import { checkStates, nodeStates, STATES } from './states.ts';
 import { table } from './tables.ts';
@@ -117,6 +118,7 @@ export function nodeDashboard(): Dashboard {
       checksRow(),
       syncRow(),
       nodeTrafficRow(),
+      nodeProbesRow(),
       conntrackRow(),
       neighboursRow(),
       nodeConfigurationRow(),

@@ -2,6 +2,9 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type Choices, Dashboard, legendOf, renderTable } from '../support/grafana.ts';
 import { Lab, type LabNode, objects, type Prometheus, repeat, waitFor, WITHOUT_CAPABILITIES } from './harness/index.ts';
+import { Network } from './networks/index.ts';
+import { GuestPool } from './scenarios/guest-pool.ts';
+import { Stage } from './scenarios/stage.ts';
 
 const fleet = new Dashboard('fleet');
 const page = new Dashboard('node');
@@ -254,9 +257,20 @@ const NODE: [node: string, title: string, expected: Expected][] = [
   ['audited', 'Memory', { 'kube-proxy': MEBIBYTES, exporter: MEBIBYTES }],
 ];
 
+/** On a node of a cluster of four, in which the last is cut off, one backend is silent and the uplink's MTU is too low. */
+const WITH_PEERS: [title: string, expected: Expected][] = [
+  ['Other nodes', { known: 3, answering: POSITIVE, unreachable: 1 }],
+  ['Round trip to other nodes and DNS', { peer: between(Number.MIN_VALUE, 5), dns: between(Number.MIN_VALUE, 5) }],
+  ['Loss to other nodes and DNS', { peer: between(Number.MIN_VALUE, 1), dns: 0 }],
+  ['Unreachable nodes', [{ 'Other node': 'peers-n4' }]],
+  ['Silent backends', [{ Cause: expect.stringContaining('peers/app'), 'Failing for': SECONDS }]],
+  ['MTU faults', [{ Cause: expect.stringContaining('MTU'), 'Failing for': SECONDS }]],
+];
+
 test('every panel has an expectation', () => {
   expect(new Set(Object.keys(FLEET))).toEqual(new Set(fleet.panels.map(({ title }) => title)));
-  expect(new Set(NODE.map(([, title]) => title))).toEqual(new Set(page.panels.map(({ title }) => title)));
+  const titles = [...NODE.map(([, title]) => title), ...WITH_PEERS.map(([title]) => title)];
+  expect(new Set(titles)).toEqual(new Set(page.panels.map(({ title }) => title)));
 });
 
 test.each([fleet, page])(
@@ -304,4 +318,36 @@ describe('node', () => {
     expect(await marks('kube-proxy restarts', 'old')).toMatchObject([{ value: POSITIVE }]);
     expect(await marks('Exporter restarts', 'old')).toMatchObject([{ value: POSITIVE }]);
   });
+});
+
+describe('node, in a cluster with a pod network', () => {
+  let stage: Stage;
+
+  // Last, and with a Prometheus of its own, so that the fleet above stays as it is.
+  beforeAll(async () => {
+    await Promise.all(Object.values(nodes).map((node) => node.halt()));
+    prometheus = await lab.startPrometheus({ interval: '2s' });
+    stage = new Stage({ lab, guests: new GuestPool(lab, 0), scrape: () => () => {} }, 'peers');
+    await stage.open();
+    const network = await Network.build(stage, { cni: 'flannel', nodes: 4 });
+    const [node, second, third, fourth] = network.nodes as [LabNode, LabNode, LabNode, LabNode];
+    const backends = await Promise.all([second, third].map((each) => network.addPod(each)));
+    const app = await network.addService('app', backends);
+    const dns = await network.addDnsService([await network.addPod(second, 'dns')]);
+    await network.addService('other', [await network.addPod(fourth)]);
+    await network.startExporter(node, { args: ['--audit.interval=1s', '--audit.grace=3s'] });
+    prometheus.addNode(node);
+    network.keepCalling(await network.addPod(node, 'client'), [app, dns], 200);
+    for (const id of ['dataplane_drift', 'peer_unreachable']) await node.exporter.waitForCheck(id, 'ok');
+
+    await network.cut(fourth);
+    await backends[0]!.sh('iptables -A INPUT -p tcp -j DROP');
+    await node.sh('ip link set eth0 mtu 1400');
+    for (const id of ['peer_unreachable', 'service_backend_unanswered', 'path_mtu_low']) {
+      await prometheus.waitForQuery(`kube_proxy_check_cause{check="${id}"}`);
+    }
+  });
+  afterAll(() => stage?.close());
+
+  test.each(WITH_PEERS)('%s', (title, expected) => expectPanel(page, title, expected, { node: 'peers-n1' }));
 });
