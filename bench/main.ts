@@ -6,6 +6,7 @@ import { Lab, nodeBinary } from '../test/lab/harness/index.ts';
 import { auditSection } from './audit.ts';
 import { boundsSection } from './bounds.ts';
 import { compareSection } from './compare.ts';
+import { flowsSection } from './flows.ts';
 import { growthSection } from './growth.ts';
 import { progress, startTable } from './report.ts';
 import { rulesSection } from './rules.ts';
@@ -19,6 +20,7 @@ const SECTIONS = {
   ipvs: ['The standing cost in IPVS mode, in a guest', standingIpvsSection],
   scrape: ['Scrapes', scrapeSection],
   growth: ['Veths and flows', growthSection],
+  flows: ['Flows and probes', flowsSection],
   api: ['Load on the API server', watchLoadSection],
   rules: ['Load on Prometheus', rulesSection],
   audit: ['The audit', auditSection],

@@ -1,7 +1,8 @@
 import { Agent, get } from 'node:http';
 import { gunzipSync } from 'node:zlib';
-import { Metrics } from '../test/lab/harness/index.ts';
+import { Metrics, sleep } from '../test/lab/harness/index.ts';
 
+export const SCRAPE_INTERVAL_MS = 15_000;
 const TIMEOUT_MS = 10_000;
 const HEADERS = {
   accept: 'application/openmetrics-text;version=1.0.0,text/plain;version=0.0.4;q=0.5,*/*;q=0.1',
@@ -46,4 +47,16 @@ export class Scraper {
     while (times.length < count) times.push((await this.scrape()).ms);
     return times;
   }
+}
+
+/** Every scraper scrapes so many times, each at its own moment in the interval. */
+export async function scrapeSlowly(scrapers: Scraper[], times: number): Promise<void> {
+  await Promise.all(
+    scrapers.map(async (scraper, index) => {
+      const offset = (index * SCRAPE_INTERVAL_MS) / scrapers.length;
+      for (let round = 0; round < times; round++) {
+        await Promise.all([sleep(offset).then(() => scraper.scrape()), sleep(SCRAPE_INTERVAL_MS)]);
+      }
+    }),
+  );
 }

@@ -1,24 +1,11 @@
 // What the exporter costs all day: an idle node, scraped as Prometheus would.
-import { type ApiRelay, type LabNode, nodeBinary, type NodeOptions, sleep } from '../test/lab/harness/index.ts';
+import { type ApiRelay, type LabNode, nodeBinary, type NodeOptions } from '../test/lab/harness/index.ts';
 import { figure, report } from './report.ts';
-import { Scraper } from './scraper.ts';
+import { SCRAPE_INTERVAL_MS, Scraper, scrapeSlowly } from './scraper.ts';
 import { usageOn } from './usage.ts';
 import { type Bench, requireHealthy, Services, startExporter } from './workload.ts';
 
 const SERVICES = 20;
-const SCRAPE_INTERVAL_MS = 15_000;
-
-/** Every scraper scrapes so many times, each at its own moment in the interval. */
-async function scrapeSlowly(scrapers: Scraper[], times: number): Promise<void> {
-  await Promise.all(
-    scrapers.map(async (scraper, index) => {
-      const offset = (index * SCRAPE_INTERVAL_MS) / scrapers.length;
-      for (let round = 0; round < times; round++) {
-        await Promise.all([sleep(offset).then(() => scraper.scrape()), sleep(SCRAPE_INTERVAL_MS)]);
-      }
-    }),
-  );
-}
 
 /** Its nodes share one kernel with the programs that they are compared with. */
 async function measureModes({ lab, scaled }: Bench, modes: Record<string, NodeOptions>): Promise<void> {
