@@ -3,16 +3,10 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Lab, runFolder } from './harness/index.ts';
+import { Lab, runFolder, setting } from './harness/index.ts';
 import type { TraceVerdict } from './trace/explain-client.ts';
 import { describeRound, playRound, type RoundResult } from './trace/round.ts';
 import { Testbed, type TestbedOptions } from './trace/testbed.ts';
-
-function setting(name: string, fallback: number, least: number): number {
-  const value = Number(process.env[name] ?? fallback);
-  if (Number.isSafeInteger(value) && value >= least) return value;
-  throw new Error(`${name} must be a whole number of at least ${least}, but it is "${process.env[name]}".`);
-}
 
 const FIRST_SEED = setting('LAB_SEED', 1, 0);
 const SEEDS = setting('LAB_SEEDS', 1, 1);

@@ -14,7 +14,6 @@ const EXPORTER_ROLE = {
   rules: [
     { apiGroups: [''], resources: ['services', 'nodes'], verbs: READ },
     { apiGroups: ['discovery.k8s.io'], resources: ['endpointslices'], verbs: READ },
-    { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['get'] },
   ],
 };
 const LEASE_ROLE = {

@@ -16,6 +16,13 @@ export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/s
 /** Set by `npm run test:lab:full`, which adds the cases that would take CI past 20 minutes. */
 export const FULL = process.env.LAB_FULL === '1';
 
+/** A whole number from the environment, such as LAB_SEED. */
+export function setting(name: string, fallback: number, least: number): number {
+  const value = Number(process.env[name] ?? fallback);
+  if (Number.isSafeInteger(value) && value >= least) return value;
+  throw new Error(`${name} must be a whole number of at least ${least}, but it is "${process.env[name]}".`);
+}
+
 /** Throws unless this process is inside the namespaces that run.sh made. */
 export function assertSealed(): void {
   const seal = process.env.LAB_SEAL;

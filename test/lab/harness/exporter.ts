@@ -18,6 +18,7 @@ export interface Finding {
   details: string[];
   remedy: string;
   causedBy: string[];
+  subjects?: { service?: string; backend?: string; client?: string; peer?: string; link?: string }[];
 }
 
 export interface Findings {

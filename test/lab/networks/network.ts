@@ -62,7 +62,8 @@ export class Network {
   private readonly members: Member[] = [];
   private readonly gone = new Set<LabNode>();
   private readonly labels: Record<string, string>;
-  private gateway?: Host;
+  /** The cloud's router, where the nodes have no routes to each other's pods. */
+  gateway?: Host;
 
   private constructor(
     readonly stage: Stage,
