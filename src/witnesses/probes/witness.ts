@@ -1,26 +1,25 @@
 import { cpuMeter } from '../../lib/cpu-meter.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
-import { FAMILIES, familyOf } from '../../lib/ip.ts';
+import { familyOf } from '../../lib/ip.ts';
 import type { ReadContext, Witness } from '../../model/collector.ts';
 import { SHARE_OF_CORE, timeToEarnMs, URGENCY } from '../../model/cpu-budget.ts';
 import type { BlackHole, MtuMismatch, ProbeCounts, ProbeFacts, ProbeTarget } from '../../model/probe-facts.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
-import { placedEndpoints } from '../../sources/pods.ts';
 import type { Prober } from '../../sources/probes/prober.ts';
 import { surveyPeers } from '../../sources/probes/survey.ts';
 import type { NodeOptions, Sources } from '../../sources/sources.ts';
-import type { Peer, Peers } from '../../topology/peers.ts';
+import type { Peers } from '../../topology/peers.ts';
 import { NewAnswers } from '../flows/read-answers.ts';
 import { whileWaitingMs } from '../timing.ts';
 import { type DnsAnswer, DnsJudge } from './dns-judge.ts';
 import { mismatchesOf, MtuJudge } from './mtu.ts';
 import { type Answer, labelOf, PeerJudge } from './peer-judge.ts';
 import { measureMtu } from './read-mtu.ts';
+import { type AnsweredTraffic, readTraffic } from './read-traffic.ts';
 
 const RETRIES_A_GRACE = 12;
 const WALKS_A_GRACE = 4;
 const CHEAP_SURVEY_MS = 30;
-const MOST_ANSWERING_ADDRESSES = 5000;
 
 interface Sample {
   readonly answers: readonly Answer[];
@@ -28,8 +27,7 @@ interface Sample {
   readonly dns?: readonly (DnsAnswer & ProbeCounts)[];
   readonly mtu?: { readonly id: string; readonly measured: BlackHole };
   readonly mismatches: readonly MtuMismatch[];
-  /** When new real connections were last answered. */
-  readonly traffic?: { readonly peers: ReadonlyMap<Peer, number>; readonly resolvers: ReadonlyMap<string, number> };
+  readonly traffic?: AnsweredTraffic;
   /** When the answers were in. The MTU's search may end much later. */
   readonly at: number;
 }
@@ -179,40 +177,14 @@ export class ProbeWitness implements Witness<ProbeFacts, Sample> {
   }
 
   /** Real connections overrule the probes, so they are read while those are silent. */
-  async #readTraffic(peers: Peers, context: ReadContext): Promise<Sample['traffic']> {
-    const [now, spentMs, { conntrack, cluster }] = [performance.now(), cpuMeter(), this.sources];
+  async #readTraffic(peers: Peers, context: ReadContext): Promise<AnsweredTraffic | undefined> {
+    const [now, spentMs, { graceMs, paths }] = [performance.now(), cpuMeter(), this.options];
     if (!this.#hasSuspects(now)) return (this.#walks = undefined);
-    const walks = (this.#walks ??= { answers: new NewAnswers(conntrack, this.options.paths), nextAt: now });
+    const walks = (this.#walks ??= { answers: new NewAnswers(this.sources.conntrack, paths), nextAt: now });
     if (now < walks.nextAt) return undefined;
-    const [addresses, resolvers] = [new Map<string, number>(), new Map<string, number>()];
-    const keep = (times: Map<string, number>, address: string, at: number): void => {
-      if (times.size < MOST_ANSWERING_ADDRESSES) times.set(address, Math.max(at, times.get(address) ?? at));
-    };
-    await walks.answers
-      .read({ families: FAMILIES }, context.signal, (flow, at) => {
-        if (flow.destinationPort === 53) keep(resolvers, flow.destination, at);
-        // What leaves with the node's own address says nothing of a network that drops the pods'.
-        const source = peers.sourceIn(flow.family);
-        const isUnlike =
-          source &&
-          peers.topology.uplinks.some((each) =>
-            each.addresses.some(({ address }) => address === flow.replyDestination),
-          );
-        if (!isUnlike) keep(addresses, flow.replySource, at);
-        // This node's answer to a peer's pod shows only the way in, until the handshake has ended.
-        if (flow.tcpState === 'ESTABLISHED' || flow.tcpState === 'TIME_WAIT') keep(addresses, flow.source, at);
-      })
-      // Without conntrack's word, the probes stand.
-      .catch(() => undefined);
-    const cache = await cluster?.cacheIfCurrent(context);
-    const placed = await placedEndpoints(cache, (address, local) => !local && addresses.has(address), context.signal);
-    const answered = new Map<Peer, number>();
-    for (const [address, at] of addresses) {
-      const peer = peers.at(address, placed.get(address)?.node);
-      if (peer && !this.prober.isHostOf(peer, address)) answered.set(peer, Math.max(at, answered.get(peer) ?? at));
-    }
+    const traffic = await readTraffic(walks.answers, peers, this.sources, context);
     const earnedInMs = timeToEarnMs(spentMs(), URGENCY * SHARE_OF_CORE.usual);
-    walks.nextAt = now + Math.max(this.options.graceMs / WALKS_A_GRACE, Math.min(earnedInMs, this.options.graceMs / 2));
-    return { peers: answered, resolvers };
+    walks.nextAt = now + Math.max(graceMs / WALKS_A_GRACE, Math.min(earnedInMs, graceMs / 2));
+    return traffic;
   }
 }
