@@ -116,8 +116,7 @@ const lateOverlay: HealthyState = {
     const backend = cluster.backends[0]!;
     const bringBack = await network.vanish(backend.node);
     await network.removeOverlay(backend.node);
-    // A minute, and the real seconds that a lost probe waits, which are not sped up.
-    await sleep(minutes(1) + 8000);
+    await sleep(minutes(1));
     await bringBack();
     // Its own exporter starts before its overlay too.
     await Promise.all([
@@ -153,6 +152,7 @@ const packetLoss: HealthyState = {
     await sleep(minutes(15));
     const lost = await lostOf400(cluster.client, cluster.dnsPods[0]!);
     assert.ok(lost >= 10 && lost <= 80, `about a tenth of the round trips is lost, but ${lost} of 400 were`);
+    await assertProbesLost(cluster, 'peer');
   },
 };
 

@@ -64,6 +64,8 @@ const cutOff = CUTS.map<Fault>(({ variant, noApi, idle, ...options }) => ({
   title: "One node's pod traffic to all others is dropped on the way",
   checks: ['peer_unreachable'],
   alerts: ['KubeProxyPeerUnreachable'],
+  // The DNS is beyond the cut, and its silence can be confirmed a moment sooner.
+  sideAlerts: ['KubeProxyDNSUnanswered'],
   tolerates: ['service_flows_unanswered', 'dns_unanswered'],
   async setUp(stage) {
     if (idle) stage.realTime = true;

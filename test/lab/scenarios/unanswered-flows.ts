@@ -11,8 +11,12 @@ import { minutes } from './stage.ts';
 
 const UNANSWERED = { checks: ['service_flows_unanswered'], alerts: ['KubeProxyServiceFlowsUnanswered'] };
 
-/** The probes may find the cut too. */
-const CUT = { ...UNANSWERED, tolerates: ['peer_unreachable'], sideAlerts: ['KubeProxyPeerUnreachable'] };
+/** The probes find the cut too, and their alert hides that of the flows. */
+const CUT = {
+  checks: ['service_flows_unanswered', 'peer_unreachable'],
+  alerts: ['KubeProxyPeerUnreachable'],
+  sideAlerts: UNANSWERED.alerts,
+};
 
 /** The peer drops what the match selects, as a firewall on the way would. */
 const drop = ({ host }: Peer, match: string) =>
@@ -76,9 +80,10 @@ const cutOverlay = CUTS.map<Fault>(({ mode, api, way }) => ({
     return breaking([pod, services[0]!.clusterIP], {
       node,
       cause: () => drop(cut, way === 'vxlan' ? `udp dport ${VXLAN_PORT}` : `ip daddr ${cut.subnet}`),
-      async confirm([finding]) {
+      async confirm([finding, probed]) {
         assert.ok(await pod.connect(working.clusterIP), 'the other node still answers');
         assert.deepEqual([finding!.severity, finding!.reason], ['warning', 'to_backends']);
+        assert.deepEqual([probed!.severity, probed!.reason], ['warning', 'some_peers']);
         assert.ok(finding!.summary.includes("this node's pods"), finding!.summary);
         assert.ok(finding!.summary.includes(api ? `node ${cut.host.name}` : cut.subnet), finding!.summary);
       },
@@ -91,7 +96,7 @@ const cutBesidePolicy: Fault = {
   id: 'F44',
   variant: 'calico',
   title: 'The overlay to one other node is cut',
-  ...CUT,
+  ...UNANSWERED,
   async setUp(stage) {
     const node = await stage.addNode();
     const [pod] = await calico(node);
