@@ -117,7 +117,8 @@ async function notPassing(alert: string, node: LabNode): Promise<string[]> {
 }
 
 async function tryRunbook(alert: string, evidence: Evidence, node: LabNode): Promise<void> {
-  const lines = commandsFor(alert, 'Confirm', node);
+  // --cluster needs the exporters' pods.
+  const lines = commandsFor(alert, 'Confirm', node).filter((line) => !line.includes(' --cluster'));
   const report = lines.find((line) => line.endsWith(`${IN_EXPORTER}check`));
   if (report) await runInExporter(report, node);
   const drifted = alert.endsWith('Drift') ? (await node.exporter.finding('dataplane_drift')).summary : '';
