@@ -49,6 +49,9 @@ export class PeerTrack {
   }
 
   note(attempt: Attempt, life: Life | undefined, now: number): void {
+    // Silence begins with the first probe that could be sent, so earlier connections do not overrule it.
+    if (this.last?.result === 'cannot' && attempt.result === 'lost')
+      [this.silentSince, this.isOverruled] = [now, false];
     [this.last, this.askedAt] = [{ ...attempt, again: undefined }, now];
     if (attempt.result === 'answered') {
       [this.answeredAt, this.isOverruled, this.#losses, this.#hostMisses] = [now, false, 0, 0];

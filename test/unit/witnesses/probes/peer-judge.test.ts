@@ -178,3 +178,16 @@ it('counts as lost only the kinds of probe that the peer has answered before', (
     { sent: 2, lost: 1 },
   ]);
 });
+
+describe('a peer that could not be probed at first', () => {
+  it('is silent from its first lost probe, whatever connections were answered before', () => {
+    const track = new PeerTrack(MINUTE);
+    const life = { hostAddress: '192.0.2.9', hostAnswers: true };
+    track.note({ result: 'cannot' }, undefined, 0);
+    track.isOverruled = true;
+    track.note({ result: 'lost' }, life, 10 * MINUTE);
+    expect(track.reach(true, 10 * MINUTE)).toBe('pending');
+    track.note({ result: 'lost' }, life, 11 * MINUTE);
+    expect(track.reach(true, 11 * MINUTE)).toBe('cut');
+  });
+});
