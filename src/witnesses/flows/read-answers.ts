@@ -14,6 +14,11 @@ export class NewAnswers {
     private readonly paths: KernelPaths,
   ) {}
 
+  /** When the last whole walk began. A flow that the next one passes on was first answered after that. */
+  get lastWalkAt(): number | undefined {
+    return this.#last?.at;
+  }
+
   /** `at` is when the flow's path is known to have worked. */
   async read(
     filter: FlowFilter,

@@ -29,7 +29,7 @@ export class DnsJudge {
     });
   }
 
-  /** Another client's new query was answered at that time, so a policy may let only pods ask. */
+  /** Another client's new query was answered after that time, so a policy may let only pods ask. */
   overrule(address: string, at: number): void {
     this.#facts = this.#facts.map((each) =>
       each.address === address && at > (each.silentSince ?? Infinity)

@@ -130,7 +130,7 @@ export class PeerJudge {
     );
   }
 
-  /** A new connection with this peer's pods was answered at that time. */
+  /** A new connection with this peer's pods was answered after that time. */
   overrule(peer: Peer, at: number): void {
     const track = this.#tracks.get(peer.id);
     if (track?.silentSince !== undefined && at > track.silentSince) track.isOverruled = true;
@@ -174,7 +174,10 @@ export class PeerJudge {
       const inFamily = (each: { family: Family }): boolean => each.family === family;
       const cut = silent.filter(inFamily);
       if (cut.length === 0 || answering.some(inFamily)) return false;
-      if ((this.#flowAnsweredAt[family] ?? -Infinity) > Math.max(recently, ...cut.map(({ since }) => since)))
+      if (
+        (this.#flowAnsweredAt[family] ?? -Infinity) >
+        Math.max(now - this.timing.graceMs, ...cut.map(({ since }) => since))
+      )
         return false;
       // One silent peer is likelier to be the one that is cut off, until all the others have been tried.
       return cut.length > 1 || this.#ring.filter(inFamily).every((peer) => this.#trackOf(peer).last);

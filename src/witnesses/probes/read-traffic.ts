@@ -8,42 +8,41 @@ import type { NewAnswers } from '../flows/read-answers.ts';
 
 const MOST_ADDRESSES = 5000;
 
-/** When each was last answered. */
 export interface AnsweredTraffic {
-  readonly peers: ReadonlyMap<Peer, number>;
-  readonly resolvers: ReadonlyMap<string, number>;
+  /** The connections were first answered after this time. A timeout's age proves less, since a client alone can wind it up. */
+  readonly after: number;
+  readonly peers: ReadonlySet<Peer>;
+  readonly resolvers: ReadonlySet<string>;
 }
 
-function keepLatest<Key>(times: Map<Key, number>, key: Key, at: number): void {
-  if (times.size < MOST_ADDRESSES) times.set(key, Math.max(at, times.get(key) ?? at));
-}
-
+/** Undefined for the first walk, which has none to compare with. */
 export async function readTraffic(
   answers: NewAnswers,
   peers: Peers,
   { cluster, prober }: Sources,
   context: ReadContext,
-): Promise<AnsweredTraffic> {
-  const [addresses, resolvers] = [new Map<string, number>(), new Map<string, number>()];
+): Promise<AnsweredTraffic | undefined> {
+  const [addresses, resolvers, after] = [new Set<string>(), new Set<string>(), answers.lastWalkAt];
+  const keep = (kept: Set<string>, address: string): unknown => kept.size < MOST_ADDRESSES && kept.add(address);
   const onUplinks = new Set(peers.topology.uplinks.flatMap((link) => link.addresses.map(({ address }) => address)));
   await answers
-    .read({ families: FAMILIES }, context.signal, (flow, at) => {
-      if (flow.destinationPort === 53) keepLatest(resolvers, flow.destination, at);
+    .read({ families: FAMILIES }, context.signal, (flow) => {
+      if (flow.destinationPort === 53) keep(resolvers, flow.destination);
       // What uses the node's own address says nothing of a network that drops the pods'.
       const isLikeAProbe = (near: string): boolean => !(peers.sourceIn(flow.family) && onUplinks.has(near));
-      if (isLikeAProbe(flow.replyDestination)) keepLatest(addresses, flow.replySource, at);
+      if (isLikeAProbe(flow.replyDestination)) keep(addresses, flow.replySource);
       // This node's answer to a peer's pod shows only the way in, until the handshake has ended.
       const isWhole = flow.tcpState === 'ESTABLISHED' || flow.tcpState === 'TIME_WAIT';
-      if (isWhole && isLikeAProbe(flow.destination)) keepLatest(addresses, flow.source, at);
+      if (isWhole && isLikeAProbe(flow.destination)) keep(addresses, flow.source);
     })
     // Without conntrack's word, the probes stand.
     .catch(() => undefined);
+  if (after === undefined) return undefined;
   const cache = await cluster?.cacheIfCurrent(context);
   const placed = await placedEndpoints(cache, (address, local) => !local && addresses.has(address), context.signal);
-  const answered = new Map<Peer, number>();
-  for (const [address, at] of addresses) {
+  const answered = [...addresses].flatMap((address) => {
     const peer = peers.at(address, placed.get(address)?.node);
-    if (peer && !prober?.isHostOf(peer, address)) keepLatest(answered, peer, at);
-  }
-  return { peers: answered, resolvers };
+    return peer && !prober?.isHostOf(peer, address) ? peer : [];
+  });
+  return { after, peers: new Set(answered), resolvers };
 }

@@ -89,8 +89,8 @@ export class ProbeWitness implements Witness<ProbeFacts, Sample> {
     this.#count('peer', this.#peers.note(answers, at));
     this.#count('dns', dns ?? []);
     if (dns) this.#dns.note(dns, at);
-    for (const [peer, answeredAt] of traffic?.peers ?? []) this.#peers.overrule(peer, answeredAt);
-    for (const [address, answeredAt] of traffic?.resolvers ?? []) this.#dns.overrule(address, answeredAt);
+    traffic?.peers.forEach((peer) => this.#peers.overrule(peer, traffic.after));
+    traffic?.resolvers.forEach((address) => this.#dns.overrule(address, traffic.after));
     if (mtu) this.#mtu.note(mtu.id, mtu.measured, at);
     this.#mtu.noteMismatches(mismatches, at);
     return {

@@ -61,7 +61,7 @@ function play(stateOf: (name: string, second: number) => State, options: Options
 }
 
 const from =
-  (start: number, state: State, who = (_: string) => true) =>
+  (start: number, state: State, who: (name: string) => boolean = () => true) =>
   (name: string, second: number): State =>
     second >= start && who(name) ? state : 'fine';
 const first = (name: string) => name === 'p0';
