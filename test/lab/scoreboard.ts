@@ -19,7 +19,7 @@ const { values, positionals: names } = parseArgs({
 const checksOnly = values['checks-only'];
 
 // Scenarios mostly wait. Setting one up is what takes CPU, so they start a little apart.
-const START_GAP_MS = checksOnly ? 3000 : 10_000;
+const START_GAP_MS = checksOnly ? 3000 : 8000;
 
 const PAGE = join(REPO, 'docs/scoreboard.md');
 const RESULTS = /(?<=<!-- results -->\n)[\s\S]*(?=<!-- end of results -->)/;

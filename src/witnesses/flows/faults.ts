@@ -113,7 +113,11 @@ export class Faults {
     const [first] = silent.connections;
     if (!first || untracked.has(first.frontend)) return;
     if (essential.get(first.frontend) === 'dns')
-      return this.#report('dns', silent, this.#living(silent, silent.connections));
+      return this.#report(
+        'dns',
+        silent,
+        this.#living(silent, silent.connections).filter((each) => this.#needs(each)),
+      );
     // A resolver on this node may well be kept out of conntrack.
     const lost = silent.connections.filter(
       (each) => !each.translated && each.place !== 'here' && !silence.isAnswered('dnsClient', each),
@@ -128,13 +132,18 @@ export class Faults {
     if (this.#areSeveral(some)) this.#report('peer', silent, some);
   }
 
-  /** A policy may keep a client from any ordinary Service, and the node from the DNS. */
+  /** A policy may keep a client from any ordinary Service, the node from the DNS, and a pod from its TCP port alone. */
+  #needs(each: Connections): boolean {
+    const { essential, silence } = this.evidence;
+    const kind = essential.get(each.frontend);
+    if (kind !== 'dns') return kind === 'api';
+    return each.origin === 'pod' && (each.frontend.startsWith('UDP') || !silence.isAnswered('dnsClient', each));
+  }
+
   #client(silent: Silent): void {
-    const some = silent.connections.filter((each) => {
-      const kind = this.evidence.essential.get(each.frontend);
-      const isNeeded = kind === 'api' || (kind === 'dns' && each.origin === 'pod');
-      return isNeeded && this.#isAnsweredMeanwhile('backend', each, silent);
-    });
+    const some = silent.connections.filter(
+      (each) => this.#needs(each) && this.#isAnsweredMeanwhile('backend', each, silent),
+    );
     this.#report('client', silent, some, 1);
   }
 

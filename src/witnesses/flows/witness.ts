@@ -6,6 +6,7 @@ import { FAMILIES } from '../../lib/ip.ts';
 import type { ReadContext, Witness } from '../../model/collector.ts';
 import { cooldownAfter } from '../../model/cpu-budget.ts';
 import type { Flow } from '../../model/flow.ts';
+import { frontendKey, parseFrontendKey } from '../../model/frontend.ts';
 import { factsOf, Unavailable } from '../../model/reading.ts';
 import type { ServiceFlowFacts } from '../../model/service-flow-facts.ts';
 import { familiesWithTraffic } from '../../proxy/families.ts';
@@ -63,7 +64,11 @@ export class FlowWitness implements Witness<ServiceFlowFacts, Sample> {
 
   async #readFlows(context: ReadContext): Promise<FlowRound> {
     const [{ paths }, { conntrack, cluster, prober }, { signal, snapshot }] = [this.options, this.sources, context];
-    const essential = new Map(factsOf(snapshot.service_paths)?.essential.map(({ key, kind }) => [key, kind]));
+    const essential = new Map(
+      factsOf(snapshot.service_paths)?.essential.flatMap(({ key, kind }) =>
+        [key, frontendKey({ ...parseFrontendKey(key), protocol: 'TCP' })].map((each) => [each, kind] as const),
+      ),
+    );
     const others = { essential, probes: factsOf(snapshot.probes) };
     const counts = (flow: Flow): boolean =>
       flow.destinationPort === 53 ? !prober?.sentFrom(flow.sourcePort) : flow.translated;

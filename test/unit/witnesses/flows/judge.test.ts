@@ -17,6 +17,7 @@ const frontendOf = (name: Name) =>
     address: `10.96.0.${SERVICES[name]}`,
     port: name === 'dns' ? 53 : 80,
   });
+const TCP_DNS = frontendKey({ family: 'IPv4', protocol: 'TCP', address: '10.96.0.10', port: 53 });
 
 type Way = Omit<Connections, 'firstAt' | 'at' | 'count'>;
 
@@ -63,6 +64,7 @@ function play(worldAt: World | ((round: number) => World), rounds = 8) {
   const essential = new Map(
     [frontendOf('api'), frontendOf('dns')].map((key, at) => [key, at ? 'dns' : 'api'] as const),
   );
+  essential.set(TCP_DNS, 'dns');
   let [failures, unheard]: [Connections[], { key: string; node?: string }[]] = [[], []];
   return Array.from({ length: rounds }, (_, round) => {
     const world = typeof worldAt === 'function' ? worldAt(round) : worldAt;
@@ -101,6 +103,7 @@ function play(worldAt: World | ((round: number) => World), rounds = 8) {
         },
       ]),
     );
+    programmed.set(TCP_DNS, { name: 'dns', backends: [to('dns', 1).backend] });
     const facts = first ?? judge.advance({ programmed, apiAnswers, untracked: new Set(), unresolved: [] }, now)!;
     unheard = facts.unheard;
     const verdict = facts.unknownReason?.reason ?? facts.silent.map(({ scope }) => scope).join(' ');
@@ -186,6 +189,10 @@ describe('no fault', () => {
       (round) => (round < 4 ? { silent: [to('a', 1), to('a', 2)] } : { silent: [], answered: [to('a', 2)] }),
     ],
     ['a policy that is applied', (round) => ({ silent: [to('a', 1)], answered: round === 0 ? [to('a', 2)] : [] })],
+    [
+      'a policy that allows DNS over UDP only',
+      { silent: [to('dns', 1, POD, { frontend: TCP_DNS })], answered: [to('dns', 1)] },
+    ],
     ['a node that is gone', { silent: [...abc(1), to('dns', 1)], answered: abc(2), reach: { n1: 'gone' } }],
     [
       'a node that last answered before its backend fell silent',
