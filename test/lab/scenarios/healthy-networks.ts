@@ -111,19 +111,17 @@ const lateOverlay: HealthyState = {
   ...COME_AND_GO,
   variant: 'late-overlay',
   async play(stage) {
+    // Sped up, the reboot would be shorter than a lost probe's timeouts, which are not.
+    stage.realTime = true;
     const cluster = await settledCluster(stage, { cni: 'flannel', proxied: [0, 1] });
     const { network, client } = cluster;
     const backend = cluster.backends[0]!;
     const bringBack = await network.vanish(backend.node);
     await network.removeOverlay(backend.node);
-    await sleep(minutes(1));
+    await sleep(60_000);
     await bringBack();
     // Its own exporter starts before its overlay too.
-    await Promise.all([
-      network.startExporter(backend.node),
-      assertSilent(client, httpOf(backend)),
-      sleep(minutes(2.5)),
-    ]);
+    await Promise.all([network.startExporter(backend.node), assertSilent(client, httpOf(backend)), sleep(150_000)]);
     await network.startOverlay(backend.node);
     await untilReached(client, httpOf(backend));
     await assertProbesLost(cluster, 'peer');
