@@ -8,7 +8,8 @@ export const CLUSTER_CIDR = { 4: '10.42.0.0/16', 6: 'fd00:42::/56' } as const;
 /** Whom a pod may hear from and speak to. A direction that is left out is not isolated. */
 export interface NetworkPolicy {
   ingressFrom?: NetworkPod[];
-  egressTo?: NetworkPod[];
+  /** The AWS agent sees a packet before it is translated, so its policies list Services' addresses too. */
+  egressTo?: { address: string }[];
 }
 
 export class NetworkPod extends Host {
@@ -145,5 +146,5 @@ export function isolations(pods: NetworkPod[]) {
   );
 }
 
-export const allowedBy = ({ policy }: NetworkPod, direction: 'ingress' | 'egress'): NetworkPod[] | undefined =>
+export const allowedBy = ({ policy }: NetworkPod, direction: 'ingress' | 'egress'): NetworkPolicy['egressTo'] =>
   direction === 'ingress' ? policy.ingressFrom : policy.egressTo;

@@ -34,7 +34,7 @@ async function populate(network: Network, draw: Draw): Promise<void> {
     targets.push(await network.addService(`app${index}`, backends));
   }
   for (const [index, client] of clients.entries()) {
-    if (draw.clients[index]!.onlyToDns) await network.applyPolicy([client], { egressTo: dnsPods });
+    if (draw.clients[index]!.onlyToDns) await network.applyPolicy([client], { egressTo: [...dnsPods, targets[0]!] });
     await waitFor(`DNS to answer ${client.name}`, () => reaches(client, targets[0]!));
     network.keepCalling(client, targets);
   }
