@@ -24,7 +24,7 @@ export async function probeNodes(
   const placed = await placedEndpoints(peers && cluster, (address) => hosts.has(address), signal);
 
   async function probe(peer: Peer): Promise<NodeFinding> {
-    const node = peer.name ? `node ${peer.name}` : 'its node';
+    const node = peer.name ? `node ${peer.name}` : peer.route ? `the node at ${peer.id}` : 'its node';
     for (let tries = 0; prober && peers && tries < TRIES; tries++) {
       const { result } = await prober.ask(peers, peer, signal);
       if (result !== 'lost') return { result: result === 'answered' ? 'reached' : 'unknown', node };

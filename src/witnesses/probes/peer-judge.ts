@@ -182,6 +182,13 @@ export class PeerJudge {
       // One silent peer is likelier to be the one that is cut off, until all the others have been tried.
       return cut.length > 1 || this.#ring.filter(inFamily).every((peer) => this.#trackOf(peer).last);
     };
+    const cutOff = FAMILIES.filter(isCutOff);
+    // A cut from all of them is named whole, although some were found silent a moment later than the first.
+    for (const peer of suspects) {
+      const { answersAt, last } = this.#trackOf(peer);
+      if (cutOff.includes(peer.family) && answersAt && last?.result === 'lost' && this.#reachOf(peer, now) !== 'cut')
+        silent.push(this.#describe(peer));
+    }
     const reach = new Map<string, Reach>(this.#traffic.keys.map((key) => [key, 'unknown']));
     for (const { key, peer, source } of this.#traffic.wanted) {
       const usual = this.#trackOf(peer).last ? this.#reachOf(peer, now) : 'pending';
@@ -193,7 +200,7 @@ export class PeerJudge {
       everAnswered: this.#everAnswered,
       obstacle: failed && failed !== 'answered' ? OBSTACLES[failed] : undefined,
       silent,
-      cutOff: FAMILIES.filter(isCutOff),
+      cutOff,
       reach,
       reachedAt: new Map(this.#traffic.wanted.map(({ key, peer }) => [key, this.#trackOf(peer).reachedAt])),
     };

@@ -71,6 +71,11 @@ describe('a cut', () => {
     expect(play(from(91, 'cut'), { size, seconds: 300 }).changes).toEqual([[180, 'cut off']]);
   });
 
+  it('from all names the peers that fell silent a moment later too', () => {
+    const { facts } = play((name, second) => (second > (first(name) ? 60 : 90) ? 'cut' : 'fine'), { seconds: 150 });
+    expect([facts.cutOff, facts.silent.length]).toEqual([['IPv4'], 3]);
+  });
+
   it('of one peer names that peer, and ends with its first answer', () => {
     const { changes } = play((name, second) => (first(name) && second > 90 && second < 300 ? 'cut' : 'fine'));
     expect(changes).toEqual([
