@@ -87,7 +87,12 @@ const manyVanish = [
       await hold();
     }
     assert.ok(await reaches(client, httpOf(backends[1]!)), `${peers[1]!.name} still answers`);
-    await assertProbesLost(cluster, 'peer');
+    await assertUnanswered(
+      cluster.node,
+      cluster.apps.map(({ address }) => ({ clusterIP: address })),
+    );
+    // Only a kind of probe that was answered before counts as lost.
+    if (api) await assertProbesLost(cluster, 'peer');
   },
 }));
 
@@ -189,7 +194,9 @@ const networkDropsProbes: HealthyState = {
     // Security groups that open the applications' ports and nothing else.
     await cluster.network.drop('meta l4proto icmp', 'tcp dport < 8080', 'udp sport > 53 udp dport > 53');
     await callAndWatch(cluster);
-    await assertProbesLost(cluster, 'peer');
+    const saysSo = async () =>
+      (await cluster.node.exporter.finding('peer_unreachable')).summary.includes('drop the probes');
+    await waitFor('the exporter to say that its probes are dropped', saysSo, { interval: 1000 });
     // Beyond the time that a new peer is given.
     await sleep(minutes(10));
     await assertWorking(cluster);
