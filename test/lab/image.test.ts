@@ -62,7 +62,7 @@ describe.concurrent('the DaemonSet in runc', () => {
     const pod = await startPod(node, { unprivileged: true }, { hostIp: node.addressV6 });
     const plain = COLLECTORS.filter(({ capabilities = [] }) => capabilities.length === 0);
     const needNothing = plain
-      .filter(({ needs }) => needs.every((need) => plain.some(({ name }) => name === need)))
+      .filter(({ needs = [] }) => needs.every((need) => plain.some(({ name }) => name === need)))
       .map(({ name }) => name);
     await expect.poll(() => collectors(pod, 1), PATIENT).toEqual(needNothing.sort());
     expect(await collectors(pod, 0)).toEqual([]);

@@ -83,7 +83,7 @@ export class Faults {
   }
 
   #everything(silent: Silent): void {
-    const { essential, peersAnswer, silence } = this.evidence;
+    const { peersAnswer, silence } = this.evidence;
     const all = silent.connections.filter(({ translated }) => translated);
     // While other nodes answer, one that does not is the smaller thing to blame.
     const some = this.#living(silent, all).filter((each) => !(peersAnswer && this.#reach(each) === 'cut'));
@@ -91,7 +91,7 @@ export class Faults {
     const provesCut = (each: Connections): boolean =>
       ['cut', 'cut_for_source'].includes(this.#reach(each)) ||
       (this.#reach(each) === 'unknown' && isMisaddressed(each)) ||
-      (essential.has(each.frontend) && (isWide || !silence.isAnswered('client', each)));
+      (this.#isVital(each) && (isWide || !silence.isAnswered('client', each)));
     if (this.#areSeveral(some) && some.some(provesCut)) return this.#report('origin', silent, some);
     const unclear = all.filter((each) => CANNOT_TELL.includes(this.#reach(each)));
     if (peersAnswer || !this.#areSeveral(unclear) || !this.#hasLasted(silent, unclear, UNSURE_GRACES)) return;
@@ -162,6 +162,11 @@ export class Faults {
     this.#report('backend', silent, some);
   }
 
+  /** The cluster's DNS may go by a name that is not known, so any Service on its port counts. */
+  #isVital({ frontend }: Connections): boolean {
+    return this.evidence.essential.has(frontend) || frontend.endsWith(':53');
+  }
+
   #reach(each: Connections): Reach {
     return remoteOf(each) ? this.evidence.reachOf(each) : 'reached';
   }
@@ -207,7 +212,7 @@ export class Faults {
   }
 
   #describe(scope: SilenceScope, connections: readonly Connections[]): Fault | undefined {
-    const { serviceOf, essential, silence } = this.evidence;
+    const { serviceOf, silence } = this.evidence;
     const [first] = connections;
     if (!first) return undefined;
     const nameOf = ({ frontend, backend }: Connections): string => serviceOf(frontend)?.name ?? backend;
@@ -230,7 +235,7 @@ export class Faults {
       flows: connections.reduce((sum, { count }) => sum + count, 0),
       leavesAs: distinct(connections.map(({ leavesAs }) => leavesAs)),
       isolated: !connections.some((each) => silence.isAnswered('anyOrigin', each)),
-      essential: connections.some(({ frontend }) => essential.has(frontend)),
+      essential: connections.some((each) => this.#isVital(each)),
     };
     return { path, connections };
   }

@@ -104,6 +104,8 @@ function play(worldAt: World | ((round: number) => World), rounds = 8) {
       ]),
     );
     programmed.set(TCP_DNS, { name: 'dns', backends: [to('dns', 1).backend] });
+    for (const { frontend, backend } of silent)
+      if (!programmed.has(frontend)) programmed.set(frontend, { name: 'other', backends: [backend] });
     const facts = first ?? judge.advance({ programmed, apiAnswers, untracked: new Set(), unresolved: [] }, now)!;
     unheard = facts.unheard;
     const verdict = facts.unknownReason?.reason ?? facts.silent.map(({ scope }) => scope).join(' ');
@@ -157,6 +159,11 @@ describe('a fault', () => {
       reach: 'off',
     });
     expect(['198.51.100.2', NODE].map((each) => verdicts(world(each)).at(-1))).toEqual(['origin', 'cannot_tell']);
+  });
+
+  it('is every other node when a DNS of another name is among them, though no probe can tell', () => {
+    const frontend = frontendKey({ family: 'IPv4', protocol: 'UDP', address: '10.96.7.7', port: 53 });
+    expect(verdicts({ silent: [...abc(1), to('dns', 1, POD, { frontend })], reach: 'off' }).at(-1)).toBe('origin');
   });
 
   it('ends with one answer, however long the old entries stay', () => {
