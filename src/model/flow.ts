@@ -14,6 +14,8 @@ export interface Flow {
   /** The answers come from elsewhere than the destination. IPVS does that without setting the kernel's NAT bit. */
   translated: boolean;
   replied: boolean;
+  /** For TCP, the client has answered the reply, so that reached it. */
+  assured: boolean;
   source: string;
   sourcePort: number;
   destination: string;

@@ -80,7 +80,8 @@ export const exporterAlerts: readonly Alert[] = [
     causedBy: [...CUT_OFF, ...NOT_SYNCING, 'KubeProxyExporterDown', 'KubeProxyExporterBlind'],
     severity: 'warning',
     for: '30m',
-    firesWhen: 'a critical or warning check stays unknown while kube-proxy answers, and no failing check explains that',
+    firesWhen:
+      'a critical or warning check stays unknown while kube-proxy answers, and neither a failing check nor a newer version of kube-proxy explains that',
     summary: 'A check has been unknown for a long time.',
     description: `The check {{ $labels.check }} cannot be decided on ${THE_NODE}, so that fault would go unseen. ${CHECK_THE_NODE}`,
     expr: perNode(

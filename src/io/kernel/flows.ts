@@ -27,7 +27,7 @@ const TCP_STATES: Partial<Record<number, Flow['tcpState']>> = {
 };
 const FILTER = { originalFields: 1, replyFields: 2 };
 const FILTER_BY = { protocol: 1 << 3, destinationPort: 1 << 5 };
-const SEEN_REPLY = 1 << 1;
+const [SEEN_REPLY, ASSURED] = [1 << 1, 1 << 2];
 
 const TIME_LIMIT_MS = 20 * SECOND;
 
@@ -48,7 +48,8 @@ export function decodeFlow(payload: Attribute, filter: Omit<FlowFilter, 'familie
   const transport = original.need(TUPLE.transport);
   const protocol = protocolFromNumber(transport.need(TRANSPORT.protocol).u8());
   if (!family || !protocol || protocol !== (filter.protocol ?? protocol)) return undefined;
-  const replied = (flow.need(FLOW.status).be32() & SEEN_REPLY) !== 0;
+  const status = flow.need(FLOW.status).be32();
+  const replied = (status & SEEN_REPLY) !== 0;
   const destinationPort = transport.need(TRANSPORT.destinationPort).be16();
   if (replied !== (filter.replied ?? replied) || destinationPort !== (filter.destinationPort ?? destinationPort)) {
     return undefined;
@@ -68,6 +69,7 @@ export function decodeFlow(payload: Attribute, filter: Omit<FlowFilter, 'familie
     tcpState: TCP_STATES[flow.find(FLOW.protocolInfo)?.find(TCP_INFO)?.find(TCP_STATE)?.u8() ?? 0],
     translated: replySource !== destination || replySourcePort !== destinationPort,
     replied,
+    assured: (status & ASSURED) !== 0,
     source: addresses.need(ADDRESSES[family].source).ip(),
     sourcePort: transport.need(TRANSPORT.sourcePort).be16(),
     destination,

@@ -17,7 +17,7 @@ export interface Destination {
   readonly port: number;
 }
 
-export type AnsweredFlow = Pick<Flow, 'id' | 'source' | 'replySource' | 'replySourcePort'>;
+export type AnsweredFlow = Pick<Flow, 'id' | 'source' | 'replySource' | 'replySourcePort' | 'assured'>;
 
 /** Tells how long ago a flow's timeout was last wound up, where its state shows what it was wound up to. */
 export function flowAges(paths: KernelPaths): (flow: Flow) => number | undefined {
@@ -78,9 +78,9 @@ export async function answeredFlowsTo<Target extends Destination>(
   };
   let kept = 0;
   const { complete } = await dumpFlows(paths, filter, signal, (flow) => {
-    const { id, source, replySource, replySourcePort } = flow;
+    const { id, source, replySource, replySourcePort, assured } = flow;
     const list = lists.get(`${flow.protocol} ${flow.destination} ${flow.destinationPort}`);
-    list?.push({ id, source, replySource, replySourcePort });
+    list?.push({ id, source, replySource, replySourcePort, assured });
     return list && ++kept === MOST_ANSWERED ? 'stop' : undefined;
   });
   return { flows, complete };

@@ -23,8 +23,9 @@ export const CHECK_METRICS: readonly Metric[] = [
   ),
   perFinding(
     'kube_proxy_check_prevented',
-    "Present while the check is unknown because of another check's fault.",
-    ({ status, causedBy }) => (status === 'unknown' && causedBy.length > 0) || undefined,
+    "Present while the check is unknown because of another check's fault, or because kube-proxy is newer than the exporter knows.",
+    ({ status, reason, causedBy }) =>
+      (status === 'unknown' && (causedBy.length > 0 || reason === 'newer_version')) || undefined,
   ),
   metric(
     'kube_proxy_check_reason',

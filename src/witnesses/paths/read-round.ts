@@ -34,6 +34,8 @@ export interface BlockedTrace {
   readonly path: BlockedPath;
   /** The path only may be captured, as between nat chains of equal priority. A flow to this `ip:port` proves it. */
   readonly captor?: string;
+  /** The first packet gets through, and a later one does not. */
+  readonly isLater: boolean;
 }
 
 /** A frontend, and the backends that are followed. */
@@ -223,6 +225,6 @@ export class PathRound {
       fix: printable(blame.fix),
       restsOnLayout: blame.owner === KUBE_PROXY || (problem === 'untranslated' && !blame.inFull),
     };
-    this.blocked.push({ key, subject, path, captor });
+    this.blocked.push({ key, subject, path, captor, isLater: blame.turn !== 'first' });
   }
 }

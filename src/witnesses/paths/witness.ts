@@ -150,6 +150,7 @@ export class PathWitness implements Witness<PathFacts, PathSample> {
       subject: { frontend, endpoints },
       path,
       captor,
+      isLater,
     } of blocked) {
       const { localPods } = await tracer.origins(familyIn(frontend.address));
       const originOf = (source: string, backend: string): PathOrigin => {
@@ -159,6 +160,8 @@ export class PathWitness implements Witness<PathFacts, PathSample> {
       };
       const flows = (dump?.flows.get(frontend) ?? [])
         .filter(({ source, replySource }) => originOf(source, replySource) === path.origin)
+        // Conntrack sees a reply before the node drops or misroutes it.
+        .filter(({ assured }) => !isLater || (assured && frontend.protocol === 'TCP'))
         .map(({ id, replySource, replySourcePort }) => ({ id, reached: joinHostPort(replySource, replySourcePort) }));
       const cutOff = path.backends ?? endpoints.map(({ address }) => address);
       const onPath = flows.filter(({ reached }) => cutOff.includes(reached));
