@@ -1,7 +1,7 @@
 // Answers one question of `explain`.
 import type { ClusterCache } from '../model/cluster-cache.ts';
 import { retryInterrupted } from '../io/kernel/netlink/socket.ts';
-import { splitHostPort } from '../lib/ip.ts';
+import { hostOf, familyIn } from '../lib/ip.ts';
 import { printable } from '../lib/text.ts';
 import type { ReadContext } from '../model/collector.ts';
 import { BadQuestion, type ExplainedTrace, type Explanation } from '../model/explanation.ts';
@@ -9,7 +9,7 @@ import { addressBytes, addressText } from '../netfilter/bytes.ts';
 import type { Origin } from '../netfilter/trace/trace.ts';
 import { narrate } from './narrate.ts';
 import type { Question } from './question.ts';
-import { familyIn, type Subject } from './subject.ts';
+import type { Subject } from './subject.ts';
 import { findSubjects, MOST_FRONTENDS } from './find-subjects.ts';
 import { observe } from './observe.ts';
 import { probeNodes } from './probe-nodes.ts';
@@ -36,7 +36,7 @@ async function somePods(tracer: NodeTracer, { frontend, endpoints }: Subject): P
   const origins = await tracer.origins(familyIn(frontend.address));
   const local = endpoints
     .filter((each) => each.local && each.state !== 'not ready')
-    .map(({ address }) => addressBytes(splitHostPort(address)?.host ?? ''));
+    .map(({ address }) => addressBytes(hostOf(address)));
   const other = origins.pods().find(({ address }) => !local.includes(address));
   const backend = local[0] && frontend.kind ? await origins.at(local[0], addressBytes(frontend.address)) : undefined;
   return [...(other ? [other] : []), ...(backend?.kind === 'pod' ? [backend] : [])];

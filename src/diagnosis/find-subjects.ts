@@ -1,20 +1,12 @@
 // Finds the frontends that a question is about: in the API server's Services if they are at hand, or else in the rules.
 import type { ClusterCache } from '../model/cluster-cache.ts';
-import { FAMILIES, joinHostPort } from '../lib/ip.ts';
+import { FAMILIES, joinHostPort, familyIn } from '../lib/ip.ts';
 import { PROTOCOLS } from '../lib/protocol.ts';
 import { BadQuestion } from '../model/explanation.ts';
 import { frontendKey, type FrontendKey } from '../model/frontend.ts';
 import { addressBytes } from '../netfilter/bytes.ts';
 import type { AddressTarget, Question, ServiceTarget } from './question.ts';
-import {
-  familyIn,
-  noSuchService,
-  onPort,
-  preferTcp,
-  type Subject,
-  subjectsAtAddress,
-  subjectsOfService,
-} from './subject.ts';
+import { noSuchService, onPort, preferTcp, type Subject, subjectsAtAddress, subjectsOfService } from './subject.ts';
 import type { FamilyListing } from '../sources/programmed/listing.ts';
 import type { NodeTracer } from './node-tracer.ts';
 

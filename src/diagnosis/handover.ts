@@ -4,7 +4,7 @@ import { addressBytes, addressText } from '../netfilter/bytes.ts';
 import type { RuleStep } from '../netfilter/trace/branch.ts';
 import { ownerOfRule } from './blame.ts';
 import type { NodeKernel, Origins } from './origins.ts';
-import { familyIn } from './subject.ts';
+import { familyIn } from '../lib/ip.ts';
 
 const LINK_LOCAL = /^(169\.254\.|fe80:)/;
 

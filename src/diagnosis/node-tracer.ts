@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { KernelPaths } from '../io/kernel/procfs.ts';
 import { readNetwork } from '../io/kernel/network.ts';
 import { LiveKernel } from '../io/kernel/trace/live-kernel.ts';
-import { FAMILIES, type Family, splitHostPort } from '../lib/ip.ts';
+import { FAMILIES, type Family, hostOf, familyIn } from '../lib/ip.ts';
 import { PROTOCOL_NUMBER } from '../lib/protocol.ts';
 import type { ClusterCache } from '../model/cluster-cache.ts';
 import type { ReadContext } from '../model/collector.ts';
@@ -18,7 +18,7 @@ import { type Origin, trace, type Trace } from '../netfilter/trace/trace.ts';
 import { translationOf } from './blame.ts';
 import { isHandover } from './handover.ts';
 import { Origins } from './origins.ts';
-import { familyIn, type Subject } from './subject.ts';
+import type { Subject } from './subject.ts';
 import { readLabel } from '../proxy/rules/dispatch.ts';
 import { isOwnChain, KUBE_PROXY_TABLE, ownChains } from '../proxy/rules/own-chains.ts';
 import { ProgrammedRules } from '../proxy/rules/programmed.ts';
@@ -184,7 +184,7 @@ export class NodeTracer {
   async subject(frontend: ExplainedFrontend, backends: readonly string[]): Promise<Subject> {
     const { localPods } = await this.origins(familyIn(frontend.address));
     const endpoints = backends.map((address) => {
-      const host = splitHostPort(address)?.host ?? '';
+      const host = hostOf(address);
       const local = localPods.isLocal(host) || this.kernel.linksHolding(addressBytes(host)).length > 0;
       return { address, state: 'programmed' as const, local };
     });

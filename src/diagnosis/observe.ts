@@ -3,14 +3,14 @@ import { dumpFlows } from '../io/kernel/flows.ts';
 import { flowAges, onUnanswered } from '../io/kernel/service-flows.ts';
 import { watchRefusedFlows } from '../io/kernel/trace/refused-flows.ts';
 import { MINUTE, SECOND } from '../lib/duration.ts';
-import { joinHostPort } from '../lib/ip.ts';
+import { joinHostPort, familyIn } from '../lib/ip.ts';
 import type { Flow } from '../model/flow.ts';
 import { addressBytes } from '../lib/cidrs.ts';
 import type { Prober } from '../sources/probes/prober.ts';
 import type { NodeTracer } from './node-tracer.ts';
 import type { Question } from './question.ts';
 import type { Sighting } from './seen.ts';
-import { familyIn, type Subject } from './subject.ts';
+import type { Subject } from './subject.ts';
 
 /** As long as conntrack keeps a connection that has closed. */
 const RECENT_MS = 2 * MINUTE;

@@ -1,5 +1,5 @@
 // Probes the nodes of silent backends, to tell the network from the pod.
-import { splitHostPort } from '../lib/ip.ts';
+import { hostOf } from '../lib/ip.ts';
 import { placedEndpoints } from '../sources/pods.ts';
 import type { Prober } from '../sources/probes/prober.ts';
 import { surveyPeers } from '../sources/probes/survey.ts';
@@ -18,8 +18,7 @@ export async function probeNodes(
   prober: Prober | undefined,
 ): Promise<Map<string, NodeFinding>> {
   const { signal, snapshot } = context;
-  const hostOf = ({ address }: ExplainedEndpoint): string => splitHostPort(address)?.host ?? '';
-  const hosts = new Set(silent.filter(({ local }) => !local).map(hostOf));
+  const hosts = new Set(silent.filter(({ local }) => !local).map(({ address }) => hostOf(address)));
   const peers = prober && hosts.size > 0 ? await surveyPeers(cluster, context) : undefined;
   const placed = await placedEndpoints(peers && cluster, (address) => hosts.has(address), signal);
 
@@ -39,7 +38,8 @@ export async function probeNodes(
   const probing = new Map<Peer, Promise<NodeFinding>>();
   const findingOf = async (endpoint: ExplainedEndpoint): Promise<NodeFinding> => {
     if (endpoint.local) return { result: 'reached', node: 'this node' };
-    const [address, name] = [hostOf(endpoint), placed.get(hostOf(endpoint))?.node];
+    const address = hostOf(endpoint.address);
+    const name = placed.get(address)?.node;
     // Any other backend may be an outside host.
     const peer = name !== undefined || peers?.at(address) ? peers?.add(address, name) : undefined;
     if (peer && !probing.has(peer) && probing.size < MOST_PROBED) probing.set(peer, probe(peer));

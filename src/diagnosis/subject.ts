@@ -1,5 +1,5 @@
 // A frontend to trace, with what is known of its Service from the API server.
-import { type Family, familyOf } from '../lib/ip.ts';
+import { type Family, familyIn } from '../lib/ip.ts';
 import { nearest } from '../lib/nearest.ts';
 import { listSome } from '../lib/text.ts';
 import { BadQuestion, type ExplainedEndpoint, type ExplainedFrontend } from '../model/explanation.ts';
@@ -17,8 +17,6 @@ export interface Subject {
 
 /** The node's addresses of a family at which to try a NodePort, the likeliest first. */
 export type NodeAddresses = (family: Family) => readonly string[];
-
-export const familyIn = (address: string): Family => familyOf(address) ?? 'IPv4';
 
 function stateOf(flags: number): ExplainedEndpoint['state'] {
   if (flags & READY) return 'ready';

@@ -42,3 +42,9 @@ export function splitHostPort(text: string): { host: string; port: number } | un
 export function isUnspecified(host: string): boolean {
   return host === '' || host === '0.0.0.0' || canonicalIp(host) === '::';
 }
+
+/** The address of a backend that is written with its port. */
+export const hostOf = (backend: string): string => splitHostPort(backend)?.host ?? '';
+
+/** For text that is known to be an address. */
+export const familyIn = (address: string): Family => familyOf(address) ?? 'IPv4';

@@ -1,6 +1,6 @@
 // The other nodes, as this one's routes and the Services' backends show them, and where each may be probed.
 import { addressBytes, addressText, cidrsOf, inAnyCidr, subnetOf } from '../lib/cidrs.ts';
-import { type Family, familyOf } from '../lib/ip.ts';
+import { type Family, familyIn } from '../lib/ip.ts';
 import { IPVS_INTERFACE, type Network, type NetworkInterface, type RouteEntry } from '../model/network.ts';
 import { isPodLink, type Topology } from './links.ts';
 import { ownerOfLink } from './owners.ts';
@@ -26,7 +26,6 @@ export interface ProbeTargets {
   readonly beyond: readonly string[];
 }
 
-const familyIn = (address: string): Family => familyOf(address) ?? 'IPv4';
 const startOf = (address: string, length: number): string => subnetOf(addressBytes(address), length).low;
 const holds = ({ network, prefixLength }: RouteEntry, address: string): boolean =>
   startOf(address, prefixLength) === addressBytes(network);

@@ -1,6 +1,6 @@
 // Finds the smallest thing that silent connections share, and whether that is a fault and no NetworkPolicy's doing.
 import { SECOND } from '../../lib/duration.ts';
-import { splitHostPort } from '../../lib/ip.ts';
+import { hostOf } from '../../lib/ip.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
 import type { Reach } from '../../model/probe-facts.ts';
 import type { SilenceScope, SilentPath } from '../../model/service-flow-facts.ts';
@@ -47,7 +47,6 @@ const NOT_LIVING: readonly Reach[] = ['pending', 'gone', 'no_sign'];
 const CANNOT_TELL: readonly Reach[] = ['unknown', 'no_sign', 'alive'];
 
 const distinct = (texts: readonly string[]): string[] => [...new Set(texts)].sort();
-const hostOf = (backend: string): string => splitHostPort(backend)?.host ?? backend;
 
 /** The node's own connections leave with the address of another link, to which a backend may have no way back. */
 function isMisaddressed(each: Connections): boolean {

@@ -1,7 +1,7 @@
 // Takes the rounds of unanswered and answered connections, and says what is silent and which nodes to probe.
 import { MINUTE } from '../../lib/duration.ts';
 import { groupBy } from '../../lib/group-by.ts';
-import { splitHostPort } from '../../lib/ip.ts';
+import { hostOf } from '../../lib/ip.ts';
 import type { UnknownReason } from '../../model/audit-facts.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
 import type { ProbeFacts, Reach } from '../../model/probe-facts.ts';
@@ -177,16 +177,13 @@ export class FlowJudge {
         const [newest] = some.toSorted((a, b) => b.at - a.at);
         if (!newest) return [];
         const services = [...new Set(some.flatMap(({ frontend }) => this.#names.get(frontend) ?? []))].sort();
-        const [backend, source] = [
-          splitHostPort(newest.backend)?.host ?? '',
-          newest.leavesAsNode ? newest.leavesAs : undefined,
-        ];
+        const [backend, source] = [hostOf(newest.backend), newest.leavesAsNode ? newest.leavesAs : undefined];
         return { key, backend, node: remoteOf(newest)?.node, source, services };
       }),
       nothingAnswers: (this.#silence?.sharing('origin') ?? []).some(
         ({ connections }) =>
           connections.every(isAlone) &&
-          new Set(connections.map(({ backend }) => splitHostPort(backend)?.host)).size > 1 &&
+          new Set(connections.map(({ backend }) => hostOf(backend))).size > 1 &&
           new Set(connections.map(({ frontend }) => frontend)).size > 1,
       ),
       unknownReason: complete ? undefined : INCOMPLETE,

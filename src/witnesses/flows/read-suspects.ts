@@ -3,7 +3,7 @@ import { NodeTracer } from '../../diagnosis/node-tracer.ts';
 import { readNeighbours } from '../../io/kernel/neighbours.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import { getRoute } from '../../io/kernel/routes.ts';
-import { splitHostPort } from '../../lib/ip.ts';
+import { hostOf } from '../../lib/ip.ts';
 import type { ReadContext } from '../../model/collector.ts';
 import { type FrontendKey, parseFrontendKey } from '../../model/frontend.ts';
 import { addressBytes, addressText } from '../../lib/cidrs.ts';
@@ -36,7 +36,7 @@ async function untrackedAmong(
 
 async function unresolvedAmong(backends: readonly string[], signal: AbortSignal): Promise<string[]> {
   const hops = new Set<string>();
-  for (const host of backends.map((backend) => splitHostPort(backend)?.host ?? '')) {
+  for (const host of backends.map(hostOf)) {
     const route = await getRoute({ destination: addressBytes(host) }, signal);
     hops.add(route.type === 'unicast' && route.gateway ? addressText(route.gateway) : host);
   }

@@ -2,7 +2,7 @@
 import { ipsetMembers } from '../../io/kernel/ipset.ts';
 import type { KernelPaths } from '../../io/kernel/procfs.ts';
 import { hasSubsystem } from '../../io/kernel/subsystems.ts';
-import { type Family, joinHostPort } from '../../lib/ip.ts';
+import { type Family, joinHostPort, familyIn } from '../../lib/ip.ts';
 import { printable } from '../../lib/text.ts';
 import type { ReadContext } from '../../model/collector.ts';
 import { frontendKey, type FrontendKey, parseFrontendKey } from '../../model/frontend.ts';
@@ -12,7 +12,7 @@ import { requiredValue } from '../../netfilter/rule.ts';
 import { undecidedOn } from '../../netfilter/trace/branch.ts';
 import type { Origin } from '../../netfilter/trace/trace.ts';
 import { blameOf, blameText, publicBlame } from '../../diagnosis/blame.ts';
-import { familyIn, type Subject } from '../../diagnosis/subject.ts';
+import type { Subject } from '../../diagnosis/subject.ts';
 import { ipsetName } from '../../proxy/ipset-names.ts';
 import { translatingTo, withoutAcceptRules } from '../../proxy/migration/without-accept-rules.ts';
 import { inTurn } from './sample.ts';

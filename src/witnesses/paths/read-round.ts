@@ -1,5 +1,5 @@
 // One round of sampled traces.
-import { type Family, joinHostPort, splitHostPort } from '../../lib/ip.ts';
+import { type Family, joinHostPort, hostOf, familyIn } from '../../lib/ip.ts';
 import { printable } from '../../lib/text.ts';
 import type { PathVerdict } from '../../model/explanation.ts';
 import type { FrontendKey } from '../../model/frontend.ts';
@@ -15,7 +15,7 @@ import { backendOf } from '../../netfilter/trace/branch.ts';
 import type { Origin, Trace } from '../../netfilter/trace/trace.ts';
 import { type Blame, blameOf, blameText, KUBE_PROXY, publicBlame } from '../../diagnosis/blame.ts';
 import { certainCuts } from '../../diagnosis/cuts.ts';
-import { familyIn, type Subject } from '../../diagnosis/subject.ts';
+import type { Subject } from '../../diagnosis/subject.ts';
 import type { Distinctions } from './distinctions.ts';
 import type { Example } from './groups.ts';
 import { problemOf } from './intent.ts';
@@ -43,8 +43,6 @@ interface Target extends Sampled {
   readonly subject: Subject;
   readonly followed: readonly string[];
 }
-
-const hostOf = (backend: string): string => splitHostPort(backend)?.host ?? '';
 
 export class PathRound {
   readonly frontends = { sampled: 0, programmed: 0 };

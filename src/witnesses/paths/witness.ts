@@ -1,14 +1,14 @@
 import { retryInterrupted } from '../../io/kernel/netlink/socket.ts';
 import { answeredFlowsTo } from '../../io/kernel/service-flows.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
-import { type Family, joinHostPort } from '../../lib/ip.ts';
+import { type Family, joinHostPort, familyIn } from '../../lib/ip.ts';
 import type { ReadContext, Witness } from '../../model/collector.ts';
 import { migrationPeriodMs } from '../../model/cpu-budget.ts';
 import type { MigrationPaths } from '../../model/migration-facts.ts';
 import type { BlockedPath, PathFacts, PathOrigin } from '../../model/path-facts.ts';
 import { Unavailable } from '../../model/reading.ts';
 import { addressBytes } from '../../netfilter/bytes.ts';
-import { familyIn, subjectsAtAddress } from '../../diagnosis/subject.ts';
+import { subjectsAtAddress } from '../../diagnosis/subject.ts';
 import { familiesWithTraffic } from '../../proxy/families.ts';
 import type { Sighting } from './confirmation.ts';
 import { cpuMeter } from '../../lib/cpu-meter.ts';

@@ -1,6 +1,6 @@
 import { cpuMeter } from '../../lib/cpu-meter.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
-import { familyOf } from '../../lib/ip.ts';
+import { familyIn } from '../../lib/ip.ts';
 import type { ReadContext, Witness } from '../../model/collector.ts';
 import { SHARE_OF_CORE, timeToEarnMs, URGENCY } from '../../model/cpu-budget.ts';
 import type { BlackHole, MtuMismatch, ProbeCounts, ProbeFacts, ProbeTarget } from '../../model/probe-facts.ts';
@@ -61,7 +61,7 @@ export class ProbeWitness implements Witness<ProbeFacts, Sample> {
     const peers = await this.#surveyed(context, isRound);
     const { unheard = [], nothingAnswers = false } = factsOf(snapshot.service_flows) ?? {};
     const wanted = unheard.flatMap(({ key, backend, node, source }) => {
-      const peer = peers.add(backend, node) ?? peers.named(node, familyOf(backend) ?? 'IPv4');
+      const peer = peers.add(backend, node) ?? peers.named(node, familyIn(backend));
       return peer ? { key, peer, source: source === peers.sourceIn(peer.family) ? undefined : source } : [];
     });
     this.#peers.hear({ keys: unheard.map(({ key }) => key), wanted, nothingAnswers });
