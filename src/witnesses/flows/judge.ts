@@ -81,10 +81,11 @@ export class FlowJudge {
         if (path.scope === 'peer' || path.scope === 'origin')
           for (const each of connections) this.#troubledAt.set(probeKeyOf(each), now);
       const silent = (faults?.found ?? []).map(({ path }) => (path.scope === 'api' ? { ...path, unresolved } : path));
+      const facts = this.#facts();
       return {
-        ...this.#facts(),
+        ...facts,
         silent: silent.slice(0, MOST_FAULTS),
-        unknownReason: faults?.undecided && cannotTell(faults.undecided),
+        unknownReason: faults?.undecided ? cannotTell(faults.undecided) : facts.unknownReason,
       };
     }
     const { unanswered, answers } = (this.#round = sample);

@@ -249,3 +249,10 @@ describe('a node that comes back', () => {
     expect(played.at(-1)).toBe('backend');
   });
 });
+
+it('stays unknown after asking the rules, if the unanswered flows were not read whole', () => {
+  const judge = new FlowJudge({ graceMs: MINUTE, oneShot: false });
+  judge.advance({ unanswered: [], complete: false, essential: new Map() }, 0);
+  const facts = judge.advance({ programmed: new Map(), apiAnswers: true, untracked: new Set(), unresolved: [] }, 0);
+  expect(facts?.unknownReason?.reason).toBe('incomplete');
+});
