@@ -58,10 +58,10 @@ export async function serve(settings: Settings, log: Logger): Promise<void> {
       url: settings['web.runbook-url'],
       folder: join(dirname(realpathSync(process.argv[1] ?? '')), 'runbooks'),
     },
-    async explain(target, from, signal) {
+    async explain(target, from, signal, patience) {
       const question = parseQuestion(target, from);
       await starting;
-      return explain(question, options, sources, { ...scheduler.observe(true), signal });
+      return explain(question, options, sources, { ...scheduler.observe(true), signal }, patience);
     },
     isReady: () => ready,
     openProxyPage: settings['kube-proxy.relay'] ? (signal) => sources.kubeProxy.openPage(signal) : undefined,

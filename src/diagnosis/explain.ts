@@ -1,5 +1,4 @@
 // Answers one question of `explain`.
-import { SECOND } from '../lib/duration.ts';
 import type { ClusterCache } from '../model/cluster-cache.ts';
 import { retryInterrupted } from '../io/kernel/netlink/socket.ts';
 import { hostOf, familyIn } from '../lib/ip.ts';
@@ -22,8 +21,6 @@ import type { NodeOptions, Sources } from '../sources/sources.ts';
 
 const MOST_ENDPOINTS = 1000;
 const MOST_WALKED = 6;
-/** It leaves time to answer within the route's deadline. */
-const PROBES_END_MS = 9 * SECOND;
 const NO_SERVICES: Omit<Explanation, 'node' | 'target'> = {
   status: 'blocked',
   frontends: [],
@@ -69,10 +66,10 @@ async function answer(
   sources: Sources,
   cluster: ClusterCache | string,
   context: ReadContext,
+  patience: AbortSignal,
 ): Promise<Explanation> {
   const [{ paths, nodeName }, { prober }] = [options, sources];
   const node = printable(nodeName(), 253);
-  const patience = AbortSignal.timeout(PROBES_END_MS);
   const services = typeof cluster === 'string' ? undefined : cluster;
   const tracer = await NodeTracer.open(paths, context, { cluster: services });
   const all = await findSubjects(tracer, question, services);
@@ -146,12 +143,13 @@ async function answer(
   };
 }
 
-/** Throws `BadQuestion`, or as a collector does when the kernel cannot be read. */
+/** Probes end with `patience`. Throws `BadQuestion`, or as a collector does when the kernel cannot be read. */
 export async function explain(
   question: Question,
   options: NodeOptions,
   sources: Sources,
   context: ReadContext,
+  patience = context.signal,
 ): Promise<Explanation> {
   const { audit } = context.snapshot;
   const cluster = await sources.cluster?.current(context).then(
@@ -159,5 +157,5 @@ export async function explain(
     (error: unknown) => gapFromError(error).why,
   );
   const whyOff = audit.state === 'disabled' ? audit.why : 'the audit is off';
-  return retryInterrupted(() => answer(question, options, sources, cluster ?? whyOff, context));
+  return retryInterrupted(() => answer(question, options, sources, cluster ?? whyOff, context, patience));
 }

@@ -18,6 +18,8 @@ export interface Peer {
   readonly backends: string[];
 }
 
+export const labelOf = ({ name, id }: Peer): string => name ?? id;
+
 /** Where to send. No probe may reach a pod. */
 export interface ProbeTargets {
   /** The peer's own address in the pod network. */

@@ -220,6 +220,28 @@ describe.concurrent('a node', () => {
     expect(await host.sh('nft list ruleset; cat /proc/net/ip_tables_names /proc/net/ip6_tables_names')).toBe('');
   });
 
+  it('with a BGP table is seen to lose each kind of route, and to keep the others', async () => {
+    const host = await newHost();
+    const transit = Array.from({ length: 25_000 }, (_, n) => `11.${n >> 8}.${n & 255}.0/24 via 198.18.0.3`);
+    const lost = [
+      'default via 198.18.0.3',
+      '::/0 via fd00:18::3',
+      'blackhole 10.42.0.0/26',
+      '10.42.1.0/26 via 198.18.0.11',
+    ];
+    const kept = ['blackhole 10.42.2.0/26', '10.42.3.0/26 via 198.18.0.13'];
+    await host.sh(`ip route flush default; ip -6 route flush default
+      ip link add up0 up type veth peer name up1; ip link set up1 up
+      ip address add 198.18.0.2/24 dev up0; ip address add fd00:18::2/64 dev up0 nodad`);
+    const transit6 = Array.from({ length: 11_000 }, (_, n) => `fd11:${(n + 1).toString(16)}::/32 via fd00:18::3`);
+    const input = [...transit, ...transit6, ...lost, ...kept].map((each) => `route add ${each} proto bgp\n`).join('');
+    await host.run(['ip', '-batch', '-'], { input });
+    const change = lost.map((each) => `ip route del ${each}`).join('; ');
+    const found = await probe(host, 'lostRoutes', '', ['env', `CHANGE=${change}`]);
+    expect(found.lost.sort()).toEqual(['0.0.0.0/0', '10.42.0.0/26', '10.42.1.0/26', '::/0']);
+    expect(found.after).toEqual(expect.arrayContaining(['10.42.2.0/26', '10.42.3.0/26']));
+  });
+
   it('gives its UDP flows, and the kernel leaves the others out', async () => {
     const host = await newHost();
     await insertFlows(host);

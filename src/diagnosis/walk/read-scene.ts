@@ -16,7 +16,7 @@ import type { Prober } from '../../sources/probes/prober.ts';
 import { surveyPeers } from '../../sources/probes/survey.ts';
 import type { NodeOptions, Sources } from '../../sources/sources.ts';
 import { ownerOfLink } from '../../topology/owners.ts';
-import type { Peers } from '../../topology/peers.ts';
+import { labelOf, type Peers } from '../../topology/peers.ts';
 import type { NodeTracer } from '../node-tracer.ts';
 import type { Probed } from './beyond.ts';
 import type { Hop, Scene, Way } from './scene.ts';
@@ -89,7 +89,7 @@ export async function openScenes(
     const listed = there?.nodeIps.find((each) => familyIn(each) === family) ?? there?.nodeIps[0];
     const farEnd = peer && (peers.hostAddressOf(peer) ?? (tunnel && !hop?.link.tunnel ? listed : undefined));
     // The probes have already shown that it lives and is silent, so a new one need not be repeated.
-    const isKnown = peer && silent.some((each) => each.peer === (peer.name ?? peer.id));
+    const isKnown = peer && silent.some((each) => each.peer === labelOf(peer));
     return {
       way: isKnown ? { ...way, isAlive: true } : way,
       peers,

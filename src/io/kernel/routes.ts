@@ -1,5 +1,5 @@
 // The node's routes and routing rules, and how the kernel would route one packet, as `ip route get` asks. Nothing is sent.
-import { familyOf } from '../../lib/ip.ts';
+import { familyIn, familyOf } from '../../lib/ip.ts';
 import { errorCode } from '../../lib/text.ts';
 import {
   type DefaultRoute,
@@ -41,6 +41,8 @@ export const RULE = {
 export const RULE_INVERTED = 2;
 const FLAG = { lookupTable: 0x1000, fibMatch: 0x2000 };
 const REFUSALS = ['ENETUNREACH', 'EHOSTUNREACH', 'EACCES', 'EINVAL', 'EXDEV', 'EAGAIN', 'EADDRNOTAVAIL'];
+/** No router announces these, so only a default route leads to them. */
+const UNANNOUNCED = { IPv4: '240.0.0.1', IPv6: '100::1' };
 const NOT_FORWARDED: RouteEntry['type'][] = ['none', 'local', 'broadcast', 'anycast', 'multicast'];
 
 export type KernelRoute = Omit<Route, 'link'> & {
@@ -139,8 +141,9 @@ function defaultsAmong(routes: readonly RouteEntry[]): DefaultRoute[] {
 /** A more specific route may hide it from a lookup, and then it is taken to stand. */
 async function stands(payload: Attribute, signal: AbortSignal): Promise<boolean> {
   const route = decodeRoute(payload);
-  if (route?.type !== 'unicast' || route.table !== MAIN_TABLE || route.prefixLength === 0) return true;
-  const found = await getRoute({ destination: addressBytes(route.network) }, signal, true);
+  if (route?.table !== MAIN_TABLE || route.type === 'throw') return true;
+  const address = route.prefixLength === 0 ? UNANNOUNCED[familyIn(route.network)] : route.network;
+  const found = await getRoute({ destination: addressBytes(address) }, signal, true);
   if (found.type === 'none') return found.error !== 'ENETUNREACH';
   return found.table !== undefined || found.prefixLength >= route.prefixLength;
 }

@@ -5,9 +5,16 @@ import { BadQuestion, type Explanation } from '../../model/explanation.ts';
 import { gapFromError } from '../../model/reading.ts';
 import { authenticated } from './listener/trust.ts';
 
-export type Explain = (target: string, from: string | undefined, signal: AbortSignal) => Promise<Explanation>;
+export type Explain = (
+  target: string,
+  from: string | undefined,
+  signal: AbortSignal,
+  patience: AbortSignal,
+) => Promise<Explanation>;
 
 const DEADLINE_MS = 12 * SECOND;
+/** Probes end sooner, so that what is known by then is still answered. */
+const PATIENCE_MS = DEADLINE_MS - 3 * SECOND;
 const MOST_WAITING = 16;
 const CLOSED =
   "a trace shows the node's firewall, so it is served only on --web.socket, or behind the passwords or client certificates of --web.config.file";
@@ -26,8 +33,8 @@ export function explainRoute(explain: Explain): (request: Request, response: Res
     if (waiting >= MOST_WAITING) return refuse(429, 'too many questions at once');
 
     waiting++;
-    const signal = AbortSignal.timeout(DEADLINE_MS);
-    const answer = queue.then(() => explain(target, from as string | undefined, signal));
+    const [signal, patience] = [AbortSignal.timeout(DEADLINE_MS), AbortSignal.timeout(PATIENCE_MS)];
+    const answer = queue.then(() => explain(target, from as string | undefined, signal, patience));
     queue = answer.catch(() => {}).finally(() => waiting--);
     try {
       response.json(await answer);

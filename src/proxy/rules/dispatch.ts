@@ -3,7 +3,7 @@ import type { Family } from '../../lib/ip.ts';
 import { protocolFromNumber } from '../../lib/protocol.ts';
 import { addressBytes, addressText, type Bytes, readBe16 } from '../../netfilter/bytes.ts';
 import { isField, isMatch, type Operand, requiredValue, type Rule, type Statement } from '../../netfilter/rule.ts';
-import type { BaseChain, Table } from '../../netfilter/table.ts';
+import type { BaseChain, NftSet, Table } from '../../netfilter/table.ts';
 import { frontendKey, type FrontendKey, type FrontendLabel, parseFrontendKey } from '../../model/frontend.ts';
 import { jumpOf } from './own-chains.ts';
 
@@ -104,10 +104,11 @@ export async function labelClusterIps(
   pause: () => Promise<void>,
 ): Promise<void> {
   let count = 0;
+  let clusterIps: Promise<NftSet | undefined> | undefined;
   for (const [key, label] of frontends) {
     if (++count % RULES_A_TURN === 0) await pause();
     if (label.includes('/')) continue;
-    const members = (await table?.set('cluster-ips'))?.elements;
+    const members = (await (clusterIps ??= Promise.resolve(table?.set('cluster-ips'))))?.elements;
     const { address } = parseFrontendKey(key);
     if (address && (members?.has(addressBytes(address)) ?? true)) frontends.set(key, CLUSTER_IP);
   }

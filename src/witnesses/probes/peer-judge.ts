@@ -3,7 +3,7 @@ import { checksum } from '../../lib/checksum.ts';
 import { FAMILIES, type Family } from '../../lib/ip.ts';
 import type { AskedPeer, ProbeCounts, ProbeFacts, Reach, SilentPeer } from '../../model/probe-facts.ts';
 import type { Attempt, Life } from '../../model/probe.ts';
-import type { Peer } from '../../topology/peers.ts';
+import { labelOf, type Peer } from '../../topology/peers.ts';
 import type { Timing } from '../timing.ts';
 import { PeerTrack, STARTING_GRACES } from './peer-track.ts';
 
@@ -43,8 +43,6 @@ export interface Traffic {
   /** Connections to several Services are silent, and none to another node is answered. */
   readonly nothingAnswers: boolean;
 }
-
-export const labelOf = ({ name, id }: Peer): string => name ?? id;
 
 export class PeerJudge {
   #peers: ReadonlyMap<string, Peer> = new Map();

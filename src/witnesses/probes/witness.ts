@@ -8,13 +8,13 @@ import { factsOf, Unavailable } from '../../model/reading.ts';
 import type { Prober } from '../../sources/probes/prober.ts';
 import { surveyPeers } from '../../sources/probes/survey.ts';
 import type { NodeOptions, Sources } from '../../sources/sources.ts';
-import type { Peers } from '../../topology/peers.ts';
+import { labelOf, type Peers } from '../../topology/peers.ts';
 import { NewAnswers } from '../flows/read-answers.ts';
 import { Causes } from '../read-causes.ts';
 import { untilNextRoundMs, whileWaitingMs } from '../timing.ts';
 import { type DnsAnswer, DnsJudge } from './dns-judge.ts';
 import { mismatchesOf, MtuJudge } from './mtu.ts';
-import { type Answer, labelOf, PeerJudge } from './peer-judge.ts';
+import { type Answer, PeerJudge } from './peer-judge.ts';
 import { measureMtu } from './read-mtu.ts';
 import { type AnsweredTraffic, readTraffic } from './read-traffic.ts';
 

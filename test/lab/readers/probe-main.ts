@@ -10,6 +10,7 @@ import { collect, netlink } from '../../../src/io/kernel/netlink/socket.ts';
 import { NETFILTER_HEADER_BYTES } from '../../../src/io/kernel/netlink/requests.ts';
 import { legacyTables, readEntries } from '../../../src/io/kernel/rules/legacy.ts';
 import { GET, nftRequest, type Transport } from '../../../src/io/kernel/rules/nftables.ts';
+import { decodeRoute, ROUTES } from '../../../src/io/kernel/routes.ts';
 import { ipsetAt } from '../../../src/io/kernel/trace/ipset-test.ts';
 import { hasSubsystem } from '../../../src/io/kernel/subsystems.ts';
 import { Attribute, attribute } from '../../../src/lib/netlink-attributes.ts';
@@ -113,9 +114,22 @@ async function addCounters() {
   return {};
 }
 
+/** Lists the routes, runs a shell command, and lists them again until that shows. */
+async function lostRoutes() {
+  const list = () => ROUTES.collect(signal, decodeRoute);
+  const names = async () => (await list()).map(({ network, prefixLength }) => `${network}/${prefixLength}`);
+  const before = await names();
+  execSync(process.env.CHANGE!);
+  for (const deadline = performance.now() + 15_000; performance.now() < deadline; await sleep(200)) {
+    const after = await names();
+    if (after.length < before.length) return { lost: before.filter((each) => !after.includes(each)), after };
+  }
+  return { lost: [], after: before };
+}
+
 const firstIpset = () => ipsetAt(0, signal);
 
-const commands = { read, firstIpset, ipvsTotals, change, flows, record, dump, addCounters };
+const commands = { read, firstIpset, ipvsTotals, change, lostRoutes, flows, record, dump, addCounters };
 export type Commands = typeof commands;
 
 const result = await commands[command as keyof Commands]().catch((error) => ({ gap: gapFromError(error) }));

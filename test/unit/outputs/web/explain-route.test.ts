@@ -1,7 +1,8 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import express from 'express';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { BadQuestion, type Explanation } from '../../../../src/model/explanation.ts';
 import { type Explain, explainRoute } from '../../../../src/outputs/web/explain-route.ts';
 import { keyPair, pem, request, scratchFolder, start } from './fixtures.ts';
@@ -36,10 +37,10 @@ async function onSocket(explain?: Explain) {
 }
 
 test('answers on the Unix socket, and says what is wrong with a question', async () => {
-  const ask = await onSocket(async (target, from, signal) => {
+  const ask = await onSocket(async (target, ...rest) => {
     if (target === 'a/gone') throw new BadQuestion('not_found', 'no such Service');
     if (target === 'a/broken') throw new Error('the kernel said no');
-    return echo(target, from, signal);
+    return echo(target, ...rest);
   });
   expect(await ask('target=a/gone')).toEqual({ status: 404, error: 'no such Service' });
   expect(await ask('target=a/broken')).toEqual({ status: 503, error: 'cannot read the node: the kernel said no.' });
@@ -58,4 +59,22 @@ test('traces one question at a time', async () => {
   const answers = await Promise.all(['a', 'b', 'c', 'd'].map((name) => ask(`target=a/${name}`)));
   expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
   expect(most).toBe(1);
+});
+
+test("counts a question's time in the queue against its probes, so that it is still answered", async () => {
+  const timers: [number, AbortController][] = [];
+  const timeout = vi.spyOn(AbortSignal, 'timeout').mockImplementation((ms) => {
+    timers.push([ms, new AbortController()]);
+    return timers.at(-1)![1].signal;
+  });
+  onTestFinished(() => timeout.mockRestore());
+  const ask = await onSocket(async (target, from, signal, patience) => {
+    if (!patience.aborted) await once(patience, 'abort');
+    signal.throwIfAborted();
+    return echo(target, from, signal, patience);
+  });
+  const answers = Promise.all([ask('target=a/first'), ask('target=a/queued')]);
+  await expect.poll(() => timers.filter(([ms]) => ms === 9000)).toHaveLength(2);
+  for (const [ms, timer] of timers) if (ms === 9000) timer.abort();
+  expect((await answers).map(({ status }) => status)).toEqual([200, 200]);
 });
