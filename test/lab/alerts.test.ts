@@ -142,20 +142,19 @@ slow('a firing alert survives a restart of Prometheus 3', async () => {
   const alertname = 'KubeProxyNotResponding';
   const node = await addWatchedNode('restart');
   const engine = await startPrometheus3(lab, engineOptions('restarted', [node]));
-  const firing = async () =>
-    (await rulesOf(engine.url))
-      .flatMap(({ alerts }) => alerts ?? [])
-      .find(({ labels, state }) => labels.alertname === alertname && state === 'firing');
+  const evaluated = async () =>
+    (await rulesOf(engine.url)).find(
+      ({ name, labels, health }) => name === alertname && labels?.severity === 'critical' && health === 'ok',
+    );
 
   await node.kubeProxy.stop();
   await webhook.waitForAlert({ alertname, node: node.name });
-  const before = (await firing())!;
+  const { labels } = (await evaluated())!.alerts![0]!;
 
   await engine.restart();
-  const after = await waitFor('the alert to fire again', firing, { interval: 1000 });
-  // Had it been pending anew, it would be active only since the restart. Prometheus stores whole seconds.
-  expect(after.activeAt.slice(0, 19)).toBe(before.activeAt.slice(0, 19));
-  expect(after.labels).toEqual(before.labels);
+  // The exporter has kept the count, so the alert does not wait anew.
+  const { alerts } = await waitFor("the rule's first evaluation", evaluated, { interval: 100 });
+  expect(alerts).toMatchObject([{ state: 'firing', labels }]);
 
   await node.kubeProxy.start();
   await webhook.waitForAlert({ alertname, node: node.name }, 'resolved');

@@ -280,7 +280,7 @@ test.runIf(FULL)("every runbook's Confirm commands run", async () => {
     .filter((line) => !notHere.test(line));
   const debugPod = documented('runbooks/README.md', 'Run a command on the node');
   await setRunbookVariables();
-  await shell.run(['SERVICE=default/web', ...debugPod.slice(0, -1)].join('\n'));
+  await shell.run(['SERVICE=default/web ADDRESS=192.0.2.99', ...debugPod.slice(0, -1)].join('\n'));
   for (const line of new Set<string>(lines)) {
     // On a healthy node, the grep at the end of a line may well find nothing.
     const { code, stderr } = await shell.tryRun(`set +e; ${line}; exit "\${PIPESTATUS[0]}"`);

@@ -17,8 +17,10 @@ export interface EngineOptions {
 
 export interface EngineRule {
   name: string;
+  labels?: Record<string, string>;
+  health: string;
   lastError?: string;
-  alerts?: { labels: Record<string, string>; annotations: Record<string, string>; state: string; activeAt: string }[];
+  alerts?: { labels: Record<string, string>; annotations: Record<string, string>; state: string }[];
 }
 
 /** Both engines list their rules in the same form. */
@@ -85,8 +87,6 @@ export async function startPrometheus3(lab: Lab, options: EngineOptions) {
     `--web.listen-address=${address}`,
     `--config.file=${folder}/config.yaml`,
     `--storage.tsdb.path=${folder}/data`,
-    // Prometheus restores no alert whose `for` is shorter than this.
-    `--rules.alert.for-grace-period=${options.interval}`,
   ];
   const launch = () => serve(lab, argv, `http://${address}/-/ready`);
   let daemon = await launch();
