@@ -22,8 +22,16 @@ function firstSyncRemedy({ page: { apiGets, shared } }: KubeProxyFacts): string 
   return `It may be waiting for the API server. ${API_FAULT_REMEDIES[fault]}`;
 }
 
+/** Work that already waited when the audit confirmed a drift is its reason, however young. Later work is its repair. */
+function explainsDrift({ snapshot, policy, now }: View, waitedMs: number): boolean {
+  const comparison = factsOf(snapshot.audit)?.comparison;
+  if (!comparison?.drifted.length) return false;
+  const confirmedAt = (comparison.oldestDifferenceAt ?? now) + comparison.graceMs;
+  return waitedMs > policy.graceMs / 2 && now - waitedMs <= confirmedAt;
+}
+
 function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScope, track: SyncTrack): CheckResult {
-  const { staleAfterMs, graceMs } = view.policy;
+  const { staleAfterMs } = view.policy;
   const sync = `${scopeWord(scope)}sync`;
   const waited = waitMs(view, run, facts, scope, track);
   const limit = `the limit is ${formatDuration(staleAfterMs)}`;
@@ -43,9 +51,7 @@ function judgeScope(view: View, facts: KubeProxyFacts, run: Run, scope: SyncScop
 
   const age = view.now - track.syncedAt;
   const lastGood = `The last good ${sync} ended ${formatDuration(age)} ago.`;
-  // Once the audit has confirmed that the rules are wrong, the work that waits is the reason, however young it is.
-  const hasDrifted = !!factsOf(view.snapshot.audit)?.comparison?.drifted.length && waited > graceMs / 2;
-  if (waited > staleAfterMs || hasDrifted) {
+  if (waited > staleAfterMs || explainsDrift(view, waited)) {
     const excess = waited > staleAfterMs ? limit : 'the kernel already differs from the API server';
     return failing({
       reason: 'work_waiting',
@@ -95,7 +101,7 @@ export const syncStale: Check = {
   id: 'sync_stale',
   severity: 'critical',
   failsWhen:
-    "a change has waited longer than `--sync.stale-after` for a successful sync (or for half the grace period, once the audit has found drift), the first sync takes longer than that, or the mode's periodic sync is overdue. An idle kube-proxy does not fail it",
+    "a change has waited longer than `--sync.stale-after` for a successful sync (or for half the grace period, if the audit has found drift meanwhile), the first sync takes longer than that, or the mode's periodic sync is overdue. An idle kube-proxy does not fail it",
   reasons: {
     work_waiting: 'Service changes are waiting and no sync has succeeded',
     first_sync: 'the first sync since kube-proxy started has not ended',

@@ -220,19 +220,24 @@ describe('kube_proxy_down', () => {
   });
 });
 
-test('is stale well before the limit once the audit has found drift, so that the page names the cause', () => {
+test.for([
+  [
+    'is stale well before the limit if the drift came with the work, so that the page names the cause',
+    0,
+    'failing work_waiting',
+  ],
+  ['gives its usual time to the sync that repairs an older drift', 90, 'ok'],
+] as const)('%s', ([, driftSeconds, verdict]) => {
   const node = new SimulatedNode();
   const drifted = [{ service: 'default/web', problem: 'no_backends', details: [] }];
   node.gaps = {};
-  node.kernel.audit = {
-    families: ['IPv4'],
-    apiAddresses: [],
-    comparison: { services: { drifted: 1 }, drifted },
-  } as never;
   node.pass(60);
+  const comparison = { services: { drifted: 1 }, drifted, oldestDifferenceAt: 60_000, graceMs: 60_000 };
+  node.kernel.audit = { families: ['IPv4'], apiAddresses: [], comparison } as never;
+  node.pass(driftSeconds);
   node.queue();
   node.pass(25);
   expect(node.verdict('sync_stale')).toBe('ok');
   node.pass(15);
-  expect(node.verdict('sync_stale')).toBe('failing work_waiting');
+  expect(node.verdict('sync_stale')).toBe(verdict);
 });
