@@ -14,8 +14,9 @@ import { replacingDataplane } from '../proxy/replacement.ts';
 import { isNewerThanKnown } from '../proxy/versions.ts';
 import { type Check, type CheckResult, failing, ok, skipped, unknown, unread, type View } from './check.ts';
 import { withCauses } from './derived/causes.ts';
-import { inKnownMode } from './derived/kube-proxy.ts';
+import { inKnownMode, type Mode } from './derived/kube-proxy.ts';
 import { allowingForNewerVersion } from './derived/newer-version.ts';
+import { ipvsHoldsServices, rulesHoldServices } from './derived/no-services.ts';
 import { NOT_PROGRAMMED } from './derived/preventions.ts';
 
 export const CLIENTS: Record<PathOrigin, string> = {
@@ -151,7 +152,19 @@ function graverOf(traced: CheckResult, ofPods: CheckResult | undefined): CheckRe
   return { ...first, severity, details: [second.summary, ...(first.details ?? [])] };
 }
 
-function judgeTraces(view: View): CheckResult {
+/** Traces that found nothing to follow say nothing of the Services that kube-proxy has written since. */
+function precedesServices(view: View, { frontends, tracedAt }: PathFacts, mode: Mode): boolean {
+  if (frontends.sampled > 0) return false;
+  const [rules, ipvs] = [factsOf(view.snapshot.rules), factsOf(view.snapshot.ipvs)];
+  const holdsServices =
+    mode === 'ipvs' ? ipvs && ipvsHoldsServices(ipvs) : rules && rulesHoldServices(view, rules, mode);
+  return (
+    !!holdsServices &&
+    Object.values(view.history.run?.syncs ?? {}).some(({ syncedAt = -Infinity }) => syncedAt > tracedAt)
+  );
+}
+
+function judgeTraces(view: View, mode: Mode): CheckResult {
   const reading = view.snapshot.service_paths;
   const dataplane = replacingDataplane(view);
   if (dataplane)
@@ -164,6 +177,8 @@ function judgeTraces(view: View): CheckResult {
       'outdated',
       "The node's rules or routes have changed since the last traces, which are too costly to repeat yet.",
     );
+  if (precedesServices(view, reading.facts, mode))
+    return unknown('outdated', 'kube-proxy has written its Services since the last traces. The next are due shortly.');
   const isNewer = isNewerThanKnown(view.history.lastKnown?.version);
   const certain = blocked.filter(({ restsOnLayout }) => !(isNewer && restsOnLayout));
   const result = faultOf(certain.length > 0 ? certain : blocked, allCutOff) ?? unblocked(reading.facts, view.now);
@@ -191,8 +206,8 @@ export const servicePathBlocked: Check = {
     impact: 'New connections on that path fail. Restarting kube-proxy does not remove what others have put there.',
   },
   judge: (view) =>
-    inKnownMode(view, () => {
+    inKnownMode(view, (mode) => {
       const pods = factsOf(view.snapshot.pod_links);
-      return graverOf(judgeTraces(view), pods && strandedPods(pods));
+      return graverOf(judgeTraces(view, mode), pods && strandedPods(pods));
     }),
 };

@@ -45,8 +45,16 @@ test('passes within the grace, and says what is being confirmed', () => {
   expect([status, details[0]]).toEqual(['ok', expect.stringMatching(/^This is being confirmed: shop\/a /)]);
 });
 
-test('does not pass when nothing was traced', () => {
-  expect(findingWith({ frontends: { sampled: 0, programmed: 0 } }).status).toBe('skipped');
+test('does not pass when nothing was traced, and is undecided once kube-proxy has written Services since', () => {
+  const node = new SimulatedNode();
+  node.pass(60);
+  node.kernel.service_paths = pathFacts({ frontends: { sampled: 0, programmed: 0 }, tracedAt: 60_000 });
+  expect(node.verdict('service_path_blocked')).toMatch(/^skipped/);
+  node.pass(5);
+  node.sync();
+  expect(node.verdict('service_path_blocked')).toBe('unknown outdated');
+  for (const set of node.kernel.rules.sets) set.hasServices = set.hasServiceAddresses = false;
+  expect(node.verdict('service_path_blocked')).toBe('unknown prevented');
 });
 
 test('names the backends that are cut off, and only warns', () => {
