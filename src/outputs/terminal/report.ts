@@ -48,10 +48,18 @@ export function formatReport(report: Report, colour: boolean, listsAll = false):
     ];
   }
 
-  const group = ({ finding, effects }: FindingGroup): string[] => [
-    ...lines(finding),
-    ...effects.flatMap((effect) => lines(effect, finding)).map((line) => line && ' '.repeat(TAG_WIDTH) + line),
-  ];
+  function group({ finding, effects }: FindingGroup): string[] {
+    // A kube-proxy that is down leaves twenty checks undecided, which would push it off the screen.
+    const folded = effects.filter(({ status, details }) => !listsAll && status === 'unknown' && details.length === 0);
+    const names = printable(folded.map(({ id }) => id).join(', '));
+    const below = [
+      ...effects.filter((effect) => !folded.includes(effect)).flatMap((effect) => lines(effect, finding)),
+      ...(names
+        ? [`${paint(colour, 'unknown', 'UNKNOWN'.padEnd(TAG_WIDTH))}Undecided because of this: ${names}`, '']
+        : []),
+    ];
+    return [...lines(finding), ...below.map((line) => line && ' '.repeat(TAG_WIDTH) + line)];
+  }
 
   const eventLine = (event: CheckEvent): string =>
     `  ${printable(formatTime(event.time))}  ${paint(colour, tagOf(event), printable(tagOf(event)).padEnd(TAG_WIDTH))}` +

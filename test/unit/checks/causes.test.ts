@@ -58,7 +58,8 @@ describe('a full conntrack table that cuts kube-proxy off', () => {
     const text = formatReport(report, false);
     expect(text.split('\n')[2]).toBe('CRITICAL  conntrack_full');
     expect(text).toMatch(/^ {10}CRITICAL {2}kube_proxy_down, caused by conntrack_full$/m);
-    expect(text).toMatch(/^ {10}UNKNOWN {3}sync_stale, caused by conntrack_full$/m);
+    expect(text.match(/UNKNOWN.*/g)).toEqual([expect.stringMatching(/Undecided because of this: .*sync_stale/)]);
+    expect(formatReport(report, false, true)).toMatch(/^ {10}UNKNOWN {3}sync_stale, caused by conntrack_full$/m);
     expect(text).not.toMatch(/restart/i);
   });
 
