@@ -2,7 +2,7 @@ import { listSome } from '../../lib/text.ts';
 import { Credit, URGENCY } from '../../model/cpu-budget.ts';
 import { ApiConfirmation, sampleOf, STALE_VIEW } from '../api-confirmation.ts';
 import type { Desired } from '../../proxy/desired.ts';
-import { describe, type Difference, frontendInWords, kindOf, problemOf } from './differences.ts';
+import { describe, type Difference, frontendInWords, kindOf } from './differences.ts';
 import { type Comparison, MOST_NAMED, type UnknownReason } from '../../model/audit-facts.ts';
 import { reconnectedBy, type Watch } from './progress.ts';
 import { summarise } from './summary.ts';
@@ -73,7 +73,7 @@ export class Auditor {
 
   /** Slow syncs and outages explain a kernel that lags behind a change, but not one that was right and no longer is. */
   private allowance(entry: PendingDrift): [graceMs: number, from: number] {
-    const isDead = problemOf(entry.expected, entry.sample.found, []) === 'no_backends';
+    const { isDead } = entry;
     if (!this.wasRight(entry)) {
       const isStretched = this.graceMs > this.timing.graceMs;
       return [this.graceMs * (isDead && !isStretched ? OUTAGE_GRACES : 1), reconnectedBy(this.watches)];

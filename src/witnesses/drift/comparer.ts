@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Backends, Programmed } from '../../model/frontend.ts';
 import type { Expectation } from '../../proxy/desired.ts';
-import { backendsOf, type Difference, differences } from './differences.ts';
+import { backendsOf, type Difference, differences, isDead } from './differences.ts';
 
 /** Since when each of a frontend's differences has stood. */
 export interface Clocks {
@@ -16,6 +16,7 @@ const MOST_REMEMBERED = 64;
 export class Comparer {
   private readonly recent = new Map<Backends, Programmed>();
   private last?: { expected: Expectation | undefined; found: Programmed; differences: readonly Difference[] };
+  private lastDead?: { expected: Expectation | undefined; found: Programmed; isDead: boolean };
   private readonly advanced = new Map<Programmed, { expected: Expectation | undefined; from: Clocks; to: Clocks }>();
 
   constructor(private readonly mode: string) {}
@@ -39,6 +40,12 @@ export class Comparer {
     if (this.last?.found !== found || this.last.expected !== expected)
       this.last = { expected, found, differences: differences(expected, found, this.mode) };
     return this.last.differences;
+  }
+
+  isDead(expected: Expectation | undefined, found: Programmed): boolean {
+    if (this.lastDead?.found !== found || this.lastDead.expected !== expected)
+      this.lastDead = { expected, found, isDead: isDead(expected, found) };
+    return this.lastDead.isDead;
   }
 
   /** A difference that stood before keeps its time, and a new one starts now. */

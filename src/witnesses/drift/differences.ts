@@ -72,16 +72,16 @@ export const PROBLEMS: readonly Problem[] = [
   'wrong_affinity',
 ];
 
-export function problemOf(
-  expected: Expectation | undefined,
-  found: Programmed,
-  counted: readonly Difference[],
-): Problem {
+/** On one of its paths, the frontend leads to none of the backends that it should. */
+export function isDead(expected: Expectation | undefined, found: Programmed): boolean {
   const reachesNone = (path: (typeof PATHS)[number]): boolean => {
     const wanted = new Set(unpackBackends(expected?.[path] ?? ''));
     return wanted.size > 0 && !unpackBackends(backendsOf(found[path])).some((backend) => wanted.has(backend));
   };
-  if (!expected?.atMost && PATHS.some(reachesNone)) return 'no_backends';
+  return !expected?.atMost && PATHS.some(reachesNone);
+}
+
+export function problemOf(counted: readonly Difference[]): Problem {
   const kinds = new Set<Problem>(counted.map(kindOf));
   return PROBLEMS.find((problem) => kinds.has(problem)) ?? 'missing_frontend';
 }

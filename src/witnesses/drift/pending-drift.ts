@@ -74,6 +74,10 @@ export class PendingDrift {
     return this.clocks.since.size > 0 || (stillFrozen && idle && now - this.differedAt < graceMs);
   }
 
+  get isDead(): boolean {
+    return this.comparer.isDead(this.expected, this.sample.found);
+  }
+
   get unchangedSince(): number {
     return this.frozen.since;
   }

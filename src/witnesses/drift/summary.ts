@@ -34,7 +34,7 @@ export function* summarise(
     const drift = driftOf(entry);
     if (drift.length === 0) continue;
     for (const difference of drift) differences[kindOf(difference)]++;
-    const rank = PROBLEMS.indexOf(problemOf(entry.expected, entry.sample.found, drift));
+    const rank = PROBLEMS.indexOf(entry.isDead ? 'no_backends' : problemOf(drift));
     const known = drifted.get(name) ?? { rank, frontends: [] };
     known.frontends[rank < known.rank ? 'unshift' : 'push']([key, entry]);
     drifted.set(name, { ...known, rank: Math.min(rank, known.rank) });

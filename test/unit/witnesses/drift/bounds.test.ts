@@ -16,6 +16,8 @@ import { desiredOf, profileOf, put, service } from '../../../support/kubernetes/
 const MIB = 2 ** 20;
 /** Endpoints that were unpacked: in all, and at most between two chances to serve a scrape. */
 const work = vi.hoisted(() => ({ total: 0, unbroken: 0, longest: 0 }));
+/** Lists of backends that were unpacked, to be compared. */
+const compared = vi.hoisted(() => ({ lists: 0 }));
 
 vi.mock('../../../../src/model/kubernetes-records.ts', async (original) => {
   const real = await original<typeof import('../../../../src/model/kubernetes-records.ts')>();
@@ -27,6 +29,12 @@ vi.mock('../../../../src/model/kubernetes-records.ts', async (original) => {
     return endpoints;
   };
   return { ...real, unpackEndpoints };
+});
+
+vi.mock('../../../../src/model/frontend.ts', async (original) => {
+  const real = await original<typeof import('../../../../src/model/frontend.ts')>();
+  const unpackBackends: typeof real.unpackBackends = (backends) => (compared.lists++, real.unpackBackends(backends));
+  return { ...real, unpackBackends };
 });
 
 beforeEach(() => {
@@ -142,7 +150,9 @@ describe('one drifted Service', () => {
     const before = await heapUsed();
     const { loop, look } = auditOf([wide, endpointSlice(wide, addresses('10.244', 500))], () => old);
     await look();
+    compared.lists = 0;
     const { comparison } = await look();
+    expect(compared.lists).toBeLessThan(1503);
     expect(comparison.differences).toMatchObject({ missing_backend: 1503 * 500, stale_backend: 1503 * 500 });
     expect(loop.bytes).toBeLessThan(4 * MIB);
     // The test's own code is compiled meanwhile.
