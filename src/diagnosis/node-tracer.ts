@@ -53,6 +53,8 @@ export interface TracerOptions {
   readonly cluster?: ClusterCache;
   /** Addresses that may be pods behind a gateway port, beside the endpoints and conntrack's clients. */
   readonly candidates?: readonly string[];
+  /** How long a large list of nftables chains may serve again, while every table holds as many as before. */
+  readonly chainListMs?: number;
 }
 
 export class NodeTracer {
@@ -79,7 +81,7 @@ export class NodeTracer {
     const { signal, history } = context;
     const network = await readNetwork(signal);
     const topology = describeTopology(network, history.lastKnown?.config?.clusterCidrs);
-    const session = { ...boundedSession(signal), findsEveryBaseChain: true };
+    const session = { ...boundedSession(signal), chainListMs: options.chainListMs ?? 0 };
     return new NodeTracer(new LiveKernel(paths, session, present, network, topology), paths, context, options);
   }
 

@@ -4,7 +4,7 @@ import { answeredFlowsTo } from '../../io/kernel/service-flows.ts';
 import { MINUTE, SECOND } from '../../lib/duration.ts';
 import { type Family, joinHostPort, familyIn } from '../../lib/ip.ts';
 import type { ReadContext, Witness } from '../../model/collector.ts';
-import { cooldownAfter, migrationPeriodMs } from '../../model/cpu-budget.ts';
+import { cooldownAfter, migrationPeriodMs, RESTING_INTERVALS } from '../../model/cpu-budget.ts';
 import type { MigrationPaths } from '../../model/migration-facts.ts';
 import type { BlockedPath, PathFacts, PathOrigin } from '../../model/path-facts.ts';
 import { Unavailable } from '../../model/reading.ts';
@@ -102,6 +102,7 @@ export class PathWitness implements Witness<PathFacts, PathSample> {
     const clients = [...(last?.blocked ?? []), ...(last?.settling ?? [])].flatMap(({ client }) => client ?? []);
     return NodeTracer.open(this.options.paths, context, {
       cluster,
+      chainListMs: RESTING_INTERVALS * this.options.intervalMs,
       candidates: [...clients, ...(cluster ? [] : this.#backends)],
     });
   }

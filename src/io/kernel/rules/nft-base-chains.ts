@@ -76,9 +76,10 @@ export async function chainNames(session: NftSession, table: NftTableInfo): Prom
 }
 
 /** kube-proxy's large tables gain and lose chains all the time, and a small one that does may have a new base chain. */
-function stillHolds(known: Remembered | undefined, table: NftTableInfo): known is Remembered {
-  if (known?.table.handle !== table.handle || performance.now() - known.at > REMEMBERED_MS) return false;
-  return known.table.use === table.use || (known.table.use > 0 && table.use > FEW_OBJECTS);
+function stillHolds(known: Remembered | undefined, table: NftTableInfo, { chainListMs }: NftSession): boolean {
+  if (known?.table.handle !== table.handle || performance.now() - known.at >= (chainListMs ?? REMEMBERED_MS))
+    return false;
+  return known.table.use === table.use || (chainListMs === undefined && known.table.use > 0 && table.use > FEW_OBJECTS);
 }
 
 async function listAll(
@@ -111,8 +112,7 @@ export async function nftBaseChains(
   const known = remembered.get(family);
   const listed = async (): Promise<ChainInfo[]> =>
     (await listAll(session, family, all, large)).filter((chain) => tables.some(({ name }) => name === chain.table));
-  if (!large || session.findsEveryBaseChain || !tables.every((table) => stillHolds(known?.get(table.name), table)))
-    return listed();
+  if (!large || !tables.every((table) => stillHolds(known?.get(table.name), table, session))) return listed();
   const chains: ChainInfo[] = [];
   for (const table of tables) {
     const names = known?.get(table.name)?.names ?? [];

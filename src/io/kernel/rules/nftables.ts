@@ -55,8 +55,8 @@ export interface NftSession {
   readonly toleratesChange?: boolean;
   /** Takes a set that rules fill to be empty. */
   readonly skipsDynamicSets?: boolean;
-  /** Lists the chains afresh, so that a new base chain in a large table is found. */
-  readonly findsEveryBaseChain?: boolean;
+  /** Finds a new base chain in a large table too: lists the chains after this long, or once any table's count differs. */
+  readonly chainListMs?: number;
   /** Names the tables whose large sets are not read. The kernel is asked for each key instead. */
   readonly asksLargeSetsOf?: (table: string) => boolean;
 }
