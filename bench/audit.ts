@@ -1,5 +1,5 @@
 // One cluster serves every size: a node behind a relay sees only one namespace's Services.
-import { type LabNode, type NodeOptions, sleep } from '../test/lab/harness/index.ts';
+import { type Lab, type LabNode, type NodeOptions, type objects, sleep } from '../test/lab/harness/index.ts';
 import { type FirstPass, firstPass, warmPasses } from './passes.ts';
 import { figure, progress, report } from './report.ts';
 import { Scraper } from './scraper.ts';
@@ -17,6 +17,16 @@ interface Subject {
   name: string;
 }
 
+/** Earlier sections leave some. With them in sight kube-proxy has three more series, which would be put down to size. */
+async function deleteUdpServices({ api }: Lab): Promise<void> {
+  for (const path of ['/api/v1/services', '/apis/discovery.k8s.io/v1/endpointslices']) {
+    const { apiVersion, kind, items } = await api.call('GET', path);
+    for (const item of items)
+      if ((item.spec ?? item).ports?.some(({ protocol }: objects.Port) => protocol === 'UDP'))
+        await api.delete({ ...item, apiVersion, kind: kind.replace(/List$/, '') });
+  }
+}
+
 async function buildCluster({ lab, scaled }: Bench) {
   async function subject(services: number, options: NodeOptions): Promise<Subject> {
     const kind = options.mode ?? `iptables-${options.store}`;
@@ -30,6 +40,7 @@ async function buildCluster({ lab, scaled }: Bench) {
     return { services, subjects: await Promise.all(nodes.map((options) => subject(size, { ...options, relay }))) };
   }
 
+  await deleteUdpServices(lab);
   const sizes = { all: scaled(5000, 500), thousand: scaled(1000, 100) };
   const thousand = await inNamespace('thousand', sizes.thousand, { store: 'nft' }, { store: 'legacy' });
   const hundred = await inNamespace('hundred', Math.round(sizes.thousand / 10), { store: 'nft' });

@@ -104,7 +104,4 @@ async function grow(growth: Growth): Promise<void> {
 
 export async function growthSection(bench: Bench): Promise<void> {
   for (const setUp of [veths, flows]) await grow(await setUp(bench));
-  // With UDP endpoints in sight kube-proxy has three more series, which the audit's section would put down to size.
-  await bench.lab.api.delete(udpService());
-  await bench.lab.api.delete(objects.endpointSlice(udpService(), []));
 }
